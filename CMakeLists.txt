@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.24)
+project(onnxscope VERSION 0.1.0 LANGUAGES CXX)
+
+option(ONNXSCOPE_BUILD_APP "Build the window and the command line" ${PROJECT_IS_TOP_LEVEL})
+option(ONNXSCOPE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ONNXSCOPE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+set(ONNXSCOPE_SANITIZERS "" CACHE STRING "Value for -fsanitize=")
+set(ONNXSCOPE_TEST_PYTHON python3 CACHE STRING "A Python with pytest, onnx and onnxruntime")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+endif()
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers)
+# GCC 12 reports an overlap that cannot happen in std::string's operator+.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${ONNXSCOPE_WARNINGS_AS_ERRORS})
+# Abseil names a hundred libraries, and loading each one costs start-up time.
+add_link_options(LINKER:--as-needed)
+if(ONNXSCOPE_SANITIZERS)
+    add_compile_options(-fsanitize=${ONNXSCOPE_SANITIZERS} -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=${ONNXSCOPE_SANITIZERS})
+endif()
+
+add_subdirectory(core)
+if(ONNXSCOPE_BUILD_APP)
+    add_subdirectory(ui)
+    add_subdirectory(app)
+endif()
+if(ONNXSCOPE_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,17 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+
+add_executable(onnxscope
+    check_command.cpp
+    command_line.cpp
+    info_command.cpp
+    main.cpp
+    save_command.cpp
+    tensors_command.cpp
+    terminal.cpp
+    window_command.cpp
+)
+target_link_libraries(onnxscope PRIVATE onnxscope_core CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_source_files_properties(command_line.cpp PROPERTIES
+    COMPILE_DEFINITIONS ONNXSCOPE_VERSION="${PROJECT_VERSION}")
+set_target_properties(onnxscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

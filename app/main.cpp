@@ -1,0 +1,42 @@
+#include <csignal>
+#include <exception>
+#include <new>
+
+#include "app/command_line.h"
+#include "app/commands.h"
+#include "app/terminal.h"
+#include "core/base/text.h"
+
+namespace {
+
+using namespace onnxscope;
+
+/// The library's advice in terms of the command line.
+std::string_view hintFor(ErrorKind kind) {
+    switch (kind) {
+        case ErrorKind::TargetExists: return " --force replaces it.";
+        case ErrorKind::DataUnavailable: return " See --data-dir DIR and --locate NAME=FILE.";
+        case ErrorKind::TooLargeForOneFile: return " See “onnxscope split --help”.";
+        default: return "";
+    }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    // Past a file size limit, a write should fail and be cleaned up, not kill the process.
+    static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+    try {
+        return cli::runCommandLine(argc, argv);
+    } catch (const Error& error) {
+        cli::printMessage(
+            cat("error: ", error.cause(), "\n", error.remedy(), hintFor(error.kind())));
+    } catch (const Cancelled&) {
+        cli::printMessage("Cancelled. Nothing was changed.");
+    } catch (const std::bad_alloc&) {
+        cli::printMessage("error: Out of memory. Close other programs and try again.");
+    } catch (const std::exception& error) {
+        cli::printMessage(cat("internal error: ", printable(error.what())));
+    }
+    return cli::kExitFailed;
+}

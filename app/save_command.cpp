@@ -1,0 +1,80 @@
+#include "app/commands.h"
+#include "app/json_output.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+namespace onnxscope::cli {
+namespace {
+
+SaveSummary loadAndSave(const ModelArguments& source, const SaveArguments& arguments) {
+    const TerminalJob terminal;
+    const Stopwatch loading;
+    const ModelPtr model = loadModel(source.path, source.load, terminal.job());
+    const double loadSeconds = loading.seconds();
+    const auto run = arguments.dryRun ? previewSave : saveModel;
+    SaveSummary summary = run(*model, arguments.target, arguments.options, terminal.job());
+    summary.seconds[Phase::Load] = loadSeconds;
+    return summary;
+}
+
+Json summaryJson(const SaveSummary& summary, const SaveArguments& arguments) {
+    Json files = Json::array();
+    for (const OutputFile& file : summary.files) {
+        files.push_back({{"path", file.path.native()},
+                         {"bytes", file.size},
+                         {"tensor_count", file.tensorCount},
+                         {"replaces", file.replacesFile}});
+    }
+    Json seconds = Json::object();
+    for (const Phase phase : kPhases)
+        seconds[std::string(phaseName(phase))] = summary.seconds[phase];
+    seconds["total"] = summary.seconds.total();
+    const bool written = !arguments.dryRun;
+    return {{"written", written},
+            {"files", std::move(files)},
+            {"total_bytes", summary.totalBytes()},
+            {"notes", summary.notes},
+            {"threads", summary.threads},
+            {"flushed", written && arguments.options.flush},
+            {"verified", written && arguments.options.verify},
+            {"seconds", written ? seconds : Json()}};
+}
+
+std::string summaryText(const SaveSummary& summary, const SaveArguments& arguments) {
+    constexpr std::size_t kMostFiles = 12;
+    const std::size_t shown =
+        arguments.dryRun ? summary.files.size() : std::min(kMostFiles, summary.files.size());
+    const Path folder = summary.files[0].path.parent_path();
+    TextTable table("lrrl");
+    for (const OutputFile& file : std::span(summary.files).first(shown)) {
+        const Path path = arguments.target.parent_path() / file.path.lexically_relative(folder);
+        table.addRow({printable(path.native()), formatBytes(file.size),
+                      countOf(file.tensorCount, "tensor"),
+                      file.replacesFile ? "replaces the old file" : ""});
+    }
+    std::string out = table.text();
+    if (shown < summary.files.size()) {
+        out += cat("and ", formatCount(summary.files.size() - shown), " more\n");
+    }
+    const std::string amount =
+        cat(formatBytes(summary.totalBytes()), " in ", countOf(summary.files.size(), "file"));
+    if (arguments.dryRun) return cat(out, "Would write ", amount, ". Nothing was written.\n");
+    return cat(out, "Wrote ", amount, ", in ", formatSeconds(summary.seconds.total()),
+               arguments.options.flush ? ", flushed to disk" : ", not flushed",
+               arguments.options.verify ? " and verified.\n" : ".\n");
+}
+
+}  // namespace
+
+int runSave(const ModelArguments& source, const SaveArguments& arguments) {
+    const SaveSummary summary = loadAndSave(source, arguments);
+    if (source.json) {
+        printJson(summaryJson(summary, arguments));
+        return kExitDone;
+    }
+    for (const std::string& note : summary.notes) printMessage("note: " + note);
+    printResult(summaryText(summary, arguments));
+    return kExitDone;
+}
+
+}  // namespace onnxscope::cli

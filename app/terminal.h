@@ -1,0 +1,52 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include "core/base/job.h"
+
+namespace onnxscope::cli {
+
+/// Results go to standard output. Throws if they cannot be written.
+void printResult(std::string_view text);
+/// A line on standard error.
+void printMessage(std::string_view text);
+
+/// Lines up columns. The cells must be printable already.
+class TextTable {
+public:
+    /// One letter for each column: 'l' or 'r'.
+    explicit TextTable(std::string alignments) : alignments_(std::move(alignments)) {}
+
+    void addRow(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+    std::string text(std::string_view indent = {}) const;
+
+private:
+    std::string alignments_;
+    std::vector<std::vector<std::string>> rows_;
+};
+
+/// While it lives, Ctrl+C cancels its job, and a terminal shows the job's progress.
+class TerminalJob {
+public:
+    TerminalJob();
+    TerminalJob(const TerminalJob&) = delete;
+    TerminalJob& operator=(const TerminalJob&) = delete;
+    ~TerminalJob();
+
+    const Job& job() const { return job_; }
+
+private:
+    void draw(const Progress& progress);
+
+    std::stop_source stop_;
+    Job job_;
+    Stopwatch sinceDrawn_;
+    bool drawn_ = false;
+    std::jthread signalWatcher_;
+};
+
+}  // namespace onnxscope::cli

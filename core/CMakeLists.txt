@@ -1,0 +1,66 @@
+find_package(Threads REQUIRED)
+find_package(ONNX CONFIG REQUIRED)
+find_package(Protobuf CONFIG REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# A conda prefix's libraries need the newer libstdc++ that lies beside them.
+get_target_property(onnx_library ONNX::onnx LOCATION)
+cmake_path(GET onnx_library PARENT_PATH onnx_library_folder)
+add_library(onnxscope_onnx INTERFACE)
+target_link_libraries(onnxscope_onnx INTERFACE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+
+# Only these include protobuf's headers, which take seconds to compile.
+set(protobuf_sources
+    analysis/graph_findings.cpp
+    analysis/mobility.cpp
+    analysis/summary.cpp
+    io/load/external_keys.cpp
+    io/load/load.cpp
+    io/load/payloads.cpp
+    io/save/model_encoder.cpp
+    io/text_formats.cpp
+    io/wire/wire_parse.cpp
+    model/catalog.cpp
+    model/describe.cpp
+    model/graph_index.cpp
+)
+set(plain_sources
+    analysis/duplicates.cpp
+    analysis/findings.cpp
+    analysis/storage_findings.cpp
+    base/file.cpp
+    base/file_system.cpp
+    base/int_lists.cpp
+    base/io_buffer.cpp
+    base/job.cpp
+    base/text.cpp
+    base/units.cpp
+    io/load/data_files.cpp
+    io/load/identify.cpp
+    io/neighbours.cpp
+    io/save/data_layout.cpp
+    io/save/data_names.cpp
+    io/save/file_content.cpp
+    io/save/file_writer.cpp
+    io/save/placement.cpp
+    io/save/save.cpp
+    io/save/save_plan.cpp
+    io/save/staging_names.cpp
+    io/save/target_lock.cpp
+    io/save/target_survey.cpp
+    io/save/transaction.cpp
+    io/save/verify.cpp
+    io/tensor_reader.cpp
+    io/wire/wire_format.cpp
+    io/wire/wire_scan.cpp
+    model/element_type.cpp
+    model/model.cpp
+)
+
+add_library(onnxscope_core STATIC ${protobuf_sources} ${plain_sources})
+target_include_directories(onnxscope_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(onnxscope_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_directories(onnxscope_core PUBLIC ${onnx_library_folder})
+target_link_libraries(onnxscope_core PUBLIC Threads::Threads PRIVATE onnxscope_onnx)
+target_precompile_headers(onnxscope_core PRIVATE <onnx/onnx_pb.h> <filesystem> <functional>)
+set_source_files_properties(${plain_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

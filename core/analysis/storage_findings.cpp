@@ -1,0 +1,260 @@
+#include "core/analysis/storage_findings.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "core/analysis/mobility.h"
+#include "core/base/file_system.h"
+#include "core/base/text.h"
+#include "core/io/limits.h"
+#include "core/io/load/data_files.h"
+#include "core/io/load/external_keys.h"
+#include "core/io/tensor_reader.h"
+
+namespace onnxscope {
+namespace {
+
+constexpr std::size_t kMostSuggestions = 8;
+constexpr std::string_view kSaveAgain = "Split or merge the model, which mends this.";
+
+struct Rule {
+    std::string_view name;
+    Severity severity;
+    std::string_view problem;
+    std::string_view remedy;
+};
+
+std::string_view ruleFor(const Model& model, const DataProblem& problem) {
+    if (problem.error.kind() == ErrorKind::Damaged) return "data-reference-invalid";
+    switch (model.files[problem.file].state) {
+        case FileState::Missing: return "data-file-missing";
+        case FileState::OutsideFolder: return "data-file-outside";
+        case FileState::Unreadable: return "data-file-unreadable";
+        default: return "data-file-short";
+    }
+}
+
+class StorageChecker {
+public:
+    explicit StorageChecker(const Model& model)
+        : model_(model), problems_(findDataProblems(model)) {}
+
+    std::vector<Finding> check() {
+        checkAvailability();
+        checkLocations();
+        checkTensors();
+        checkRanges();
+        if (model_.format == ModelFormat::Binary &&
+            model_.files[0].version.size > limits::kStructureBytes) {
+            findings_.push_back(
+                {"model-too-large", Severity::Error,
+                 cat("The file has ", formatBytes(model_.files[0].version.size),
+                     ", and onnx, ONNX Runtime and TensorRT cannot read one past 2 GiB."),
+                 "Split the weights into external data."});
+        }
+        return std::move(findings_);
+    }
+
+private:
+    void checkAvailability() {
+        for (const DataProblem& problem : problems_) {
+            const std::string hint =
+                problem.suggestion ? cat(" It may be ", quoteName(*problem.suggestion), ".") : "";
+            findings_.push_back(
+                {.rule = ruleFor(model_, problem),
+                 .severity = Severity::Error,
+                 .message = cat(problem.error.cause(), " ", countOf(problem.tensorCount, "tensor"),
+                                " cannot be read."),
+                 .remedy = problem.error.remedy() + hint,
+                 .tensor = model_.tensors[problem.firstTensor].label(),
+                 .count = problem.tensorCount});
+        }
+    }
+
+    void checkLocations() {
+        const auto has = [](std::string_view part) {
+            return [part](const SourceFile& file) { return file.location.find(part) != part.npos; };
+        };
+        files({"data-location-backslash", Severity::Error,
+               "Locations with a backslash, which only Windows reads as a separator", kSaveAgain},
+              [&](const SourceFile& file) {
+                  return has("\\")(file) && !file.entry.native().ends_with(file.location);
+              });
+        files({"data-location-absolute", Severity::Error,
+               "Absolute locations, which onnx and ONNX Runtime refuse", kSaveAgain},
+              [](const SourceFile& file) { return file.location.starts_with('/'); });
+        files({"data-location-dots", Severity::Warning,
+               "Locations with “..” in them, which onnx refuses", kSaveAgain},
+              [](const SourceFile& file) {
+                  return Path(file.location).lexically_normal().native().find("..") !=
+                         std::string::npos;
+              });
+        files({"data-file-elsewhere", Severity::Error,
+               "Data files that are read from where you pointed, where no runtime will look",
+               kSaveAgain},
+              [&](const SourceFile& file) { return file.relocated || needsGrant(file); });
+        files({"data-file-link", Severity::Warning,
+               "Data files that are links, which ONNX Runtime reads and onnx.load refuses",
+               "Split the model into another folder to get plain files."},
+              [](const SourceFile& file) {
+                  const auto entry = entryStatusOf(file.entry);
+                  return file.linkCount > 1 || (entry && entry->type == FileType::Link);
+              });
+    }
+
+    bool needsGrant(const SourceFile& file) const {
+        return !isInside(file.path, model_.path.parent_path()) &&
+               !isInside(file.path, model_.files[0].path.parent_path());
+    }
+
+    void checkTensors() {
+        tensors({"tensor-size-mismatch", Severity::Error,
+                 "Tensors whose stored size does not match their type and shape",
+                 "Export the model again."},
+                [&](int i) { return tensor(i).fault == TensorFault::Inconsistent; });
+        tensors(
+            {"data-key-refused", Severity::Error,
+             "Tensors with an external data key or number that ONNX Runtime refuses", kSaveAgain},
+            [&](int i) { return tensor(i).isExternal() && hasRefusedKey(tensor(i)); });
+        tensors({"data-also-inline", Severity::Warning,
+                 "External tensors that have inline data too, which the onnx checker refuses",
+                 kSaveAgain},
+                [&](int i) { return hasShadowedData(tensor(i)); });
+        if (model_.dataFiles().empty()) return;
+
+        const std::vector<Mobility> mobility = classifyMobility(model_);
+        const auto externalAs = [&](Mobility kind) {
+            return [this, &mobility, kind](int i) {
+                return tensor(i).isExternal() && tensor(i).bytes > 0 && mobility[i] == kind;
+            };
+        };
+        tensors({"shape-operand-external", Severity::Error,
+                 "External tensors that shape inference must read, so that ONNX Runtime fails",
+                 kSaveAgain},
+                externalAs(Mobility::ShapeOperand));
+        tensors({"tensor-must-be-inline", Severity::Warning,
+                 "External strings, sparse indices or attributes, which runtimes mostly refuse",
+                 kSaveAgain},
+                externalAs(Mobility::Never));
+    }
+
+    static bool hasRefusedKey(const Tensor& tensor) {
+        const ExternalKeys keys = readExternalKeys(tensor);
+        return keys.hasLooseNumber || std::ranges::any_of(keys.others, [](std::string_view key) {
+                   return key != "checksum" && !key.starts_with("prepacked");
+               });
+    }
+
+    /// Finds ranges that overlap in part, and gaps too large to be padding.
+    void checkRanges() {
+        std::map<FileId, std::vector<int>> byFile;
+        for (int i = 0; std::cmp_less(i, model_.tensors.size()); ++i) {
+            if (!tensor(i).isExternal() || !tensor(i).isReadable() || tensor(i).bytes == 0)
+                continue;
+            byFile[model_.files[tensor(i).payload.file].version.id].push_back(i);
+        }
+        std::vector<bool> overlaps(model_.tensors.size());
+        std::map<int, std::uint64_t> unusedByFile;
+        for (auto& [id, members] : byFile) {
+            const int file = tensor(members[0]).payload.file;
+            const std::uint64_t unused = sweep(members, model_.files[file].version.size, overlaps);
+            if (unused > 0) unusedByFile[file] = unused;
+        }
+        tensors({"data-overlap", Severity::Warning,
+                 "Tensors that overlap another in part, which is rarely meant",
+                 "Check the tool that wrote the offsets."},
+                [&](int i) -> bool { return overlaps[i]; });
+        for (const DataProblem& problem : problems_) unusedByFile.erase(problem.file);
+        for (const auto& [file, unused] : unusedByFile) {
+            findings_.push_back({"data-unused-bytes", Severity::Note,
+                                 cat("This model does not use ", formatBytes(unused), " of ",
+                                     quote(model_.files[file].location), "."),
+                                 "Split the model to write a file without them."});
+        }
+    }
+
+    std::uint64_t sweep(std::vector<int>& members, std::uint64_t fileSize,
+                        std::vector<bool>& overlaps) const {
+        const auto rangeOf = [&](int i) {
+            return std::pair(tensor(i).payload.offset, tensor(i).payload.length);
+        };
+        std::ranges::stable_sort(members, {}, rangeOf);
+        std::uint64_t end = 0;
+        std::uint64_t unused = 0;
+        for (std::size_t k = 0; k < members.size(); ++k) {
+            const auto [offset, length] = rangeOf(members[k]);
+            if (k > 0 && rangeOf(members[k - 1]) == rangeOf(members[k])) continue;
+            overlaps[members[k]] = offset < end;
+            // A gap is padding if it is shorter than the alignment that the next offset has.
+            const std::uint64_t alignment = offset & (~offset + 1);
+            if (offset > end && offset - end >= alignment) unused += offset - end;
+            end = std::max(end, offset + length);
+        }
+        return unused + fileSize - end;
+    }
+
+    const Tensor& tensor(int index) const { return model_.tensors[index]; }
+
+    template <class Predicate>
+    void files(const Rule& rule, const Predicate& applies) {
+        std::vector<std::string> names;
+        for (const SourceFile& file : model_.dataFiles()) {
+            if (file.state == FileState::Available && applies(file)) names.push_back(file.location);
+        }
+        report(rule, names, {});
+    }
+
+    template <class Predicate>
+    void tensors(const Rule& rule, const Predicate& applies) {
+        std::vector<std::string> names;
+        for (int i = 0; std::cmp_less(i, model_.tensors.size()); ++i) {
+            if (applies(i)) names.push_back(tensor(i).label());
+        }
+        if (!names.empty()) report(rule, names, names[0]);
+    }
+
+    void report(const Rule& rule, const std::vector<std::string>& names, const std::string& first) {
+        if (names.empty()) return;
+        findings_.push_back({.rule = rule.name,
+                             .severity = rule.severity,
+                             .message = cat(rule.problem, ": ", quoteSome(names), "."),
+                             .remedy = std::string(rule.remedy),
+                             .tensor = first,
+                             .count = names.size()});
+    }
+
+    const Model& model_;
+    std::vector<DataProblem> problems_;
+    std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::vector<Finding> checkStorage(const Model& model) {
+    return StorageChecker(model).check();
+}
+
+std::vector<DataProblem> findDataProblems(const Model& model) {
+    std::vector<DataProblem> problems;
+    std::vector<int> problemOfFile(model.files.size(), kNone);
+    for (int i = 0; std::cmp_less(i, model.tensors.size()); ++i) {
+        const Tensor& tensor = model.tensors[i];
+        if (tensor.isReadable()) continue;
+        int& problem = problemOfFile[tensor.payload.file];
+        if (problem == kNone) {
+            problem = static_cast<int>(problems.size());
+            problems.push_back({tensor.payload.file, i, 0, unreadableTensorError(model, tensor)});
+        }
+        ++problems[problem].tensorCount;
+    }
+    const std::vector<std::uint64_t> sizes = neededFileSizes(model);
+    for (DataProblem& problem :
+         std::span(problems).first(std::min(problems.size(), kMostSuggestions))) {
+        if (problem.error.kind() != ErrorKind::DataUnavailable) continue;
+        problem.suggestion = likelyRenamedFile(model, problem.file, sizes[problem.file]);
+    }
+    return problems;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,97 @@
+#include "core/base/file_system.h"
+
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "core/base/units.h"
+
+namespace onnxscope {
+
+namespace fs = std::filesystem;
+
+Path realPath(const Path& path) {
+    std::error_code error;
+    const Path absolute = fs::absolute(path.empty() ? "." : path, error);
+    Path resolved = fs::weakly_canonical(absolute, error);
+    if (error) resolved = absolute.lexically_normal();
+    return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+Path entryPath(const Path& path) {
+    return realPath(path.parent_path()) / path.filename();
+}
+
+bool isInside(const Path& path, const Path& folder) {
+    return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+           folder.end();
+}
+
+std::vector<std::string> namesIn(const Path& folder) {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+        names.push_back(entry->path().filename());
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
+std::optional<std::uint64_t> freeBytesIn(const Path& folder) {
+    struct statvfs disk{};
+    if (::statvfs(folder.c_str(), &disk) != 0 || disk.f_blocks == 0) return std::nullopt;
+    return static_cast<std::uint64_t>(disk.f_bavail) * disk.f_frsize;
+}
+
+bool canRead(const Path& path) {
+    return ::access(path.c_str(), R_OK) == 0;
+}
+
+bool canWriteIn(const Path& folder) {
+    return ::access(folder.c_str(), W_OK | X_OK) == 0;
+}
+
+void renameFile(const Path& from, const Path& to) {
+    if (::rename(from.c_str(), to.c_str()) != 0) throw systemError("put in place", to, errno);
+}
+
+bool tryHardLink(const Path& from, const Path& to) {
+    return ::link(from.c_str(), to.c_str()) == 0;
+}
+
+void copyFile(const Path& from, const Path& to, const Job& job) {
+    if (const auto entry = entryStatusOf(from); entry && entry->type == FileType::Link) {
+        std::error_code error;
+        fs::copy_symlink(from, to, error);
+        if (error) throw systemError("create", to, error.value());
+        return;
+    }
+    const File source = File::openForReading(from);
+    const FileStatus status = source.status();
+    File copy = File::create(to);
+    copy.copyPermissionsFrom(status);
+    const std::uint64_t size = status.version.size;
+    for (std::uint64_t at = 0; at < size; at += kMiB) {
+        job.throwIfCancelled();
+        copy.writeAt(at, source.read(at, std::min(kMiB, size - at)));
+    }
+    copy.close();
+}
+
+bool createFolder(const Path& path) {
+    if (::mkdir(path.c_str(), 0777) == 0) return true;
+    if (errno == EEXIST) return false;
+    throw systemError("create the folder", path, errno);
+}
+
+bool tryRemove(const Path& path) noexcept {
+    return std::remove(path.c_str()) == 0 || errno == ENOENT;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/file.h"
+#include "core/base/job.h"
+
+namespace onnxscope {
+
+/// The longest file name, in bytes, on every common file system.
+inline constexpr std::size_t kMaxNameBytes = 255;
+
+/// Absolute, with links and dots resolved as far as the path exists.
+Path realPath(const Path& path);
+/// The folder is resolved and the name is not: the entry itself, even if it is a link.
+Path entryPath(const Path& path);
+/// Both paths must be resolved already.
+bool isInside(const Path& path, const Path& folder);
+
+/// Sorted; empty if the folder cannot be read.
+std::vector<std::string> namesIn(const Path& folder);
+/// Nothing if the file system does not say.
+std::optional<std::uint64_t> freeBytesIn(const Path& folder);
+bool canRead(const Path& path);
+bool canWriteIn(const Path& folder);
+
+/// Atomic. Replaces a link at `to`, never the file behind it.
+void renameFile(const Path& from, const Path& to);
+/// False where the file system has no hard links.
+bool tryHardLink(const Path& from, const Path& to);
+/// A symbolic link is copied as a link.
+void copyFile(const Path& from, const Path& to, const Job& job);
+/// False if it was there already.
+bool createFolder(const Path& path);
+/// Removes a file, link or empty folder. True if it is gone.
+bool tryRemove(const Path& path) noexcept;
+
+}  // namespace onnxscope

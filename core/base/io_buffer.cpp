@@ -1,0 +1,28 @@
+#include "core/base/io_buffer.h"
+
+#include <sys/mman.h>
+
+#include <memory>
+#include <new>
+
+#include "core/base/units.h"
+
+namespace onnxscope {
+
+IoBuffer::IoBuffer(std::size_t size) {
+    constexpr std::size_t kHugePage = 2 * kMiB;
+    // Mapped, not allocated, so that the memory goes back to the system after a save.
+    std::size_t space = size + kHugePage;
+    void* start =
+        ::mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) throw std::bad_alloc();
+    mapping_ = {static_cast<char*>(start), space};
+    bytes_ = {static_cast<char*>(std::align(kHugePage, size, start, space)), size};
+    if (size >= kHugePage) ::madvise(bytes_.data(), size, MADV_HUGEPAGE);
+}
+
+IoBuffer::~IoBuffer() {
+    ::munmap(mapping_.data(), mapping_.size());
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace onnxscope {
+
+/// Memory for direct I/O. It asks for huge pages, which the kernel pins far faster.
+class IoBuffer {
+public:
+    explicit IoBuffer(std::size_t size);
+    IoBuffer(const IoBuffer&) = delete;
+    IoBuffer& operator=(const IoBuffer&) = delete;
+    ~IoBuffer();
+
+    std::span<char> first(std::size_t size) const { return bytes_.first(size); }
+
+private:
+    std::span<char> bytes_;
+    std::span<char> mapping_;
+};
+
+}  // namespace onnxscope

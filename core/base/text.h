@@ -1,0 +1,62 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace onnxscope {
+
+namespace detail {
+inline void append(std::string& out, std::string_view part) {
+    out += part;
+}
+template <std::integral Number>
+    requires(!std::same_as<Number, char>)
+void append(std::string& out, Number part) {
+    out += std::to_string(part);
+}
+}  // namespace detail
+
+/// Joins strings and whole numbers.
+template <class... Parts>
+std::string cat(const Parts&... parts) {
+    std::string out;
+    (detail::append(out, parts), ...);
+    return out;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+/// Valid UTF-8 on one line that cannot steer a terminal: control characters, direction overrides
+/// and stray bytes become escapes. Past `maxCharacters` the rest becomes an ellipsis.
+std::string printable(std::string_view text, std::size_t maxCharacters = std::string::npos);
+
+/// Printable, of bounded length and in quotation marks, for use in a message.
+std::string quote(std::string_view text);
+std::string quoteName(const std::filesystem::path& path);
+
+/// "“a”, “b”, “c” and 5 more".
+std::string quoteSome(const std::vector<std::string>& names);
+
+std::size_t characterCount(std::string_view utf8);
+
+/// At most `maxBytes` from the start, without splitting a character.
+std::string_view utf8Prefix(std::string_view text, std::size_t maxBytes);
+
+/// The text as UTF-8 without a byte order mark. UTF-16 is known by its mark.
+std::string decodeByteOrderMark(std::string text);
+
+std::string asciiLower(std::string_view text);
+std::string_view trim(std::string_view text);
+
+/// Digits only: no sign, spaces or overflow.
+std::optional<std::uint64_t> parseDigits(std::string_view text);
+
+/// A printable CSV cell that a spreadsheet will not run as a formula.
+std::string csvCell(std::string_view text);
+
+}  // namespace onnxscope

@@ -1,0 +1,49 @@
+#include "core/io/load/external_keys.h"
+
+#include "core/base/text.h"
+#include "core/io/limits.h"
+#include "core/model/structure.h"
+
+namespace onnxscope {
+namespace {
+
+std::uint64_t readNumber(std::string_view text, ExternalKeys& keys) {
+    std::string_view digits = trim(text);
+    if (digits.starts_with('+')) digits.remove_prefix(1);
+    const auto number = parseDigits(digits);
+    if (!number || *number > limits::kTotalTensorBytes) {
+        keys.hasBadNumber = true;
+        return 0;
+    }
+    keys.hasLooseNumber = keys.hasLooseNumber || digits != text;
+    return *number;
+}
+
+}  // namespace
+
+ExternalKeys readExternalKeys(const Tensor& tensor) {
+    ExternalKeys keys;
+    std::string_view offset = "0";
+    std::string_view length = "0";
+    for (const auto& entry : tensor.proto->external_data()) {
+        if (entry.key() == "location") {
+            keys.location = entry.value();
+        } else if (entry.key() == "offset") {
+            offset = entry.value();
+        } else if (entry.key() == "length") {
+            length = entry.value();
+        } else {
+            keys.others.emplace_back(entry.key());
+        }
+    }
+    keys.offset = readNumber(offset, keys);
+    if (const std::uint64_t bytes = readNumber(length, keys); bytes > 0) keys.length = bytes;
+    return keys;
+}
+
+bool hasShadowedData(const Tensor& tensor) {
+    return tensor.isExternal() &&
+           (!tensor.proto->raw_data().empty() || hasTypedData(*tensor.proto));
+}
+
+}  // namespace onnxscope

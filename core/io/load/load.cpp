@@ -1,0 +1,100 @@
+#include "core/io/load.h"
+
+#include <algorithm>
+
+#include "core/base/file_system.h"
+#include "core/base/text.h"
+#include "core/io/load/identify.h"
+#include "core/io/load/payloads.h"
+#include "core/io/neighbours.h"
+#include "core/io/text_formats.h"
+#include "core/io/wire/wire_parse.h"
+#include "core/model/catalog.h"
+#include "core/model/structure.h"
+
+namespace onnxscope {
+namespace {
+
+std::string headOf(const File& file) {
+    constexpr std::uint64_t kHeadBytes = 512;
+    return file.read(0, std::min(kHeadBytes, file.status().version.size));
+}
+
+ModelPtr readModel(const File& file, ModelFormat format, const LoadOptions& options,
+                   const Job& job) {
+    const FileStatus status = file.status();
+    const SourceFile source{.location = file.path().filename(),
+                            .entry = entryPath(file.path()),
+                            .path = realPath(file.path()),
+                            .version = status.version,
+                            .linkCount = status.linkCount};
+    const wire::Structure structure = format == ModelFormat::Binary
+                                          ? wire::parseModel(file, options.onDiskFromBytes, job)
+                                          : wire::Structure{parseTextModel(file, format), {}};
+    if (file.status().version != status.version) throw sourceChangedError(source);
+    if (!structure.proto->has_graph()) {
+        throw Error(ErrorKind::Damaged,
+                    cat(quoteName(file.path()), " has no graph, so it is cut short or no model."),
+                    "Download, copy or export it again.");
+    }
+
+    auto model = std::make_shared<Model>(
+        Model{.path = source.entry, .format = format, .proto = structure.proto, .files = {source}});
+    catalogTensors(*model);
+    locatePayloads(*model, structure, options, job);
+    return model;
+}
+
+Error unrecognisedError(const Path& path, const Job& job) {
+    const auto status = statusOf(path);
+    const auto isThisFile = [&](const SourceFile& file) {
+        return status && file.version.id == status->version.id;
+    };
+    for (const Neighbour& model : modelsIn(entryPath(path).parent_path(), job)) {
+        if (std::ranges::none_of(model.dataFiles, isThisFile)) continue;
+        return {ErrorKind::NotAModel,
+                cat(quoteName(path), " is the data file of ", quoteName(model.path),
+                    ": it holds weights and no graph."),
+                cat("Open ", quoteName(model.path), " instead.")};
+    }
+    return unknownContentError(path);
+}
+
+}  // namespace
+
+ModelPtr loadModel(const Path& path, const LoadOptions& options, const Job& job) {
+    const File file = File::openForReading(path);
+    const std::string head = headOf(file);
+    if (startsLikeModel(head)) return readModel(file, ModelFormat::Binary, options, job);
+    refuseKnownForeignFile(path, head);
+    if (const auto format = textFormatOf(path, head)) return readModel(file, *format, options, job);
+
+    // Fields may come in any order, so an odd start is not yet proof.
+    try {
+        return readModel(file, ModelFormat::Binary, options, job);
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::Damaged || startsWithModelField(path, head)) throw;
+    }
+    throw unrecognisedError(path, job);
+}
+
+ModelPtr tryLoadModel(const Path& path, const Job& job) {
+    const auto status = statusOf(path);
+    if (!status || status->type != FileType::Regular || !canRead(path)) return nullptr;
+    try {
+        const File file = File::openForReading(path);
+        const std::string head = headOf(file);
+        if (startsLikeModel(head) || startsWithModelField(path, head)) {
+            return readModel(file, ModelFormat::Binary, {}, job.silent());
+        }
+        const auto format = textFormatOf(path, head);
+        if (!format || !mentionsModelField(head)) return nullptr;
+        return readModel(file, *format, {}, job.silent());
+    } catch (const Error& error) {
+        // A failing disk is no proof that nothing needs the files beside this one.
+        if (error.kind() == ErrorKind::Io && statusOf(path)) throw;
+        return nullptr;
+    }
+}
+
+}  // namespace onnxscope

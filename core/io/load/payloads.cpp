@@ -1,0 +1,173 @@
+#include "core/io/load/payloads.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/base/text.h"
+#include "core/io/limits.h"
+#include "core/io/load/data_files.h"
+#include "core/io/load/external_keys.h"
+#include "core/io/wire/wire_format.h"
+#include "core/io/wire/wire_scan.h"
+#include "core/model/structure.h"
+
+namespace onnxscope {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "typed fields are read as raw bytes");
+
+std::uint64_t countElements(const Model& model, const Tensor& tensor) {
+    if (std::ranges::any_of(tensor.dims, [](std::int64_t dim) { return dim <= 0; })) return 0;
+    std::uint64_t count = 1;
+    for (const std::int64_t dim : tensor.dims) {
+        if (static_cast<std::uint64_t>(dim) > limits::kTensorElements / count) {
+            throw wire::pastLimitError(
+                model.path, cat("tensor ", quote(tensor.label()), " has the shape ",
+                                formatDims(tensor.dims), ", which is more than 2^46 elements"));
+        }
+        count *= dim;
+    }
+    return count;
+}
+
+/// The raw size that the type and shape call for, where they tell.
+std::optional<std::uint64_t> bytesByShape(const Tensor& tensor) {
+    if (tensor.type.bits() == 0 || tensor.proto->has_segment()) return std::nullopt;
+    return (tensor.elements * tensor.type.bits() + 7) / 8;
+}
+
+Encoding encodingOf(DataField field) {
+    const bool isRaw =
+        field == DataField::Raw || field == DataField::Floats || field == DataField::Doubles;
+    return isRaw ? Encoding::Raw : Encoding::Integers;
+}
+
+template <class Array>
+void addIfUsed(std::vector<Payload>& fields, DataField field, const Array& array) {
+    if (array.empty()) return;
+    fields.push_back({.encoding = encodingOf(field),
+                      .field = field,
+                      .length = array.size() * sizeof(array[0]),
+                      .memory = reinterpret_cast<const char*>(array.data())});
+}
+
+Payload memoryPayload(const onnx::TensorProto& proto) {
+    std::vector<Payload> fields;
+    addIfUsed(fields, DataField::Raw, proto.raw_data());
+    addIfUsed(fields, DataField::Floats, proto.float_data());
+    addIfUsed(fields, DataField::Doubles, proto.double_data());
+    addIfUsed(fields, DataField::Int32s, proto.int32_data());
+    addIfUsed(fields, DataField::Int64s, proto.int64_data());
+    addIfUsed(fields, DataField::Uint64s, proto.uint64_data());
+    if (proto.string_data().empty() && fields.size() <= 1) {
+        return fields.empty() ? Payload{.field = DataField::Raw} : fields[0];
+    }
+    // Strings, or several fields at once, none of which may be lost.
+    Payload opaque{.encoding = Encoding::Opaque};
+    for (const Payload& field : fields) opaque.length += field.length;
+    for (const std::string& text : proto.string_data()) opaque.length += text.size();
+    return opaque;
+}
+
+template <class Array>
+bool holdsEntries(const Array& array, std::uint64_t count, unsigned width) {
+    return static_cast<std::uint64_t>(array.size()) == count &&
+           std::ranges::all_of(array, [&](auto entry) {
+               return entryFits(static_cast<std::int64_t>(entry), width);
+           });
+}
+
+/// Whether a typed field can be turned into exactly `bytes` raw bytes.
+bool hasRawForm(const Tensor& tensor, std::uint64_t bytes) {
+    const Payload& payload = tensor.payload;
+    const unsigned width = tensor.type.bytesPerEntry();
+    if (payload.field != tensor.type.typedField() || width == 0) return false;
+    if (payload.encoding == Encoding::Raw) return payload.length == bytes;
+
+    const std::uint64_t count = bytes / width;
+    if (payload.storage == Storage::ModelFile) {
+        // Counting varints would mean reading them. The reader does that when they are needed.
+        return count <= payload.length && payload.length <= count * wire::kMaxVarintSize;
+    }
+    return holdsEntries(tensor.proto->int32_data(), count, width) ||
+           holdsEntries(tensor.proto->int64_data(), count, width) ||
+           holdsEntries(tensor.proto->uint64_data(), count, width);
+}
+
+void locateInline(Tensor& tensor, const wire::Structure& structure) {
+    Payload& payload = tensor.payload;
+    if (const auto found = structure.skipped.find(tensor.proto); found != structure.skipped.end()) {
+        const auto& [field, offset, length] = found->second;
+        payload = {Storage::ModelFile, encodingOf(field), field, 0, offset, length};
+    } else {
+        payload = memoryPayload(*tensor.proto);
+    }
+    tensor.bytes = payload.length;
+
+    const auto expected = bytesByShape(tensor);
+    bool consistent = true;
+    if (tensor.type.isString()) {
+        payload.encoding = Encoding::Opaque;
+        consistent =
+            static_cast<std::uint64_t>(tensor.proto->string_data_size()) == tensor.elements;
+    } else if (payload.field == DataField::Raw) {
+        consistent = !expected || *expected == payload.length;
+    } else if (expected && hasRawForm(tensor, *expected)) {
+        tensor.bytes = *expected;
+    } else {
+        payload.encoding = Encoding::Opaque;
+        consistent = !expected || tensor.type.bytesPerEntry() == 0;
+    }
+    if (!consistent) tensor.fault = TensorFault::Inconsistent;
+}
+
+void locateExternal(Tensor& tensor, DataFileResolver& resolver, const Model& model) {
+    const ExternalKeys keys = readExternalKeys(tensor);
+    const int index = resolver.indexOf(keys.location);
+    const SourceFile& file = model.files[index];
+    const auto expected = bytesByShape(tensor);
+    const std::uint64_t toEnd = file.version.size - std::min(file.version.size, keys.offset);
+    tensor.bytes = keys.length.value_or(expected.value_or(toEnd));
+    tensor.payload = {Storage::External, Encoding::Raw, DataField::Raw, index,
+                      keys.offset,       tensor.bytes};
+
+    if (expected == 0 && tensor.bytes == 0) return;  // It needs nothing from the file.
+    if (keys.hasBadNumber) {
+        tensor.fault = TensorFault::BadReference;
+    } else if (file.state != FileState::Available) {
+        tensor.fault = TensorFault::FileUnavailable;
+    } else if (tensor.bytes > toEnd) {
+        tensor.fault = TensorFault::PastEndOfFile;
+    } else if (expected && *expected != tensor.bytes) {
+        tensor.fault = TensorFault::Inconsistent;
+    }
+}
+
+}  // namespace
+
+void locatePayloads(Model& model, const wire::Structure& structure, const LoadOptions& options,
+                    const Job& job) {
+    DataFileResolver resolver(model, options);
+    std::uint64_t total = 0;
+    for (Tensor& tensor : model.tensors) {
+        job.throwIfCancelled();
+        tensor.elements = countElements(model, tensor);
+        if (tensor.proto->data_location() == onnx::TensorProto::EXTERNAL) {
+            locateExternal(tensor, resolver, model);
+        } else {
+            locateInline(tensor, structure);
+        }
+        if (std::ranges::any_of(tensor.dims, [](std::int64_t dim) { return dim < 0; })) {
+            // With a negative dimension, only a stated length tells how many bytes there are.
+            const bool sizeUnknown = tensor.isExternal() && tensor.bytes == 0;
+            tensor.fault = std::max(
+                tensor.fault, sizeUnknown ? TensorFault::BadReference : TensorFault::Inconsistent);
+        }
+        total += tensor.bytes;
+        if (total > limits::kTotalTensorBytes) {
+            throw wire::pastLimitError(model.path, "its tensors claim more than 64 PiB");
+        }
+    }
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,53 @@
+#include "core/io/save/file_content.h"
+
+#include <algorithm>
+
+namespace onnxscope {
+
+void FileContent::append(std::string_view bytes) {
+    append({.offset = literals_.size(), .length = bytes.size()});
+    literals_ += bytes;
+}
+
+void FileContent::append(const ByteSource& source) {
+    if (source.length == 0) return;
+    Piece* last = pieces_.empty() ? nullptr : &pieces_.back();
+    if (last != nullptr && last->source.kind == source.kind && last->source.index == source.index &&
+        last->source.offset + last->source.length == source.offset &&
+        last->start + last->source.length == size_) {
+        last->source.length += source.length;
+    } else {
+        pieces_.push_back({size_, source});
+    }
+    size_ += source.length;
+}
+
+void FileContent::fill(std::uint64_t offset, std::span<char> out, TensorReader& reader) const {
+    const std::uint64_t end = offset + out.size();
+    const auto part = [&](std::uint64_t from, std::uint64_t to) {
+        return out.subspan(from - offset, to - from);
+    };
+    auto piece = std::ranges::partition_point(pieces_, [&](const Piece& candidate) {
+        return candidate.start + candidate.source.length <= offset;
+    });
+    std::uint64_t at = offset;
+    for (; piece != pieces_.end() && piece->start < end; ++piece) {
+        const ByteSource& source = piece->source;
+        const std::uint64_t from = std::max(at, piece->start);
+        std::ranges::fill(part(at, from), '\0');
+        at = std::min(end, piece->start + source.length);
+
+        const std::span<char> target = part(from, at);
+        const std::uint64_t within = source.offset + from - piece->start;
+        switch (source.kind) {
+            case ByteSource::Kind::Literal:
+                literals_.copy(target.data(), target.size(), within);
+                break;
+            case ByteSource::Kind::FileRange: reader.readFile(source.index, within, target); break;
+            case ByteSource::Kind::Tensor: reader.read(source.index, within, target); break;
+        }
+    }
+    std::ranges::fill(part(at, end), '\0');
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,198 @@
+#include "core/io/save/model_encoder.h"
+
+#include <stdexcept>
+
+#include "core/io/limits.h"
+#include "core/io/wire/wire_format.h"
+#include "core/model/structure.h"
+
+namespace onnxscope {
+namespace {
+
+void clearStorage(onnx::TensorProto& proto) {
+    proto.clear_raw_data();
+    proto.clear_float_data();
+    proto.clear_int32_data();
+    proto.clear_int64_data();
+    proto.clear_double_data();
+    proto.clear_uint64_data();
+    proto.clear_external_data();
+    proto.clear_data_location();
+}
+
+void addKey(onnx::TensorProto& proto, const char* key, const std::string& value) {
+    auto* entry = proto.add_external_data();
+    entry->set_key(key);
+    entry->set_value(value);
+}
+
+/// Makes protobuf write the field, which shows where its real content belongs.
+void addPlaceholder(onnx::TensorProto& proto, DataField field) {
+    switch (field) {
+        case DataField::Floats: proto.add_float_data(0); break;
+        case DataField::Doubles: proto.add_double_data(0); break;
+        case DataField::Int32s: proto.add_int32_data(0); break;
+        case DataField::Int64s: proto.add_int64_data(0); break;
+        case DataField::Uint64s: proto.add_uint64_data(0); break;
+        default: proto.set_raw_data("");
+    }
+}
+
+/// Steps through the fields that protobuf wrote, passing over the inside of groups.
+class FieldCursor {
+public:
+    FieldCursor(std::string_view bytes, std::size_t from, std::size_t to)
+        : bytes_(bytes.substr(0, to)), end_(from) {}
+
+    /// Moves to the next length-delimited field.
+    bool next() {
+        for (int openGroups = 0; end_ < bytes_.size();) {
+            const auto decoded = wire::decodeField(bytes_.substr(end_));
+            if (!decoded) throw std::logic_error("protobuf wrote a malformed field");
+            field_ = *decoded;
+            start_ = end_;
+            end_ += field_.headerSize + field_.payloadSize;
+            if (field_.type == wire::Type::GroupStart) ++openGroups;
+            if (field_.type == wire::Type::GroupEnd) --openGroups;
+            if (field_.type == wire::Type::Bytes && openGroups == 0) return true;
+        }
+        return false;
+    }
+
+    std::uint32_t number() const { return field_.number; }
+    std::size_t start() const { return start_; }
+    std::size_t content() const { return start_ + field_.headerSize; }
+    std::size_t end() const { return end_; }
+
+private:
+    std::string_view bytes_;
+    wire::Field field_;
+    std::size_t start_ = 0;
+    std::size_t end_;
+};
+
+/// Lets protobuf serialize the structure, then replaces the tensors that change and corrects the
+/// lengths of the messages around them.
+class Encoder {
+public:
+    Encoder(const Model& model, std::span<const Destination> destinations,
+            std::span<const std::string> locations)
+        : model_(model), destinations_(destinations), locations_(locations) {}
+
+    FileContent encode() {
+        if (model_.proto->ByteSizeLong() > limits::kProtobufBytes) {
+            throw Error(ErrorKind::PastLimit, "The model's structure is larger than 2 GiB.",
+                        "No ONNX file can hold it. Export the model in parts.");
+        }
+        original_ = model_.proto->SerializeAsString();
+        editMessage(wire::Message::Model, 0, original_.size());
+        if (nextTensor_ != model_.tensors.size()) throw std::logic_error("a tensor was not found");
+
+        FileContent content;
+        const std::string_view original = original_;
+        std::size_t copied = 0;
+        for (const Edit& edit : edits_) {
+            content.append(original.substr(copied, edit.from - copied));
+            content.append(std::string_view(scratch_).substr(edit.textOffset, edit.textSize));
+            content.append(edit.payload);
+            copied = edit.to;
+        }
+        content.append(original.substr(copied));
+        return content;
+    }
+
+private:
+    /// Replaces a range of the original with some of the scratch text and then a payload.
+    struct Edit {
+        std::size_t from = 0;
+        std::size_t to = 0;
+        std::size_t textOffset = 0;
+        std::size_t textSize = 0;
+        ByteSource payload;
+    };
+
+    Edit makeEdit(std::size_t from, std::size_t to, std::string_view text,
+                  const ByteSource& payload = {}) {
+        scratch_ += text;
+        return {from, to, scratch_.size() - text.size(), text.size(), payload};
+    }
+
+    /// Returns the message's new size.
+    std::uint64_t editMessage(wire::Message message, std::size_t from, std::size_t to) {
+        if (message == wire::Message::Tensor) return editTensor(from, to);
+        std::uint64_t size = to - from;
+        for (FieldCursor field(original_, from, to); field.next();) {
+            const auto child = wire::childOf(message, field.number());
+            if (!child) continue;
+            const std::size_t headerEdit = edits_.size();
+            edits_.emplace_back();
+            const std::uint64_t childSize = editMessage(*child, field.content(), field.end());
+            if (edits_.size() == headerEdit + 1) {
+                edits_.pop_back();
+                continue;
+            }
+            std::string header;
+            wire::appendBytesHeader(header, field.number(), childSize);
+            edits_[headerEdit] = makeEdit(field.start(), field.content(), header);
+            size = size - (field.end() - field.start()) + header.size() + childSize;
+        }
+        return size;
+    }
+
+    std::uint64_t editTensor(std::size_t from, std::size_t to) {
+        const Tensor& tensor = model_.tensors.at(nextTensor_);
+        const Destination& destination = destinations_[nextTensor_++];
+        const bool unchanged = destination.kind == Destination::Kind::Unchanged;
+        if (unchanged && tensor.payload.storage != Storage::ModelFile) return to - from;
+
+        edited_.CopyFrom(*tensor.proto);
+        if (!unchanged) clearStorage(edited_);
+        if (unchanged || destination.kind == Destination::Kind::Inline) {
+            return splicePayload(from, to, tensor.payload);
+        }
+        if (destination.kind == Destination::Kind::External) {
+            edited_.set_data_location(onnx::TensorProto::EXTERNAL);
+            addKey(edited_, "location", locations_[destination.file]);
+            addKey(edited_, "offset", std::to_string(destination.offset));
+            addKey(edited_, "length", std::to_string(tensor.bytes));
+        }
+        const std::string bytes = edited_.SerializeAsString();
+        edits_.push_back(makeEdit(from, to, bytes));
+        return bytes.size();
+    }
+
+    std::uint64_t splicePayload(std::size_t from, std::size_t to, const Payload& payload) {
+        const auto number = static_cast<std::uint32_t>(payload.field);
+        addPlaceholder(edited_, payload.field);
+        const std::string bytes = edited_.SerializeAsString();
+        FieldCursor field(bytes, 0, bytes.size());
+        while (field.next() && field.number() != number) {
+        }
+        std::string before = bytes.substr(0, field.start());
+        wire::appendBytesHeader(before, number, payload.length);
+        const std::string_view after = std::string_view(bytes).substr(field.end());
+        edits_.push_back(
+            makeEdit(from, to, before,
+                     {ByteSource::Kind::FileRange, payload.file, payload.offset, payload.length}));
+        if (!after.empty()) edits_.push_back(makeEdit(to, to, after));
+        return before.size() + payload.length + after.size();
+    }
+
+    const Model& model_;
+    std::span<const Destination> destinations_;
+    std::span<const std::string> locations_;
+    std::string original_;
+    std::string scratch_;
+    std::vector<Edit> edits_;
+    onnx::TensorProto edited_;
+    std::size_t nextTensor_ = 0;
+};
+
+}  // namespace
+
+FileContent encodeModel(const Model& model, std::span<const Destination> destinations,
+                        std::span<const std::string> locations) {
+    return Encoder(model, destinations, locations).encode();
+}
+
+}  // namespace onnxscope

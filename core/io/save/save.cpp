@@ -1,0 +1,90 @@
+#include "core/io/save.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/io/save/file_writer.h"
+#include "core/io/save/transaction.h"
+
+namespace onnxscope {
+namespace {
+
+using Sources = std::span<const SourceFile>;
+
+void carryOut(Transaction& transaction, const SaveOptions& options, SaveSummary& summary,
+              const Job& job) {
+    Stopwatch stopwatch;
+    transaction.write(job);
+    summary.seconds[Phase::Write] = stopwatch.lap();
+    if (options.flush) {
+        transaction.flush(job);
+        summary.seconds[Phase::Flush] = stopwatch.lap();
+    }
+    if (options.verify) {
+        transaction.verify(job);
+        summary.seconds[Phase::Verify] = stopwatch.lap();
+    }
+    if (const auto note = transaction.commit(job)) summary.notes.push_back(*note);
+}
+
+}  // namespace
+
+std::uint64_t SaveSummary::totalBytes() const {
+    std::uint64_t total = 0;
+    for (const OutputFile& file : files) total += file.size;
+    return total;
+}
+
+SaveSummary previewSave(const Model& model, const Path& target, const SaveOptions& options,
+                        const Job& job) {
+    SaveSummary summary = planSave(model, checkedTarget(target), options, job).summary();
+    summary.threads = writerThreads(options);
+    return summary;
+}
+
+SaveSummary saveModel(const Model& model, const Path& target, const SaveOptions& options,
+                      const Job& job) {
+    const Stopwatch stopwatch;
+    const Path path = checkedTarget(target);
+    TargetLock lock(path);
+    const bool hadLeftovers = lock.clearLeftovers(model.files, job);
+    const SavePlan plan = planSave(model, path, options, job);
+    SaveSummary summary = plan.summary();
+    summary.threads = writerThreads(options);
+    summary.seconds[Phase::Plan] = stopwatch.seconds();
+    {
+        Transaction transaction(model, plan, options, lock);
+        carryOut(transaction, options, summary, job);
+    }
+    try {
+        // The model that was just replaced may have been all that kept them.
+        if (hadLeftovers) lock.clearLeftovers(model.path == path ? Sources() : model.files, {});
+    } catch (const Error& error) {
+        summary.notes.push_back(cat("Files of an earlier, killed save remain. ", error.cause()));
+    }
+    // The commit is mostly waiting for the folder to reach the device.
+    summary.seconds[options.flush ? Phase::Flush : Phase::Write] +=
+        stopwatch.seconds() - summary.seconds.total();
+    return summary;
+}
+
+Path suggestTarget(const Path& source, SaveLayout layout, const std::vector<Path>& reserved) {
+    const std::string own = source.stem();
+    std::string_view stem = own;
+    for (const std::string_view ending : {"-split", "-merged"}) {
+        if (stem.ends_with(ending)) stem.remove_suffix(ending.size());
+    }
+    constexpr std::size_t kLongestStem = 200;
+    const std::string start = cat(utf8Prefix(stem, kLongestStem),
+                                  layout == SaveLayout::SingleFile ? "-merged" : "-split");
+    for (int attempt = 1;; ++attempt) {
+        Path path =
+            source.parent_path() / cat(start, attempt > 1 ? cat("-", attempt) : "", ".onnx");
+        if (!entryStatusOf(path) && !entryStatusOf(path.native() + ".data") &&
+            std::ranges::count(reserved, path) == 0) {
+            return path;
+        }
+    }
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,288 @@
+#include "core/io/save/save_plan.h"
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <set>
+
+#include "core/base/file_system.h"
+#include "core/base/text.h"
+#include "core/io/limits.h"
+#include "core/io/save/data_names.h"
+#include "core/io/save/placement.h"
+#include "core/io/save/staging_names.h"
+#include "core/io/save/target_survey.h"
+#include "core/io/text_formats.h"
+
+namespace onnxscope {
+namespace {
+
+void checkOptions(const SaveOptions& options, const Path& target) {
+    if (options.threads > limits::kThreads) {
+        throw Error(ErrorKind::BadOption, cat(options.threads, " threads are too many."),
+                    cat("Use at most ", limits::kThreads, "."));
+    }
+    const std::uint64_t alignment = options.alignment.value_or(0);
+    if (alignment > limits::kAlignment || (alignment > 0 && !std::has_single_bit(alignment))) {
+        throw Error(ErrorKind::BadOption,
+                    cat("An alignment of ", countOf(alignment, "byte"),
+                        " is not a power of two up to 1 GiB."),
+                    "Use a size such as 64, 4k or 64 KiB, or 0 for none.");
+    }
+    if (!options.location.empty()) checkedLocation(options.location);
+    if (formatForName(target) == ModelFormat::OnnxText) {
+        throw Error(ErrorKind::BadOption,
+                    "The onnxtxt form rounds numbers and leaves out some weights.",
+                    "For text that keeps everything, end the name in .textproto or .json.");
+    }
+}
+
+std::vector<std::string> locationsFor(const Model& model, const Placement& placement,
+                                      const SaveOptions& options, const std::string& location) {
+    if (!options.filePerTensor) return shardLocations(location, placement.dataFiles.size());
+    std::vector<std::string_view> names;
+    names.reserve(placement.dataFiles.size());
+    for (const DataFileLayout& file : placement.dataFiles) {
+        names.push_back(model.tensors[file.firstTensor].name);
+    }
+    return tensorLocations(location, names);
+}
+
+/// Why one of the locations cannot be used, as a sentence without its full stop.
+std::optional<std::string> obstacleTo(const std::vector<std::string>& locations, const Path& target,
+                                      TargetSurvey& survey) {
+    for (const std::string& location : locations) {
+        const Path path = target.parent_path() / location;
+        if (asciiLower(location) == asciiLower(target.filename().native())) {
+            return cat(quote(location), " is the name of the model itself");
+        }
+        if (const auto reason = survey.reasonToKeep(path))
+            return cat(quote(location), " ", *reason);
+    }
+    return std::nullopt;
+}
+
+/// A name that the user gave is used or refused. The default one steps aside.
+void nameDataFiles(SavePlan& plan, const Model& model, const Placement& placement,
+                   const SaveOptions& options, TargetSurvey& survey) {
+    const Path& target = plan.model.path;
+    const bool isGiven = !options.location.empty();
+    std::optional<std::string> firstObstacle;
+    for (int attempt = 1;; ++attempt) {
+        const std::string location =
+            isGiven ? checkedLocation(options.location) : defaultLocation(target, attempt);
+        const Path folder = target.parent_path();
+        if (!isInside(realPath((folder / location).parent_path()), folder) ||
+            isStagingName(Path(location).filename().native())) {
+            throw Error(ErrorKind::BadOption,
+                        cat("The data file name ", quote(location),
+                            " leads out of the model's folder, or is reserved."),
+                        "Choose another name for the data file.");
+        }
+        plan.locations = locationsFor(model, placement, options, location);
+        const auto obstacle = obstacleTo(plan.locations, target, survey);
+        if (!obstacle) break;
+        if (isGiven) {
+            throw Error(ErrorKind::TargetInUse, *obstacle + ".",
+                        "Choose another name for the data file.");
+        }
+        if (!firstObstacle) firstObstacle = obstacle;
+    }
+    if (firstObstacle) {
+        plan.notes.push_back(cat(*firstObstacle, ", so it stays and the new data goes to ",
+                                 quote(plan.locations[0]), "."));
+    }
+}
+
+SavePlan draftPlan(const Model& model, const Path& target, const SaveOptions& options,
+                   bool everythingOut, TargetSurvey& survey, const Job& job) {
+    Placement placement = placeTensors(model, target.parent_path(), options, everythingOut, job);
+    SavePlan plan{.model = {.path = target, .existing = entryStatusOf(target)},
+                  .destinations = std::move(placement.destinations),
+                  .locations = std::move(placement.keptLocations),
+                  .notes = std::move(placement.notes)};
+    if (!placement.dataFiles.empty()) nameDataFiles(plan, model, placement, options, survey);
+    for (std::size_t i = 0; i < placement.dataFiles.size(); ++i) {
+        const Path path = target.parent_path() / plan.locations[i];
+        DataFileLayout& file = placement.dataFiles[i];
+        plan.dataFiles.push_back(
+            {path, std::move(file.content), file.tensorCount, entryStatusOf(path)});
+    }
+    for (std::size_t i = 0; i < model.tensors.size(); ++i) {
+        const Destination::Kind kind = plan.destinations[i].kind;
+        const bool staysInline =
+            kind == Destination::Kind::Unchanged && !model.tensors[i].isExternal();
+        if (staysInline || kind == Destination::Kind::Inline) ++plan.model.tensorCount;
+    }
+    plan.model.content = encodeModel(model, plan.destinations, plan.locations);
+    return plan;
+}
+
+void requireFitsOneFile(const FileContent& content, const Path& target, SaveLayout layout) {
+    const bool isText = formatForName(target) != ModelFormat::Binary;
+    const std::uint64_t limit = isText ? limits::kTextModelBytes : limits::kProtobufBytes;
+    if (content.size() <= limit) return;
+    throw Error(ErrorKind::TooLargeForOneFile,
+                cat(quoteName(target), " would hold ", formatBytes(content.size()), ", and ",
+                    isText ? cat("a text form is written for at most ", formatBytes(limit))
+                           : "onnx and ONNX Runtime cannot read a model file past 2 GiB",
+                    "."),
+                layout == SaveLayout::ExternalData
+                    ? "Lower the size threshold, so that more tensors move out."
+                    : "Split the weights into external data instead.");
+}
+
+FileContent inTargetFormat(const Model& model, FileContent binary, const Path& target) {
+    const ModelFormat format = formatForName(target);
+    if (format == ModelFormat::Binary) return binary;
+    std::string bytes(binary.size(), '\0');
+    TensorReader reader(model);
+    binary.fill(0, bytes, reader);
+    FileContent text;
+    text.append(printTextModel(bytes, format));
+    return text;
+}
+
+void checkReplacing(const PlannedFile& file, const SaveOptions& options,
+                    std::vector<std::string>& links) {
+    if (!file.existing) return;
+    if (file.existing->type == FileType::Link) links.push_back(file.path.filename());
+    const FileType type = statusOf(file.path).value_or(*file.existing).type;
+    if (type == FileType::Folder || type == FileType::Other) {
+        throw Error(ErrorKind::BadOption,
+                    cat(quoteName(file.path), " is a folder or a device, not a file."),
+                    "Give the name of a file to write.");
+    }
+    if (!options.overwrite) {
+        throw Error(ErrorKind::TargetExists, cat(quoteName(file.path), " already exists."),
+                    "Choose another name, or allow it to be replaced.");
+    }
+}
+
+/// Compares the new data files with those of the model that is being replaced.
+void relateToOldModel(SavePlan& plan, const SaveOptions& options, const TargetSurvey& survey) {
+    if (!plan.model.existing) return;
+    std::set<Path> newFiles;
+    for (const PlannedFile& file : plan.dataFiles) {
+        newFiles.insert(entryPath(file.path));
+        plan.reusesDataNames = plan.reusesDataNames || file.existing;
+    }
+    std::vector<std::string> abandoned;
+    for (const SourceFile& old : survey.oldDataFiles()) {
+        if (newFiles.contains(entryPath(old.entry)) || newFiles.contains(old.path)) {
+            plan.reusesDataNames = true;
+        } else if (old.state == FileState::Available && !isStagingName(old.location) &&
+                   options.layout != SaveLayout::KeepDataFiles) {
+            abandoned.push_back(old.location);
+        }
+    }
+    if (!abandoned.empty()) {
+        plan.notes.push_back(
+            cat("No longer used by this model, and left in place: ", quoteSome(abandoned), "."));
+    }
+}
+
+void requireFreeSpace(const SavePlan& plan) {
+    const Path folder = plan.model.path.parent_path();
+    const std::uint64_t needed = plan.summary().totalBytes();
+    const auto free = freeBytesIn(folder);
+    if (!free || needed <= *free) return;
+    throw Error(ErrorKind::NoSpace,
+                cat("The save needs ", formatBytes(needed), " and ", quote(folder.native()),
+                    " has ", formatBytes(*free), " of free space."),
+                plan.model.existing ? "Free some space, or choose another disk. The old files "
+                                      "stay until the new ones are complete."
+                                    : "Free some space, or choose another disk.");
+}
+
+void requireUntouched(const PlannedFile& file) {
+    const auto now = entryStatusOf(file.path);
+    if (!now || (file.existing && now->version == file.existing->version)) return;
+    throw Error(ErrorKind::TargetInUse,
+                cat("Something else wrote ", quoteName(file.path), " during the save."),
+                "It was left as it is. Save again, or choose another name.");
+}
+
+}  // namespace
+
+SaveSummary SavePlan::summary() const {
+    SaveSummary summary{.notes = notes};
+    const auto add = [&](const PlannedFile& file) {
+        summary.files.push_back(
+            {file.path, file.content.size(), file.tensorCount, file.existing.has_value()});
+    };
+    add(model);
+    std::ranges::for_each(dataFiles, add);
+    return summary;
+}
+
+Path checkedTarget(const Path& target) {
+    const std::string name = target.filename();
+    if (name.empty() || name == "." || name == ".." || isStagingName(name)) {
+        throw Error(ErrorKind::BadOption, cat(quote(target.native()), " names no file to write."),
+                    "Give a name such as “model.onnx”.");
+    }
+    if (name.size() > kMaxNameBytes) throw systemError("write", target, ENAMETOOLONG);
+    Path path = entryPath(target);
+    const auto folder = statusOf(path.parent_path());
+    if (!folder || folder->type != FileType::Folder) {
+        throw Error(ErrorKind::Io,
+                    cat("The folder ", quote(path.parent_path().native()), " does not exist."),
+                    "Create it, or choose another.");
+    }
+    if (!canWriteIn(path.parent_path())) {
+        throw Error(ErrorKind::Io,
+                    cat("The folder ", quote(path.parent_path().native()), " is read-only."),
+                    "Choose a folder that you may write to.");
+    }
+    return path;
+}
+
+SavePlan planSave(const Model& model, const Path& target, const SaveOptions& options,
+                  const Job& job) {
+    const ProgressMeter meter(job, Phase::Plan, 0);
+    checkOptions(options, target);
+    model.throwIfChanged();
+    TargetSurvey survey(model, target, job);
+    survey.requireTargetIsNoDataFile();
+
+    SavePlan plan = draftPlan(model, target, options, false, survey, job);
+    if (plan.model.content.size() > limits::kProtobufBytes &&
+        options.layout == SaveLayout::ExternalData) {
+        plan = draftPlan(model, target, options, true, survey, job);
+    }
+    requireFitsOneFile(plan.model.content, target, options.layout);
+
+    std::vector<std::string> links;
+    checkReplacing(plan.model, options, links);
+    for (const PlannedFile& file : plan.dataFiles) checkReplacing(file, options, links);
+    if (!links.empty()) {
+        plan.notes.push_back(cat(
+            "Links that become files, while what they point to stays: ", quoteSome(links), "."));
+    }
+    relateToOldModel(plan, options, survey);
+    plan.model.content = inTargetFormat(model, std::move(plan.model.content), target);
+    requireFreeSpace(plan);
+    return plan;
+}
+
+FileContent encodeWithLocations(const Model& model, const SavePlan& plan,
+                                const std::vector<std::string>& locations) {
+    return inTargetFormat(model, encodeModel(model, plan.destinations, locations), plan.model.path);
+}
+
+void requirePlanStillHolds(const Model& model, const SavePlan& plan, const Job& job) {
+    requireUntouched(plan.model);
+    std::ranges::for_each(plan.dataFiles, requireUntouched);
+    if (std::ranges::none_of(plan.dataFiles, [](const auto& file) { return !!file.existing; })) {
+        return;
+    }
+    // Someone may have copied the old model meanwhile, and the copy needs the old data.
+    TargetSurvey survey(model, plan.model.path, job);
+    if (const auto obstacle = obstacleTo(plan.locations, plan.model.path, survey)) {
+        throw Error(ErrorKind::TargetInUse, cat("Since the save began, ", *obstacle, "."),
+                    "Save again.");
+    }
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,57 @@
+#include "core/io/save/target_survey.h"
+
+#include "core/base/file_system.h"
+#include "core/base/text.h"
+#include "core/io/load.h"
+
+namespace onnxscope {
+
+TargetSurvey::TargetSurvey(const Model& source, const Path& target, const Job& job)
+    : target_(target), job_(job) {
+    add(asNeighbour(source));
+    const ModelPtr loaded = source.path == target ? nullptr : tryLoadModel(target, job);
+    if (const Model* old = source.path == target ? &source : loaded.get()) {
+        targetIsModel_ = true;
+        oldDataFiles_ = asNeighbour(*old).dataFiles;
+    }
+}
+
+std::optional<std::string> TargetSurvey::reasonToKeep(const Path& file) {
+    const auto status = statusOf(file);
+    if (!status) return std::nullopt;
+    const Path top = target_.parent_path();
+    for (Path folder = file.parent_path(); folder != top && isInside(folder, top);
+         folder = folder.parent_path()) {
+        survey(folder);
+    }
+    survey(top);
+
+    if (modelFiles_.contains(status->version.id)) return "is a model";
+    const auto user = dataFileUsers_.find(status->version.id);
+    if (user == dataFileUsers_.end()) return std::nullopt;
+    return cat("holds the weights of ", quoteName(user->second));
+}
+
+void TargetSurvey::requireTargetIsNoDataFile() {
+    if (targetIsModel_) return;
+    if (const auto reason = reasonToKeep(target_)) {
+        throw Error(ErrorKind::TargetInUse, cat(quoteName(target_), " ", *reason, "."),
+                    "Choose another name for the model.");
+    }
+}
+
+void TargetSurvey::survey(const Path& folder) {
+    if (!surveyed_.insert(folder).second) return;
+    for (const Neighbour& model : modelsIn(folder, job_)) add(model);
+}
+
+void TargetSurvey::add(const Neighbour& model) {
+    // A link to the target is replaced along with it. A hard link is not.
+    if (model.path == target_ || realPath(model.path) == target_) return;
+    if (const auto status = statusOf(model.path)) modelFiles_.insert(status->version.id);
+    for (const SourceFile& file : model.dataFiles) {
+        dataFileUsers_.emplace(file.version.id, model.path);
+    }
+}
+
+}  // namespace onnxscope

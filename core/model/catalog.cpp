@@ -1,0 +1,124 @@
+#include "core/model/catalog.h"
+
+#include "core/base/text.h"
+#include "core/model/structure.h"
+
+namespace onnxscope {
+namespace {
+
+/// Visits fields in the order of their numbers, which is how protobuf writes them.
+class Cataloguer {
+public:
+    explicit Cataloguer(Model& model) : model_(model) {}
+
+    void addModel(const onnx::ModelProto& proto) {
+        addGraph({.graph = &proto.graph(), .label = "main"});
+        for (const auto& training : proto.training_info()) {
+            if (training.has_initialization()) {
+                addTraining(training.initialization(), "training initialization");
+            }
+            if (training.has_algorithm()) addTraining(training.algorithm(), "training algorithm");
+        }
+        for (const auto& function : proto.functions()) addFunction(function);
+    }
+
+private:
+    /// Where a tensor was found, and what to call it.
+    struct Site {
+        int scope = 0;
+        int node = kNone;
+        std::string_view name;
+        TensorRole role = TensorRole::Initializer;
+    };
+
+    int addScopeAndNodes(const Scope& scope) {
+        const int index = static_cast<int>(model_.scopes.size());
+        model_.scopes.push_back(scope);
+        int position = 0;
+        for (const auto& node : nodesOf(scope)) {
+            for (const auto& attribute : node.attribute()) {
+                Site site{index, position, nodeLabel(node), TensorRole::Attribute};
+                if (isConstantNode(node)) {
+                    site = {index, position, node.output(0), TensorRole::Constant};
+                }
+                addAttribute(attribute, site);
+            }
+            ++position;
+        }
+        return index;
+    }
+
+    void addGraph(const Scope& scope) {
+        const int index = addScopeAndNodes(scope);
+        for (const auto& tensor : scope.graph->initializer()) {
+            addTensor(tensor, {.scope = index, .name = tensor.name()});
+        }
+        for (const auto& sparse : scope.graph->sparse_initializer()) {
+            addSparse(sparse, {.scope = index, .name = sparse.values().name()});
+        }
+    }
+
+    void addTraining(const onnx::GraphProto& graph, const char* label) {
+        addGraph({.graph = &graph, .label = label, .inTraining = true});
+    }
+
+    void addFunction(const onnx::FunctionProto& function) {
+        const int index = addScopeAndNodes({.function = &function,
+                                            .label = cat("function ", function.name()),
+                                            .inFunction = true});
+        for (const auto& attribute : function.attribute_proto()) {
+            addAttribute(attribute, {index, kNone, attribute.name(), TensorRole::FunctionDefault});
+        }
+    }
+
+    void addAttribute(const onnx::AttributeProto& attribute, const Site& site) {
+        if (attribute.has_t()) addTensor(attribute.t(), site);
+        if (attribute.has_g()) addSubgraph(attribute.g(), attribute.name(), site);
+        for (const auto& tensor : attribute.tensors()) addTensor(tensor, site);
+        for (const auto& graph : attribute.graphs()) addSubgraph(graph, attribute.name(), site);
+        if (attribute.has_sparse_tensor()) addSparse(attribute.sparse_tensor(), site);
+        for (const auto& sparse : attribute.sparse_tensors()) addSparse(sparse, site);
+    }
+
+    void addSubgraph(const onnx::GraphProto& graph, std::string_view attribute, const Site& site) {
+        constexpr std::size_t kLongestPart = 200;  // Labels repeat their parents' at each level.
+        const Scope& parent = model_.scopes[site.scope];
+        addGraph({.graph = &graph,
+                  .parent = site.scope,
+                  .parentNode = site.node,
+                  .label = cat(utf8Prefix(parent.label, kLongestPart), "/",
+                               utf8Prefix(site.name, kLongestPart), ".", attribute),
+                  .inFunction = parent.inFunction,
+                  .inTraining = parent.inTraining});
+    }
+
+    void addSparse(const onnx::SparseTensorProto& sparse, Site site) {
+        site.role = TensorRole::SparseValues;
+        if (sparse.has_values()) addTensor(sparse.values(), site);
+        site.role = TensorRole::SparseIndices;
+        if (sparse.has_indices()) addTensor(sparse.indices(), site);
+    }
+
+    void addTensor(const onnx::TensorProto& proto, const Site& site) {
+        model_.scopes[site.scope].tensors.push_back(static_cast<int>(model_.tensors.size()));
+        model_.tensors.push_back(
+            {.proto = &proto,
+             .name = site.name,
+             .dims = {proto.dims().data(), static_cast<std::size_t>(proto.dims_size())},
+             .type = {proto.data_type()},
+             .scope = site.scope,
+             .node = site.node,
+             .role = site.role});
+    }
+
+    Model& model_;
+};
+
+}  // namespace
+
+void catalogTensors(Model& model) {
+    model.tensors.reserve(model.proto->graph().initializer_size());
+    Cataloguer(model).addModel(*model.proto);
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace onnxscope {
+
+/// The fields of TensorProto that hold elements, by their numbers on the wire.
+enum class DataField : std::uint8_t {
+    None = 0,
+    Floats = 4,
+    Int32s = 5,
+    Strings = 6,
+    Int64s = 7,
+    Raw = 9,
+    Doubles = 10,
+    Uint64s = 11,
+};
+
+/// A TensorProto.DataType. Numbers from a later ONNX are kept as they are.
+struct ElementType {
+    std::int32_t code = 0;
+
+    /// "float32", or "type 99".
+    std::string name() const;
+    /// 0 for strings and unknown types.
+    unsigned bits() const;
+    /// Where the elements go when they are not raw bytes.
+    DataField typedField() const;
+    /// The raw bytes that one entry of the typed field stands for; 0 if not a whole number.
+    unsigned bytesPerEntry() const;
+    bool isIndex() const { return code == kInt32 || code == kInt64; }
+    bool isString() const { return code == kString; }
+
+    static constexpr std::int32_t kInt32 = 6;
+    static constexpr std::int32_t kInt64 = 7;
+    static constexpr std::int32_t kString = 8;
+};
+
+/// Whether an entry of an integer field survives being cut to `bytes`, signed or not.
+bool entryFits(std::int64_t entry, unsigned bytes);
+
+}  // namespace onnxscope

@@ -1,0 +1,66 @@
+#include "core/model/model.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/text.h"
+
+namespace onnxscope {
+
+std::string_view formatName(ModelFormat format) {
+    constexpr std::array kNames{"binary", "textproto", "json", "onnxtxt"};
+    return kNames[static_cast<std::size_t>(format)];
+}
+
+std::string_view roleName(TensorRole role) {
+    constexpr std::array kNames{"initializer",   "constant",       "attribute",
+                                "sparse values", "sparse indices", "function default"};
+    return kNames[static_cast<std::size_t>(role)];
+}
+
+std::string Tensor::label() const {
+    if (role == TensorRole::SparseValues) return cat(name, "#values");
+    if (role == TensorRole::SparseIndices) return cat(name, "#indices");
+    return std::string(name);
+}
+
+std::uint64_t Model::tensorBytes() const {
+    std::uint64_t total = 0;
+    for (const Tensor& tensor : tensors) total += tensor.bytes;
+    return total;
+}
+
+std::string_view Model::storedIn(const Tensor& tensor) const {
+    return tensor.isExternal() ? std::string_view(files[tensor.payload.file].location) : "inline";
+}
+
+const SourceFile* Model::changedFile() const {
+    const auto changed = std::ranges::find_if(files, [](const SourceFile& file) {
+        if (file.state != FileState::Available) return false;
+        const auto now = statusOf(file.entry);
+        return !now || now->version != file.version;
+    });
+    return changed == files.end() ? nullptr : &*changed;
+}
+
+void Model::throwIfChanged() const {
+    if (const SourceFile* file = changedFile()) throw sourceChangedError(*file);
+}
+
+Error sourceChangedError(const SourceFile& file) {
+    return {ErrorKind::SourceChanged,
+            cat(quoteName(file.entry), " has changed on disk since the model was opened."),
+            "Reload the model and try again."};
+}
+
+std::string formatDims(std::span<const std::int64_t> dims) {
+    if (dims.empty()) return "scalar";
+    constexpr std::size_t kMostShown = 32;
+    std::string out;
+    for (const std::int64_t dim : dims.first(std::min(dims.size(), kMostShown))) {
+        out += cat(out.empty() ? "" : "×", dim);
+    }
+    return dims.size() > kMostShown ? out + "×…" : out;
+}
+
+}  // namespace onnxscope

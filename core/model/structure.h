@@ -1,0 +1,37 @@
+#pragma once
+
+// Helpers over the generated protobuf classes. Slow to compile: keep it out of other headers.
+
+#include <onnx/onnx_pb.h>
+
+#include <string_view>
+
+#include "core/model/model.h"
+
+namespace onnxscope {
+
+inline const google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodesOf(const Scope& scope) {
+    return scope.graph != nullptr ? scope.graph->node() : scope.function->node();
+}
+
+inline bool isStandardDomain(std::string_view domain) {
+    return domain.empty() || domain == "ai.onnx";
+}
+
+inline bool isConstantNode(const onnx::NodeProto& node) {
+    return node.op_type() == "Constant" && isStandardDomain(node.domain()) &&
+           node.output_size() == 1;
+}
+
+/// What to call a node in a message: its name, or else its first output.
+inline std::string_view nodeLabel(const onnx::NodeProto& node) {
+    return node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
+}
+
+inline bool hasTypedData(const onnx::TensorProto& tensor) {
+    return !tensor.float_data().empty() || !tensor.int32_data().empty() ||
+           !tensor.string_data().empty() || !tensor.int64_data().empty() ||
+           !tensor.double_data().empty() || !tensor.uint64_data().empty();
+}
+
+}  // namespace onnxscope
