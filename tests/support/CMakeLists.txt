@@ -1,0 +1,2 @@
+add_library(onnxscope_test_support STATIC files.cpp model_builder.cpp)
+target_link_libraries(onnxscope_test_support PUBLIC onnxscope_core onnxscope_onnx)
