@@ -11,7 +11,7 @@ add_executable(onnxscope
     terminal.cpp
     window_command.cpp
 )
-target_link_libraries(onnxscope PRIVATE onnxscope_core CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(onnxscope PRIVATE onnxscope_ui CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(command_line.cpp PROPERTIES
     COMPILE_DEFINITIONS ONNXSCOPE_VERSION="${PROJECT_VERSION}")
 set_target_properties(onnxscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -13,6 +13,7 @@ target_link_libraries(onnxscope_onnx INTERFACE ONNX::onnx ONNX::onnx_proto proto
 set(protobuf_sources
     analysis/graph_findings.cpp
     analysis/mobility.cpp
+    analysis/properties.cpp
     analysis/summary.cpp
     io/load/external_keys.cpp
     io/load/load.cpp
@@ -20,13 +21,16 @@ set(protobuf_sources
     io/save/model_encoder.cpp
     io/text_formats.cpp
     io/wire/wire_parse.cpp
+    layout/scene.cpp
     model/catalog.cpp
     model/describe.cpp
     model/graph_index.cpp
+    model/operator_schema.cpp
 )
 set(plain_sources
     analysis/duplicates.cpp
     analysis/findings.cpp
+    analysis/selection.cpp
     analysis/storage_findings.cpp
     base/file.cpp
     base/file_system.cpp
@@ -53,6 +57,12 @@ set(plain_sources
     io/tensor_reader.cpp
     io/wire/wire_format.cpp
     io/wire/wire_scan.cpp
+    layout/columns.cpp
+    layout/layered_layout.cpp
+    layout/ordering.cpp
+    layout/ranking.cpp
+    layout/spatial_index.cpp
+    layout/stubs.cpp
     model/element_type.cpp
     model/model.cpp
 )

@@ -1,0 +1,25 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+find_package(ONNX CONFIG REQUIRED)
+
+function(onnxscope_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+    add_executable(${name} ${arg_SOURCES})
+    set_target_properties(${name} PROPERTIES AUTOMOC ON)
+    target_link_libraries(${name} PRIVATE Qt6::Test onnxscope_core ${arg_LIBRARIES})
+    add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(core)
+add_subdirectory(fuzz)
+add_subdirectory(layout)
+
+if(ONNXSCOPE_BUILD_APP)
+    add_subdirectory(ui)
+    foreach(suite cli interop)
+        add_test(NAME ${suite}
+                 COMMAND ${ONNXSCOPE_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${suite}
+                 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+        set_tests_properties(${suite} PROPERTIES ENVIRONMENT ONNXSCOPE=$<TARGET_FILE:onnxscope>)
+    endforeach()
+endif()

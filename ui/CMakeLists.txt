@@ -1,0 +1,41 @@
+find_package(Qt6 REQUIRED COMPONENTS Widgets Svg PrintSupport)
+find_package(QCustomPlotQt6 CONFIG REQUIRED)
+
+add_library(onnxscope_ui STATIC
+    charts/timing_chart.cpp
+    charts/timings_page.cpp
+    dialogs/save_dialog.cpp
+    dialogs/save_options_form.cpp
+    dialogs/save_preview.cpp
+    document/document.cpp
+    document/document_page.cpp
+    document/properties_panel.cpp
+    graph/card_fonts.cpp
+    graph/graph_view.cpp
+    graph/scene_painter.cpp
+    jobs/job_runner.cpp
+    jobs/save_queue.cpp
+    theme/theme.cpp
+    weights/tensor_table.cpp
+    weights/tensor_table_model.cpp
+    widgets/message_page.cpp
+    widgets/notice.cpp
+    widgets/plain_text.cpp
+    window/actions.cpp
+    window/drop_overlay.cpp
+    window/main_window.cpp
+    window/save_prompter.cpp
+    window/save_strip.cpp
+    window/settings.cpp
+    window/welcome_page.cpp
+    ${PROJECT_SOURCE_DIR}/resources/resources.qrc
+)
+set_target_properties(onnxscope_ui PROPERTIES AUTOMOC ON AUTORCC ON)
+target_link_libraries(onnxscope_ui
+    PUBLIC onnxscope_core Qt6::Widgets
+    PRIVATE Qt6::Svg QCustomPlotQt6::QCustomPlotQt6
+)
+target_precompile_headers(onnxscope_ui PRIVATE
+    <QApplication> <QBoxLayout> <QLabel> <QPainter> <QPushButton> <QTimer> <QTreeWidget> <QtEvents>
+    <filesystem> <mutex> <stop_token>
+)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/model/graph_index.h"
+
+namespace onnxscope {
+
+/// One thing in a model: a node or value of the shown graph, or any tensor.
+struct Selection {
+    enum class Kind : std::uint8_t { Model, Node, Value, Tensor };
+
+    Kind kind = Kind::Model;
+    int index = kNone;
+
+    static Selection node(int index) { return {Kind::Node, index}; }
+    static Selection value(int index) { return {Kind::Value, index}; }
+    static Selection tensor(int index) { return {Kind::Tensor, index}; }
+    bool operator==(const Selection&) const = default;
+};
+
+/// The nodes of the graph that stand for the selection. For a tensor these are its users, or the
+/// node in whose attribute or subgraph it lies.
+std::vector<int> nodesOfSelection(const Model& model, const GraphIndex& graph, Selection selection);
+
+/// The reverse: the tensors that a selected node uses or holds, or the selected tensor itself.
+std::vector<int> tensorsOfSelection(const Model& model, const GraphIndex& graph,
+                                    Selection selection);
+
+}  // namespace onnxscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "core/base/int_lists.h"
+#include "core/base/job.h"
+
+namespace onnxscope {
+
+/// A graph whose edges join neighbouring rows only. The real nodes come first; the other vertices
+/// are the points where a long edge passes a row.
+struct LayeredGraph {
+    int realCount = 0;
+    std::vector<int> ranks;
+    /// The room that each vertex needs on either side of its axis.
+    std::vector<double> reachLeft;
+    std::vector<double> reachRight;
+    IntLists above;
+    IntLists below;
+    /// The vertices of each row from the left, and each vertex's place in its row.
+    IntLists rows;
+    std::vector<int> places;
+
+    int vertexCount() const { return static_cast<int>(ranks.size()); }
+};
+
+/// Fills in `rows` and `places` so that few edges cross.
+void orderRows(LayeredGraph& graph, int rowCount, const Job& job);
+
+/// The x of each vertex's axis: in row order, without overlap, and with paths kept straight.
+std::vector<double> assignColumns(const LayeredGraph& graph, const Job& job);
+
+}  // namespace onnxscope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/base/job.h"
+#include "core/layout/geometry.h"
+
+namespace onnxscope {
+
+struct LayoutNode {
+    int rank = 0;
+    double width = 0;
+    double height = 0;
+    /// Room for a label below the node, to the right of its axis.
+    double labelReach = 0;
+    double labelHeight = 0;
+};
+
+/// `to` must have a higher rank than `from`. Each rank between them costs a vertex.
+struct LayoutEdge {
+    int from = 0;
+    int to = 0;
+    double fromOffset = 0;  ///< Where it leaves, from the node's axis.
+};
+
+struct Layout {
+    std::vector<Box> boxes;
+    std::vector<Point> points;
+    std::vector<std::size_t> routeEnds{0};
+
+    /// From the source down to the target. Two points with different x are joined by an S-curve,
+    /// which lies between two rows and so touches no node.
+    std::span<const Point> route(int edge) const {
+        return std::span(points).subspan(routeEnds[edge], routeEnds[edge + 1] - routeEnds[edge]);
+    }
+};
+
+/// Deterministic, and close to linear in the nodes and the edges' lengths.
+Layout layOut(std::span<const LayoutNode> nodes, std::span<const LayoutEdge> edges, const Job& job);
+
+}  // namespace onnxscope

@@ -1,0 +1,218 @@
+#include "ui/dialogs/save_dialog.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QDir>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+
+#include "core/base/units.h"
+#include "ui/dialogs/save_options_form.h"
+#include "ui/dialogs/save_preview.h"
+#include "ui/theme/theme.h"
+#include "ui/widgets/plain_text.h"
+
+namespace onnxscope::ui {
+
+SaveDialog::SaveDialog(SaveSource source, SaveLayout layout, std::vector<Path> reserved,
+                       QWidget* parent)
+    : QDialog(parent),
+      source_(std::move(source)),
+      reserved_(std::move(reserved)),
+      heading_(plainLabel({}, "title")),
+      target_(new QLineEdit),
+      form_(new SaveOptionsForm(layout)),
+      preview_(new SavePreview),
+      replace_(new QCheckBox),
+      applyToWaiting_(new QCheckBox),
+      saveButton_(new QPushButton) {
+    setWindowTitle(tr("Save %1").arg(shownName(source_.path)));
+    target_->setObjectName("target");
+    replace_->setObjectName("replace");
+    applyToWaiting_->setObjectName("applyToWaiting");
+    arrange();
+    suggestName();
+
+    connect(form_, &SaveOptionsForm::changed, this, [this] {
+        suggestName();
+        startPreview();
+    });
+    connect(target_, &QLineEdit::textChanged, this, &SaveDialog::startPreview);
+    connect(target_, &QLineEdit::textEdited, this, [this] { targetIsChosen_ = true; });
+    connect(replace_, &QCheckBox::toggled, this, &SaveDialog::updateButton);
+    connect(saveButton_, &QPushButton::clicked, this, &SaveDialog::accept);
+    loader_.start([unloaded = source_](const Job& job) { return unloaded.loaded(job); },
+                  [this](Outcome<SaveSource> outcome) {
+                      if (outcome.error) showPreview({.error = outcome.error});
+                      if (!outcome.value) return;
+                      source_ = std::move(*outcome.value);
+                      startPreview();
+                  });
+    startPreview();
+}
+
+void SaveDialog::arrange() {
+    const auto button = [this](const QString& text, void (SaveDialog::*action)()) {
+        auto* made = new QPushButton(text);
+        made->setAutoDefault(false);
+        connect(made, &QPushButton::clicked, this, action);
+        return made;
+    };
+    auto* targetLabel = new QLabel(tr("Save &as"));
+    targetLabel->setBuddy(target_);
+    auto* targetRow = new QHBoxLayout;
+    targetRow->setSpacing(kSpaceM);
+    targetRow->addWidget(targetLabel);
+    targetRow->addWidget(target_, 1);
+    targetRow->addWidget(button(tr("&Browse…"), &SaveDialog::browse));
+
+    auto* middle = new QHBoxLayout;
+    middle->setSpacing(kSpaceXL);
+    middle->addWidget(form_, 4, Qt::AlignTop);
+    middle->addWidget(preview_, 5);
+
+    auto* bottom = new QHBoxLayout;
+    bottom->setSpacing(kSpaceM);
+    bottom->addWidget(applyToWaiting_);
+    bottom->addStretch();
+    bottom->addWidget(replace_);
+    bottom->addWidget(button(tr("Cancel"), &SaveDialog::reject));
+    bottom->addWidget(saveButton_);
+
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(kSpaceXL, kSpaceXL, kSpaceXL, kSpaceXL);
+    column->setSpacing(kSpaceS);
+    column->addWidget(heading_);
+    column->addWidget(messageLabel(shownPath(source_.path), "muted"));
+    column->addSpacing(kSpaceL);
+    column->addLayout(targetRow);
+    column->addSpacing(kSpaceL);
+    column->addLayout(middle, 1);
+    column->addSpacing(kSpaceL);
+    column->addLayout(bottom);
+    replace_->hide();
+    applyToWaiting_->hide();
+    saveButton_->setDefault(true);
+    saveButton_->setMinimumWidth(96);
+    resize(900, 540);
+}
+
+void SaveDialog::setWaitingCount(std::size_t count) {
+    applyToWaiting_->setText(tr("Same &options for %1").arg(toQt(countOf(count, "more file"))));
+    applyToWaiting_->setChecked(count > 0);
+    applyToWaiting_->setVisible(count > 0);
+}
+
+bool SaveDialog::appliesToWaiting() const {
+    return applyToWaiting_->isChecked();
+}
+
+void SaveDialog::browse() {
+    auto* dialog =
+        new QFileDialog(this, tr("Save as"), pathText(target()),
+                        tr("ONNX models (*.onnx);;Text forms (*.textproto *.json);;All files (*)"));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix("onnx");
+    dialog->setOption(QFileDialog::DontConfirmOverwrite);  // The preview asks, for every file.
+    connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& path) {
+        targetIsChosen_ = true;
+        target_->setText(path);
+    });
+    dialog->open();
+}
+
+void SaveDialog::suggestName() {
+    if (targetIsChosen_) return;
+    const QString name = pathText(suggestTarget(source_.path, form_->saveLayout(), reserved_));
+    if (name != target_->text()) target_->setText(name);
+}
+
+Path SaveDialog::target() const {
+    const QString text = target_->text().trimmed();
+    const Path typed = toPath(text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text);
+    return source_.path.parent_path() / typed;
+}
+
+void SaveDialog::startPreview() {
+    form_->showDefaultLocation(shownName(target()) + ".data");
+    previewer_.abandon();
+    // A source that cannot be loaded stays the reason, whatever the options.
+    if (source_.model || loader_.isBusy()) showPreview({});
+    if (!source_.model) return;
+    try {
+        SaveOptions options = form_->options();
+        options.overwrite = true;
+        previewer_.start([model = source_.model, path = target(), options](
+                             const Job& job) { return previewSave(*model, path, options, job); },
+                         [this](const Outcome<SaveSummary>& outcome) { showPreview(outcome); });
+    } catch (const Error& error) {
+        showPreview({.error = error});
+    }
+}
+
+void SaveDialog::showPreview(const Outcome<SaveSummary>& outcome) {
+    previewed_ = outcome;
+    if (outcome.error) {
+        preview_->showError(*outcome.error);
+    } else if (outcome.value) {
+        preview_->showSummary(*outcome.value);
+        std::vector<Path> replaced;
+        for (const OutputFile& file : outcome.value->files) {
+            if (file.replacesFile) replaced.push_back(file.path);
+        }
+        // Consent holds only for the files that it was given for.
+        if (std::exchange(replaced_, replaced) != replaced) replace_->setChecked(false);
+        replace_->setText(tr("&Replace %1").arg(toQt(countOf(replaced.size(), "existing file"))));
+        replace_->setVisible(!replaced.empty());
+    } else {
+        preview_->showWorking();
+    }
+    updateButton();
+    if (!isPlanning() && std::exchange(wantsToAccept_, false)) accept();
+}
+
+bool SaveDialog::isPlanning() const {
+    return !previewed_.value && !previewed_.error;
+}
+
+bool SaveDialog::isAllowed() const {
+    return previewed_.value && (replaced_.empty() || replace_->isChecked());
+}
+
+void SaveDialog::updateButton() {
+    switch (form_->saveLayout()) {
+        case SaveLayout::ExternalData:
+            heading_->setText(tr("Split weights into external data"));
+            saveButton_->setText(tr("Split"));
+            break;
+        case SaveLayout::SingleFile:
+            heading_->setText(tr("Merge into one file"));
+            saveButton_->setText(tr("Merge"));
+            break;
+        case SaveLayout::KeepDataFiles:
+            heading_->setText(tr("Save the structure and keep the data files"));
+            saveButton_->setText(tr("Save"));
+            break;
+    }
+    saveButton_->setEnabled(isPlanning() || isAllowed());
+}
+
+void SaveDialog::accept() {
+    wantsToAccept_ = isPlanning();
+    if (!isAllowed()) return;
+    SaveOptions options = form_->options();
+    options.overwrite = !replaced_.empty();
+    emit requested({source_, target(), options});
+    QDialog::accept();
+}
+
+void SaveDialog::reject() {
+    loader_.abandon();
+    previewer_.abandon();
+    QDialog::reject();
+}
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <QDialog>
+
+#include "ui/jobs/save_queue.h"
+
+class QCheckBox;
+class QLabel;
+class QLineEdit;
+
+namespace onnxscope::ui {
+
+class SaveOptionsForm;
+class SavePreview;
+
+/// Chooses a target and options, with a live preview. It accepts only what the preview allows.
+class SaveDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    /// `reserved` are targets of saves still to come, which must not be suggested.
+    SaveDialog(SaveSource source, SaveLayout layout, std::vector<Path> reserved, QWidget* parent);
+
+    /// Offers to use the same options for further files.
+    void setWaitingCount(std::size_t count);
+    bool appliesToWaiting() const;
+
+    /// May come before the preview has: it then takes effect when the preview allows it.
+    void accept() override;
+    void reject() override;
+
+signals:
+    void requested(const onnxscope::ui::SaveRequest& request);
+
+private:
+    void arrange();
+    void browse();
+    void suggestName();
+    Path target() const;
+    void startPreview();
+    void showPreview(const Outcome<SaveSummary>& outcome);
+    bool isPlanning() const;
+    bool isAllowed() const;
+    void updateButton();
+
+    SaveSource source_;
+    std::vector<Path> reserved_;
+    QLabel* heading_;
+    QLineEdit* target_;
+    SaveOptionsForm* form_;
+    SavePreview* preview_;
+    QCheckBox* replace_;
+    QCheckBox* applyToWaiting_;
+    QPushButton* saveButton_;
+
+    JobRunner loader_;
+    JobRunner previewer_;
+    /// Both are empty while the preview is being worked out.
+    Outcome<SaveSummary> previewed_;
+    /// The files that the user was asked about replacing.
+    std::vector<Path> replaced_;
+    bool targetIsChosen_ = false;
+    bool wantsToAccept_ = false;
+};
+
+}  // namespace onnxscope::ui

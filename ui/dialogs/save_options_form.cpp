@@ -1,0 +1,128 @@
+#include "ui/dialogs/save_options_form.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFormLayout>
+#include <QLabel>
+#include <QLineEdit>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "ui/theme/theme.h"
+
+namespace onnxscope::ui {
+namespace {
+
+/// The entries of the layout list, in order.
+enum Choice : std::uint8_t { OneDataFile, Shards, PerTensor, SingleFile, KeepDataFiles };
+
+}  // namespace
+
+SaveOptionsForm::SaveOptionsForm(SaveLayout layout)
+    : form_(new QFormLayout(this)),
+      layout_(addField<QComboBox>("layout", tr("&Weights"), tr("Where the weights are stored."))),
+      location_(addField<QLineEdit>(
+          "location", tr("&Data file"),
+          tr("Relative to the model. Shards and per-tensor files are named after it."))),
+      maxFileSize_(addField<QLineEdit>(
+          "maxFileSize", tr("&Largest shard"),
+          tr("A tensor is never cut in two, so a larger one gets a larger file."))),
+      threshold_(addField<QLineEdit>("threshold", tr("&Move tensors from"),
+                                     tr("Smaller tensors stay in the model's own file."))),
+      alignment_(addField<QLineEdit>("alignment", tr("Ali&gnment"),
+                                     tr("Automatic is 4 KiB for tensors from 64 KiB up. Use 64 KiB "
+                                        "for Windows, 0 for none."))),
+      threads_(addField<QComboBox>("threads", tr("&Threads"),
+                                   tr("The files are the same with any number."))),
+      deduplicate_(addSwitch("deduplicate", tr("Store &identical tensors once"),
+                             tr("Reads the tensors that may be equal, to compare them."))),
+      flush_(addSwitch(
+          "flush", tr("&Flush to disk"),
+          tr("Without it, a power cut soon after the save may lose the old and the new files."))),
+      verify_(addSwitch("verify", tr("&Verify by reading back"),
+                        tr("Compares every tensor with the source before anything is replaced."))) {
+    form_->setContentsMargins({});
+    form_->setHorizontalSpacing(kSpaceL);
+    form_->setVerticalSpacing(kSpaceM);
+    layout_->addItems({tr("In one data file"), tr("In shards"), tr("In one file per tensor"),
+                       tr("Inside the model's file"), tr("In their existing data files")});
+    layout_->setCurrentIndex(layout == SaveLayout::SingleFile ? SingleFile : OneDataFile);
+    maxFileSize_->setText("1 GiB");
+    threshold_->setText("1 KiB");
+    alignment_->setPlaceholderText(tr("Automatic"));
+    threads_->addItems({tr("Automatic"), "1", "2", "4", "8", "16"});
+    flush_->setChecked(true);
+
+    enableWhatApplies();
+    connect(layout_, &QComboBox::currentIndexChanged, this, &SaveOptionsForm::enableWhatApplies);
+    for (auto* list : {layout_, threads_})
+        connect(list, &QComboBox::currentIndexChanged, this, &SaveOptionsForm::changed);
+    for (auto* field : {location_, maxFileSize_, threshold_, alignment_}) {
+        connect(field, &QLineEdit::textChanged, this, &SaveOptionsForm::changed);
+    }
+}
+
+template <class Field>
+Field* SaveOptionsForm::addField(const char* name, const QString& label, const QString& help) {
+    auto* field = new Field;
+    field->setObjectName(name);
+    field->setAccessibleName(QString(label).remove('&'));
+    field->setToolTip(help);
+    form_->addRow(label, field);
+    return field;
+}
+
+QCheckBox* SaveOptionsForm::addSwitch(const char* name, const QString& label, const QString& help) {
+    auto* box = new QCheckBox(label);
+    box->setObjectName(name);
+    box->setToolTip(help);
+    form_->addRow(QString(), box);
+    connect(box, &QCheckBox::toggled, this, &SaveOptionsForm::changed);
+    return box;
+}
+
+SaveLayout SaveOptionsForm::saveLayout() const {
+    if (layout_->currentIndex() == SingleFile) return SaveLayout::SingleFile;
+    return layout_->currentIndex() == KeepDataFiles ? SaveLayout::KeepDataFiles
+                                                    : SaveLayout::ExternalData;
+}
+
+std::uint64_t SaveOptionsForm::sizeIn(const QLineEdit* field) {
+    try {
+        return parseSize(field->text().toStdString());
+    } catch (const Error& error) {
+        throw Error(error.kind(), cat(field->accessibleName().toStdString(), ": ", error.cause()),
+                    error.remedy());
+    }
+}
+
+SaveOptions SaveOptionsForm::options() const {
+    SaveOptions options{.layout = saveLayout(),
+                        .threads = threads_->currentText().toUInt(),
+                        .flush = flush_->isChecked(),
+                        .verify = verify_->isChecked()};
+    if (options.layout != SaveLayout::ExternalData) return options;
+    options.location = location_->text().trimmed().toStdString();
+    options.threshold = sizeIn(threshold_);
+    if (!alignment_->text().trimmed().isEmpty()) options.alignment = sizeIn(alignment_);
+    if (layout_->currentIndex() == Shards) options.maxFileSize = sizeIn(maxFileSize_);
+    options.filePerTensor = layout_->currentIndex() == PerTensor;
+    options.deduplicate = deduplicate_->isChecked();
+    return options;
+}
+
+void SaveOptionsForm::showDefaultLocation(const QString& location) {
+    location_->setPlaceholderText(location);
+}
+
+void SaveOptionsForm::enableWhatApplies() {
+    const bool writesData = saveLayout() == SaveLayout::ExternalData;
+    for (QLineEdit* field : {location_, maxFileSize_, threshold_, alignment_}) {
+        const bool applies = field == maxFileSize_ ? layout_->currentIndex() == Shards : writesData;
+        field->setEnabled(applies);
+        form_->labelForField(field)->setEnabled(applies);
+    }
+    deduplicate_->setEnabled(writesData);
+}
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <QWidget>
+
+#include "core/io/save.h"
+
+class QCheckBox;
+class QComboBox;
+class QFormLayout;
+class QLineEdit;
+
+namespace onnxscope::ui {
+
+/// A control for every field of SaveOptions except `overwrite`.
+class SaveOptionsForm : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit SaveOptionsForm(SaveLayout layout);
+
+    SaveLayout saveLayout() const;
+    /// Throws an Error that names the field which cannot be read.
+    SaveOptions options() const;
+    void showDefaultLocation(const QString& location);
+
+signals:
+    void changed();
+
+private:
+    template <class Field>
+    Field* addField(const char* name, const QString& label, const QString& help);
+    QCheckBox* addSwitch(const char* name, const QString& label, const QString& help);
+    static std::uint64_t sizeIn(const QLineEdit* field);
+    void enableWhatApplies();
+
+    QFormLayout* form_;
+    QComboBox* layout_;
+    QLineEdit* location_;
+    QLineEdit* maxFileSize_;
+    QLineEdit* threshold_;
+    QLineEdit* alignment_;
+    QComboBox* threads_;
+    QCheckBox* deduplicate_;
+    QCheckBox* flush_;
+    QCheckBox* verify_;
+};
+
+}  // namespace onnxscope::ui

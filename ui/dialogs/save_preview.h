@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QWidget>
+
+#include "core/io/save.h"
+
+class QLabel;
+class QStackedWidget;
+class QTreeWidget;
+
+namespace onnxscope::ui {
+
+class MessagePage;
+
+/// The files that a save would write, or why it would be refused.
+class SavePreview : public QWidget {
+    Q_OBJECT
+
+public:
+    SavePreview();
+
+    /// What is shown stays, so that typing does not make it flicker.
+    void showWorking();
+    void showSummary(const SaveSummary& summary);
+    void showError(const Error& error);
+
+private:
+    QLabel* total_;
+    QTreeWidget* files_;
+    QLabel* notes_;
+    MessagePage* errorPage_;
+    QStackedWidget* pages_;
+};
+
+}  // namespace onnxscope::ui

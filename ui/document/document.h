@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <QTimer>
+
+#include "core/analysis/selection.h"
+#include "core/analysis/storage_findings.h"
+#include "core/analysis/summary.h"
+#include "core/layout/scene.h"
+#include "ui/jobs/save_queue.h"
+
+namespace onnxscope::ui {
+
+/// A loaded model and what every view needs of it. It never changes.
+struct Snapshot {
+    ModelPtr model;
+    double loadSeconds = 0;
+    GraphIndex graph;
+    ModelSummary summary;
+    std::vector<DataProblem> dataProblems;
+};
+
+/// One open model: loads it in the background, watches its files and holds the shared selection.
+class Document : public QObject {
+    Q_OBJECT
+
+public:
+    Document(Path path, LoadOptions options, QObject* parent = nullptr);
+
+    const Path& path() const { return path_; }
+    /// Null until the first load ends, and after a failed one.
+    const std::shared_ptr<const Snapshot>& snapshot() const { return snapshot_; }
+    /// Null until the snapshot's graph is laid out.
+    const std::shared_ptr<const Scene>& scene() const { return scene_; }
+    const std::optional<Error>& error() const { return error_; }
+    /// A file that has changed on disk since the snapshot was taken.
+    const std::optional<Path>& changedFile() const { return changedFile_; }
+    SaveSource saveSource() const;
+    bool readsFrom(const Path& file) const;
+
+    Selection selection() const { return selection_; }
+    void select(Selection selection);
+
+    void reload();
+    void allowFolder(const Path& folder);
+    void relocate(const std::string& location, const Path& file);
+
+signals:
+    void loadProgressed(const onnxscope::Progress& progress);
+    /// A new snapshot, or an error.
+    void loadEnded();
+    void sceneChanged();
+    void changedOnDisk();
+    void selectionChanged();
+
+private:
+    void load();
+    void adopt(std::shared_ptr<const Snapshot> snapshot);
+    void fail(const Error& error);
+    void lookForChanges();
+
+    Path path_;
+    LoadOptions options_;
+    std::shared_ptr<const Snapshot> snapshot_;
+    std::shared_ptr<const Scene> scene_;
+    std::optional<Error> error_;
+    std::optional<Path> changedFile_;
+    Selection selection_;
+    JobRunner loader_;
+    JobRunner watcher_;
+    QTimer watchTimer_;
+};
+
+}  // namespace onnxscope::ui

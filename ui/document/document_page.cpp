@@ -1,0 +1,141 @@
+#include "ui/document/document_page.h"
+
+#include <QBoxLayout>
+#include <QFileDialog>
+#include <QPushButton>
+#include <QSplitter>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "ui/document/properties_panel.h"
+#include "ui/graph/graph_view.h"
+#include "ui/theme/theme.h"
+#include "ui/weights/tensor_table.h"
+#include "ui/widgets/message_page.h"
+#include "ui/widgets/notice.h"
+#include "ui/widgets/plain_text.h"
+#include "ui/widgets/progress_bar.h"
+
+namespace onnxscope::ui {
+namespace {
+
+QSplitter* splitter(Qt::Orientation orientation, QWidget* first, QWidget* second,
+                    int firstPercent) {
+    auto* pair = new QSplitter(orientation);
+    pair->setHandleWidth(1);
+    pair->setChildrenCollapsible(false);
+    pair->addWidget(first);
+    pair->addWidget(second);
+    // Sizes beyond the room there is are shared out in proportion.
+    pair->setSizes({100 * firstPercent, 100 * (100 - firstPercent)});
+    return pair;
+}
+
+}  // namespace
+
+DocumentPage::DocumentPage(const Path& path, const LoadOptions& options)
+    : document_(new Document(path, options, this)),
+      graphView_(new GraphView(*document_)),
+      table_(new TensorTable(*document_)),
+      loadingPage_(new MessagePage),
+      errorPage_(new MessagePage(icon("error", &Theme::error))),
+      notices_(new QVBoxLayout),
+      views_(createViews()) {
+    auto* bar = new ProgressBar;
+    loadingPage_->setText(tr("Opening %1").arg(shownName(path)));
+    loadingPage_->addControl(bar);
+    connect(document_, &Document::loadProgressed, bar, &ProgressBar::setProgress);
+
+    auto* retry = new QPushButton(tr("Try again"));
+    errorPage_->addControl(retry);
+    connect(retry, &QPushButton::clicked, document_, &Document::reload);
+
+    addWidget(loadingPage_);
+    addWidget(errorPage_);
+    addWidget(views_);
+    connect(document_, &Document::loadEnded, this, &DocumentPage::showState);
+    connect(document_, &Document::changedOnDisk, this, &DocumentPage::showNotices);
+}
+
+void DocumentPage::focusFilter() {
+    table_->focusFilter();
+}
+
+QWidget* DocumentPage::createViews() {
+    auto* views = new QWidget;
+    auto* column = new QVBoxLayout(views);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addLayout(notices_);
+    QWidget* side = splitter(Qt::Vertical, table_, new PropertiesPanel(*document_), 56);
+    column->addWidget(splitter(Qt::Horizontal, graphView_, side, 47), 1);
+    views->setFocusProxy(graphView_);
+    return views;
+}
+
+void DocumentPage::showState() {
+    if (const auto& error = document_->error()) {
+        errorPage_->setText(toQt(error->cause()), toQt(error->remedy()));
+        setCurrentWidget(errorPage_);
+        return;
+    }
+    showNotices();
+    const bool isFirst = currentWidget() != views_;
+    setCurrentWidget(views_);
+    if (isFirst && isVisible()) graphView_->setFocus();
+}
+
+void DocumentPage::showNotices() {
+    for (Notice* old : views_->findChildren<Notice*>()) old->dismiss();
+    if (const auto& file = document_->changedFile()) {
+        auto* notice = new Notice(
+            Notice::Kind::Warning, tr("%1 has changed on disk.").arg(toQt(quoteName(*file))),
+            tr("This is the model as it was. Reload it to see and save the new one."));
+        notice->addButton(tr("Reload"), [this] { document_->reload(); });
+        notices_->addWidget(notice);
+    } else if (const auto& problems = document_->snapshot()->dataProblems; !problems.empty()) {
+        notices_->addWidget(createDataNotice(problems[0], problems.size() - 1));
+    }
+}
+
+Notice* DocumentPage::createDataNotice(const DataProblem& problem, std::size_t moreFiles) {
+    const SourceFile file = document_->snapshot()->model->files[problem.file];
+    QString detail =
+        tr("%1 cannot be read or saved.").arg(toQt(countOf(problem.tensorCount, "tensor")));
+    if (moreFiles > 0)
+        detail += tr(" The same goes for %1.").arg(toQt(countOf(moreFiles, "more file")));
+    auto* notice = new Notice(Notice::Kind::Warning, toQt(problem.error.cause()),
+                              detail + ' ' + toQt(problem.error.remedy()));
+    if (problem.error.kind() != ErrorKind::DataUnavailable) return notice;
+
+    if (file.state == FileState::OutsideFolder) {
+        notice->addButton(tr("Allow that folder"),
+                          [this, file] { document_->allowFolder(file.path.parent_path()); });
+    }
+    if (const auto& likely = problem.suggestion) {
+        constexpr std::size_t kLongestName = 40;
+        notice->addButton(
+            tr("Use “%1”").arg(toQt(printable(likely->filename().native(), kLongestName))),
+            [this, file, path = *likely] { document_->relocate(file.location, path); });
+    }
+    notice->addButton(tr("Locate…"), [this, file] { locate(file); });
+    return notice;
+}
+
+void DocumentPage::locate(const SourceFile& file) {
+    auto* dialog = new QFileDialog(this, tr("Locate %1").arg(shownName(file.location)),
+                                   pathText(document_->path().parent_path()));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    connect(dialog, &QFileDialog::fileSelected, this, [this, file](const QString& chosen) {
+        const Path path = toPath(chosen);
+        // Under its own name it has only moved, and its sibling shards have probably moved too.
+        const bool hasMoved =
+            path.filename() == file.entry.filename() && file.state == FileState::Missing;
+        if (hasMoved) document_->allowFolder(path.parent_path());
+        document_->relocate(file.location, path);
+    });
+    dialog->open();
+}
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QStackedWidget>
+
+#include "ui/document/document.h"
+
+class QVBoxLayout;
+
+namespace onnxscope::ui {
+
+class GraphView;
+class MessagePage;
+class Notice;
+class TensorTable;
+
+/// A document's tab: the graph, with the initializers and the properties beside it.
+class DocumentPage : public QStackedWidget {
+    Q_OBJECT
+
+public:
+    DocumentPage(const Path& path, const LoadOptions& options);
+
+    Document& document() { return *document_; }
+    GraphView& graphView() { return *graphView_; }
+    void focusFilter();
+
+private:
+    QWidget* createViews();
+    void showState();
+    void showNotices();
+    Notice* createDataNotice(const DataProblem& problem, std::size_t moreFiles);
+    void locate(const SourceFile& file);
+
+    Document* document_;
+    GraphView* graphView_;
+    TensorTable* table_;
+    MessagePage* loadingPage_;
+    MessagePage* errorPage_;
+    QVBoxLayout* notices_;
+    QWidget* views_;
+};
+
+}  // namespace onnxscope::ui

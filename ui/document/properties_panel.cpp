@@ -1,0 +1,66 @@
+#include "ui/document/properties_panel.h"
+
+#include <QEvent>
+
+#include "core/analysis/properties.h"
+#include "ui/theme/theme.h"
+#include "ui/widgets/plain_text.h"
+
+namespace onnxscope::ui {
+namespace {
+
+QString escaped(const std::string& text) {
+    return toQt(text).toHtmlEscaped();
+}
+
+QString muted(const std::string& text) {
+    return "<span style='color:" + theme().muted.name() + "'>" + escaped(text) + "</span>";
+}
+
+}  // namespace
+
+PropertiesPanel::PropertiesPanel(Document& document) : document_(document) {
+    setAccessibleName(tr("Properties"));
+    setAcceptDrops(false);
+    setOpenLinks(false);
+    QTextBrowser::document()->setDocumentMargin(kSpaceL);
+    connect(&document, &Document::loadEnded, this, &PropertiesPanel::refresh);
+    connect(&document, &Document::selectionChanged, this, &PropertiesPanel::refresh);
+    connect(this, &QTextBrowser::anchorClicked, this,
+            [this](const QUrl& url) { document_.select(links_.at(url.path().toUInt())); });
+}
+
+void PropertiesPanel::changeEvent(QEvent* event) {
+    QTextBrowser::changeEvent(event);
+    if (event->type() == QEvent::StyleChange) refresh();
+}
+
+void PropertiesPanel::refresh() {
+    const auto& snapshot = document_.snapshot();
+    if (!snapshot) return;
+    const PropertySheet sheet = describeSelection(*snapshot->model, snapshot->summary,
+                                                  snapshot->graph, document_.selection());
+    links_.clear();
+    QString html = "<p style='margin-bottom:6px'><span style='font-size:large; font-weight:600'>" +
+                   escaped(sheet.title) + "</span>&nbsp;&nbsp;" + muted(sheet.kind) +
+                   "</p><table width='100%' cellspacing='0' cellpadding='2'>";
+    for (const PropertySection& section : sheet.sections) {
+        if (!section.title.empty()) {
+            html += "<tr><td colspan='2' style='padding-top:10px; font-weight:600'>" +
+                    escaped(section.title) + "</td></tr>";
+        }
+        for (const Property& property : section.properties) {
+            QString value = escaped(property.value);
+            if (property.link) {
+                value = "<a style='text-decoration:none; color:" + theme().accent.name() +
+                        "' href='" + QString::number(links_.size()) + "'>" + value + "</a>";
+                links_.push_back(*property.link);
+            }
+            html += "<tr><td width='24%'>" + muted(property.name) + "</td><td width='76%'>" +
+                    value + " &nbsp;" + muted(property.detail) + "</td></tr>";
+        }
+    }
+    setHtml(html + "</table>");
+}
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include <QTextBrowser>
+
+#include "ui/document/document.h"
+
+namespace onnxscope::ui {
+
+/// The model, or the selected node, value or tensor, as text that can be copied and followed.
+class PropertiesPanel : public QTextBrowser {
+    Q_OBJECT
+
+public:
+    explicit PropertiesPanel(Document& document);
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void refresh();
+
+    Document& document_;
+    std::vector<Selection> links_;
+};
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include <QObject>
+#include <QTimer>
+
+#include "core/base/error.h"
+#include "core/base/job.h"
+
+namespace onnxscope::ui {
+
+/// How a job ended. With neither a value nor an error, it was cancelled.
+template <class Value>
+struct Outcome {
+    std::optional<Value> value;
+    std::optional<Error> error;
+};
+
+/// Runs one long task at a time off the window's thread. Starting another, or destroying the
+/// runner, cancels the current one and drops its result.
+class JobRunner : public QObject {
+    Q_OBJECT
+
+public:
+    JobRunner();
+    ~JobRunner() override;
+
+    /// `work(job)` runs in the background and must own all that it uses. `done(outcome)` runs on
+    /// this object's thread.
+    template <class Work, class Done>
+    void start(Work work, Done done) {
+        auto outcome = std::make_shared<Outcome<std::invoke_result_t<Work, const Job&>>>();
+        launch([outcome, work = std::move(work)](const Job& job) { outcome->value = work(job); },
+               [outcome, done = std::move(done)](std::optional<Error> error) {
+                   outcome->error = std::move(error);
+                   done(std::move(*outcome));
+               });
+    }
+
+    /// Asks the job to stop. Its `done` still runs, and tells whether it stopped in time.
+    void cancel();
+    /// Cancels the job and drops its result.
+    void abandon();
+    bool isBusy() const { return run_ != nullptr; }
+
+    /// For the end of the program: waits for every job, abandoned ones too.
+    static void waitForAll();
+
+signals:
+    /// At most once in a few frames, however often the job reports.
+    void progressed(const onnxscope::Progress& progress);
+
+private:
+    struct Run;
+
+    void launch(std::function<void(const Job&)> work,
+                std::function<void(std::optional<Error>)> done);
+    void finish(const Run& run);
+
+    std::shared_ptr<Run> run_;
+    std::function<void(std::optional<Error>)> done_;
+    QTimer progressTimer_;
+};
+
+}  // namespace onnxscope::ui

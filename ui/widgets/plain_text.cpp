@@ -1,0 +1,51 @@
+#include "ui/widgets/plain_text.h"
+
+#include <QFile>
+#include <QLabel>
+
+#include "core/base/text.h"
+
+namespace onnxscope::ui {
+
+Path toPath(const QString& text) {
+    return QFile::encodeName(text).toStdString();
+}
+
+QString pathText(const Path& path) {
+    return QFile::decodeName(path.c_str());
+}
+
+QString shownName(const Path& path) {
+    return shownPath(path.has_filename() ? path.filename() : path);
+}
+
+QString shownPath(const Path& path) {
+    return toQt(printable(path.native()));
+}
+
+QString plainToolTip(const QString& text) {
+    return "<p style='white-space:pre'>" + text.toHtmlEscaped() + "</p>";
+}
+
+QString withoutShortcut(QString text) {
+    return text.replace('&', "&&");
+}
+
+QLabel* plainLabel(const QString& text, const char* role) {
+    auto* label = new QLabel;
+    label->setTextFormat(Qt::PlainText);
+    label->setText(text);
+    label->setProperty("role", role);
+    return label;
+}
+
+QLabel* messageLabel(const QString& text, const char* role) {
+    QLabel* label = plainLabel(text, role);
+    label->setWordWrap(true);
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    // A name without spaces must not make the window wider than the screen.
+    label->setMinimumWidth(1);
+    return label;
+}
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,36 @@
+#pragma once
+
+// Qt guesses that text with tags is HTML, and that "&" marks a shortcut. Text from a model or a
+// file name goes through these functions so that it stays text.
+
+#include <string_view>
+
+#include <QString>
+
+#include "core/base/file.h"
+
+class QLabel;
+class QWidget;
+
+namespace onnxscope::ui {
+
+inline QString toQt(std::string_view utf8) {
+    return QString::fromUtf8(utf8.data(), static_cast<qsizetype>(utf8.size()));
+}
+
+Path toPath(const QString& text);
+/// Exact, for a field that will be read back.
+QString pathText(const Path& path);
+/// Printable, for showing only.
+QString shownName(const Path& path);
+QString shownPath(const Path& path);
+
+QString plainToolTip(const QString& text);
+QString withoutShortcut(QString text);
+
+/// `role` selects a style in the style sheet.
+QLabel* plainLabel(const QString& text = {}, const char* role = "");
+/// One that wraps and can be copied.
+QLabel* messageLabel(const QString& text = {}, const char* role = "");
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,146 @@
+#include "ui/window/actions.h"
+
+#include <QActionGroup>
+#include <QMenuBar>
+#include <QToolBar>
+
+#include "ui/document/document_page.h"
+#include "ui/graph/graph_view.h"
+#include "ui/widgets/plain_text.h"
+#include "ui/window/main_window.h"
+#include "ui/window/settings.h"
+
+namespace onnxscope::ui {
+namespace {
+
+class ActionBuilder {
+    Q_DECLARE_TR_FUNCTIONS(onnxscope::ui::ActionBuilder)
+
+public:
+    explicit ActionBuilder(MainWindow& window)
+        : window_(&window), toolBar_(window.addToolBar(tr("Tools"))) {
+        toolBar_->setMovable(false);
+        toolBar_->setIconSize({18, 18});
+        toolBar_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+        toolBar_->toggleViewAction()->setVisible(false);
+    }
+
+    void addFileMenu() {
+        MainWindow* window = window_;
+        QMenu* menu = window->menuBar()->addMenu(tr("&File"));
+        onToolBar(add(menu, tr("&Open…"), "Ctrl+O", [window] { window->browse(); }), "open",
+                  tr("Open"));
+        addRecentMenu(menu->addMenu(tr("Open &Recent")));
+        add(menu, tr("Open the Sam&ple"), "", [window] { window->openSample(); });
+        addForModel(menu, tr("Re&load"), "F5",
+                    [](DocumentPage& page) { page.document().reload(); });
+        menu->addSeparator();
+        const auto save = [window](std::optional<SaveLayout> layout) {
+            return [window, layout](DocumentPage&) { window->saveCurrent(layout); };
+        };
+        onToolBar(addForModel(menu, tr("Save &As…"), "Ctrl+Shift+S", save({})), "save",
+                  tr("Save As"));
+        onToolBar(addForModel(menu, tr("&Split Weights into External Data…"), "Ctrl+E",
+                              save(SaveLayout::ExternalData)),
+                  "split", tr("Split"));
+        onToolBar(
+            addForModel(menu, tr("&Merge into One File…"), "Ctrl+M", save(SaveLayout::SingleFile)),
+            "merge", tr("Merge"));
+        menu->addSeparator();
+        add(menu, tr("&Close Tab"), "Ctrl+W", [window] { window->closeCurrentTab(); });
+        add(menu, tr("&Quit"), "Ctrl+Q", [window] { window->close(); });
+    }
+
+    void addViewMenu() {
+        MainWindow* window = window_;
+        QMenu* menu = window->menuBar()->addMenu(tr("&View"));
+        addForModel(menu, tr("Zoom &In"), "Ctrl++",
+                    [](DocumentPage& page) { page.graphView().zoomIn(); });
+        addForModel(menu, tr("Zoom &Out"), "Ctrl+-",
+                    [](DocumentPage& page) { page.graphView().zoomOut(); });
+        addForModel(menu, tr("&Actual Size"), "Ctrl+1",
+                    [](DocumentPage& page) { page.graphView().zoomToActualSize(); });
+        addForModel(menu, tr("&Fit the Whole Graph"), "Ctrl+0",
+                    [](DocumentPage& page) { page.graphView().zoomToFit(); });
+        menu->addSeparator();
+        addForModel(menu, tr("Fi&lter Initializers"), "Ctrl+L",
+                    [](DocumentPage& page) { page.focusFilter(); });
+        toolBar_->addSeparator();
+        onToolBar(add(menu, tr("&Timings"), "Ctrl+T", [window] { window->showTimings(); }),
+                  "timings", tr("Timings"));
+        menu->addSeparator();
+        addThemeMenu(menu->addMenu(tr("T&heme")));
+    }
+
+private:
+    QAction* add(QMenu* menu, const QString& text, const char* keys,
+                 const std::function<void()>& run) {
+        QAction* action = menu->addAction(text);
+        action->setShortcut(QKeySequence(keys));
+        QObject::connect(action, &QAction::triggered, window_, run);
+        return action;
+    }
+
+    /// Enabled only while a loaded model is in front.
+    QAction* addForModel(QMenu* menu, const QString& text, const char* keys,
+                         const std::function<void(DocumentPage&)>& run) {
+        MainWindow* window = window_;
+        QAction* action = add(menu, text, keys, [window, run] { run(*window->currentPage()); });
+        QObject::connect(window, &MainWindow::currentChanged, action, [window, action] {
+            DocumentPage* page = window->currentPage();
+            action->setEnabled(page != nullptr && page->document().snapshot());
+        });
+        return action;
+    }
+
+    void onToolBar(QAction* action, const char* iconName, const QString& label) {
+        action->setToolTip(action->toolTip().remove(u'…') + " (" + action->shortcut().toString() +
+                           ")");
+        action->setIcon(icon(iconName));
+        action->setIconVisibleInMenu(false);
+        action->setIconText(label);
+        toolBar_->addAction(action);
+    }
+
+    void addRecentMenu(QMenu* menu) {
+        QObject::connect(menu, &QMenu::aboutToShow, window_, [window = window_, menu] {
+            menu->clear();
+            const std::vector<Path> files = settings::recentFiles();
+            for (const Path& path : files) {
+                menu->addAction(withoutShortcut(shownPath(path)), window,
+                                [window, path] { window->open(path); });
+            }
+            menu->addSeparator();
+            menu->addAction(tr("Clear the List"), settings::clearRecentFiles)
+                ->setEnabled(!files.empty());
+        });
+    }
+
+    void addThemeMenu(QMenu* menu) {
+        auto* group = new QActionGroup(menu);
+        const auto addChoice = [&](ThemeChoice choice, const QString& text) {
+            QAction* action = group->addAction(add(menu, text, "", [choice] {
+                settings::setThemeChoice(choice);
+                applyTheme(choice);
+            }));
+            action->setCheckable(true);
+            action->setChecked(choice == settings::themeChoice());
+        };
+        addChoice(ThemeChoice::System, tr("&System"));
+        addChoice(ThemeChoice::Light, tr("&Light"));
+        addChoice(ThemeChoice::Dark, tr("&Dark"));
+    }
+
+    MainWindow* window_;
+    QToolBar* toolBar_;
+};
+
+}  // namespace
+
+void addMenusAndToolBar(MainWindow& window) {
+    ActionBuilder builder(window);
+    builder.addFileMenu();
+    builder.addViewMenu();
+}
+
+}  // namespace onnxscope::ui

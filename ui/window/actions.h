@@ -1,0 +1,9 @@
+#pragma once
+
+namespace onnxscope::ui {
+
+class MainWindow;
+
+void addMenusAndToolBar(MainWindow& window);
+
+}  // namespace onnxscope::ui

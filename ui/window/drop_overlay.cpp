@@ -1,0 +1,107 @@
+#include "ui/window/drop_overlay.h"
+
+#include <QDropEvent>
+#include <QMimeData>
+#include <QPainter>
+#include <QUrl>
+
+#include "ui/theme/theme.h"
+#include "ui/widgets/plain_text.h"
+
+namespace onnxscope::ui {
+namespace {
+
+std::vector<Path> localFilesOf(const QDropEvent& event) {
+    std::vector<Path> files;
+    for (const QUrl& url : event.mimeData()->urls()) {
+        if (url.isLocalFile()) files.push_back(toPath(url.toLocalFile()));
+    }
+    return files;
+}
+
+}  // namespace
+
+DropOverlay::DropOverlay(QWidget* parent) : QWidget(parent) {
+    setAttribute(Qt::WA_TransparentForMouseEvents);
+    hide();
+    parent->setAcceptDrops(true);
+    parent->installEventFilter(this);
+}
+
+QRect DropOverlay::rectOf(DropTarget target) const {
+    // The middle of the window opens, since that is where a casual drop lands.
+    const int divide = height() * 56 / 100;
+    const int half = width() / 2;
+    if (target == DropTarget::Open) return {0, 0, width(), divide};
+    return {target == DropTarget::Split ? 0 : half, divide, width() - half, height() - divide};
+}
+
+DropTarget DropOverlay::targetAt(QPoint point) const {
+    for (const DropTarget target : {DropTarget::Split, DropTarget::Merge}) {
+        if (rectOf(target).contains(point)) return target;
+    }
+    return DropTarget::Open;
+}
+
+bool DropOverlay::eventFilter(QObject*, QEvent* event) {
+    const QEvent::Type type = event->type();
+    if (type == QEvent::DragLeave) hide();
+    if (type != QEvent::DragEnter && type != QEvent::DragMove && type != QEvent::Drop) return false;
+
+    auto* drag = static_cast<QDropEvent*>(event);
+    const std::vector<Path> files = localFilesOf(*drag);
+    if (files.empty()) return false;
+    // Never a move, after which a file manager would delete the source.
+    drag->setDropAction(Qt::CopyAction);
+    if (drag->dropAction() == Qt::MoveAction) return false;
+    drag->accept();
+
+    setGeometry(parentWidget()->rect());
+    hovered_ = targetAt(drag->position().toPoint());
+    setVisible(type != QEvent::Drop);
+    raise();
+    update();
+    if (type == QEvent::Drop) emit dropped(hovered_, files);
+    return true;
+}
+
+void DropOverlay::paintEvent(QPaintEvent*) {
+    QPainter painter(this);
+    painter.setRenderHint(QPainter::Antialiasing);
+    QColor veil = theme().window;
+    veil.setAlpha(245);
+    painter.fillRect(rect(), veil);
+    paintTarget(painter, DropTarget::Open, "open", tr("Open"),
+                tr("See the graph and the size of every weight"));
+    paintTarget(painter, DropTarget::Split, "split", tr("Split weights into external data"),
+                tr("A small model file and a data file, with no 2 GiB limit"));
+    paintTarget(painter, DropTarget::Merge, "merge", tr("Merge into one file"),
+                tr("The model and its external data together"));
+}
+
+void DropOverlay::paintTarget(QPainter& painter, DropTarget target, const char* iconName,
+                              const QString& title, const QString& detail) const {
+    const bool isHovered = target == hovered_;
+    const QRect area = rectOf(target).adjusted(kSpaceM, kSpaceM, -kSpaceM, -kSpaceM) &
+                       rect().adjusted(2 * kSpaceM, 2 * kSpaceM, -2 * kSpaceM, -2 * kSpaceM);
+    painter.setPen(QPen(isHovered ? theme().accent : theme().control, 2,
+                        isHovered ? Qt::SolidLine : Qt::DashLine));
+    painter.setBrush(isHovered ? theme().selection : theme().surface);
+    painter.drawRoundedRect(area, kSpaceL, kSpaceL);
+
+    const QPoint centre = area.center();
+    icon(iconName, isHovered ? &Theme::accent : &Theme::muted)
+        .paint(&painter, {centre - QPoint(24, 60), QSize(48, 48)});
+    QFont large = font();
+    large.setPixelSize(20);
+    large.setWeight(QFont::DemiBold);
+    painter.setFont(large);
+    painter.setPen(theme().text);
+    painter.drawText(QRect(area.left(), centre.y(), area.width(), 32), Qt::AlignCenter, title);
+    painter.setFont(font());
+    painter.setPen(theme().muted);
+    painter.drawText(QRect(area.left(), centre.y() + 32, area.width(), 24), Qt::AlignCenter,
+                     detail);
+}
+
+}  // namespace onnxscope::ui

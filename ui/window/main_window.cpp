@@ -1,0 +1,220 @@
+#include "ui/window/main_window.h"
+
+#include <QBoxLayout>
+#include <QCloseEvent>
+#include <QDir>
+#include <QFileDialog>
+#include <QMessageBox>
+#include <QPushButton>
+#include <QSaveFile>
+#include <QScreen>
+#include <QStackedWidget>
+#include <QStandardPaths>
+#include <QTabWidget>
+
+#include "core/base/file_system.h"
+#include "ui/charts/timings_page.h"
+#include "ui/document/document_page.h"
+#include "ui/widgets/plain_text.h"
+#include "ui/window/actions.h"
+#include "ui/window/save_strip.h"
+#include "ui/window/settings.h"
+#include "ui/window/welcome_page.h"
+
+namespace onnxscope::ui {
+
+MainWindow::MainWindow()
+    : prompter_(queue_, *this),
+      stack_(new QStackedWidget),
+      tabs_(new QTabWidget),
+      timings_(new TimingsPage(this)),
+      strip_(new SaveStrip(queue_)) {
+    setWindowIcon(icon("app"));
+    resize(kPreferredSize.boundedTo(screen()->availableSize()));
+    timings_->hide();
+    tabs_->setTabsClosable(true);
+    tabs_->setMovable(true);
+    tabs_->setElideMode(Qt::ElideMiddle);
+
+    auto* welcome = new WelcomePage;
+    stack_->addWidget(welcome);
+    stack_->addWidget(tabs_);
+    setCentralWidget(new QWidget);
+    auto* column = new QVBoxLayout(centralWidget());
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(stack_, 1);
+    column->addWidget(strip_);
+    addMenusAndToolBar(*this);
+
+    const auto openPath = [this](const Path& path) { open(path); };
+    connect(welcome, &WelcomePage::browseRequested, this, &MainWindow::browse);
+    connect(welcome, &WelcomePage::sampleRequested, this, &MainWindow::openSample);
+    connect(welcome, &WelcomePage::openRequested, this, openPath);
+    connect(strip_, &SaveStrip::openRequested, this, openPath);
+    connect(strip_, &SaveStrip::timingsRequested, this, &MainWindow::showTimings);
+    connect(tabs_, &QTabWidget::tabCloseRequested, this, &MainWindow::closeTab);
+    connect(tabs_, &QTabWidget::currentChanged, this, &MainWindow::showCurrent);
+    connect(new DropOverlay(this), &DropOverlay::dropped, this, &MainWindow::takeDrop);
+    connect(&queue_, &SaveQueue::finished, this, &MainWindow::takeSave);
+    showCurrent();
+}
+
+MainWindow::~MainWindow() {
+    // The tabs outlive this part of the object, and report as they go.
+    tabs_->disconnect(this);
+}
+
+DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
+    const Path entry = entryPath(path);
+    for (DocumentPage* page : pages()) {
+        if (page->document().path() != entry) continue;
+        if (page->document().error() || page->document().changedFile()) page->document().reload();
+        tabs_->setCurrentWidget(page);
+        return page;
+    }
+    auto* page = new DocumentPage(entry, options);
+    connect(&page->document(), &Document::loadEnded, this, [this, page] {
+        if (page->document().snapshot()) settings::addRecentFile(page->document().path());
+        showCurrent();
+    });
+    const int index = tabs_->addTab(page, withoutShortcut(shownName(entry)));
+    tabs_->setTabToolTip(index, plainToolTip(shownPath(entry)));
+    tabs_->setCurrentIndex(index);
+    return page;
+}
+
+void MainWindow::browse() {
+    const std::vector<Path> recent = settings::recentFiles();
+    auto* dialog = new QFileDialog(
+        this, tr("Open models"), recent.empty() ? QString() : pathText(recent[0].parent_path()),
+        tr("ONNX models (*.onnx *.pb *.textproto *.txtpb *.prototxt *.pbtxt *.json *.onnxjson "
+           "*.onnxtxt *.onnxtext);;All files (*)"));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(QFileDialog::ExistingFiles);
+    connect(dialog, &QFileDialog::filesSelected, this, [this](const QStringList& files) {
+        for (const QString& file : files) open(toPath(file));
+    });
+    dialog->open();
+}
+
+void MainWindow::openSample() {
+    // Weights are read from disk, so the sample has to be a real file.
+    const QDir folder(QStandardPaths::writableLocation(QStandardPaths::AppDataLocation));
+    QFile bundled(":/samples/sample-resnet.onnx");
+    QSaveFile copy(folder.filePath("sample-resnet.onnx"));
+    const bool isThere =
+        QFile::exists(copy.fileName()) ||
+        (folder.mkpath(".") && bundled.open(QIODevice::ReadOnly) &&
+         copy.open(QIODevice::WriteOnly) && copy.write(bundled.readAll()) > 0 && copy.commit());
+    if (isThere) {
+        open(toPath(copy.fileName()));
+    } else {
+        strip_->showError(tr("The sample could not be copied to %1.").arg(folder.path()),
+                          tr("Check that the folder can be written to."));
+    }
+}
+
+void MainWindow::closeCurrentTab() {
+    if (tabs_->count() > 0) closeTab(tabs_->currentIndex());
+}
+
+void MainWindow::closeTab(int index) {
+    QWidget* page = tabs_->widget(index);
+    tabs_->removeTab(index);
+    if (page != timings_) page->deleteLater();
+}
+
+void MainWindow::saveCurrent(std::optional<SaveLayout> layout) {
+    DocumentPage* page = currentPage();
+    if (page == nullptr || !page->document().snapshot()) return;
+    const bool hasData = !page->document().snapshot()->model->dataFiles().empty();
+    prompter_.ask({page->document().saveSource()},
+                  layout.value_or(hasData ? SaveLayout::ExternalData : SaveLayout::SingleFile));
+}
+
+void MainWindow::showTimings() {
+    addTimingsTab();
+    tabs_->setCurrentWidget(timings_);
+}
+
+void MainWindow::addTimingsTab() {
+    if (tabs_->indexOf(timings_) < 0) tabs_->addTab(timings_, icon("timings"), tr("Timings"));
+}
+
+DocumentPage* MainWindow::currentPage() const {
+    return qobject_cast<DocumentPage*>(tabs_->currentWidget());
+}
+
+QList<DocumentPage*> MainWindow::pages() const {
+    QList<DocumentPage*> all;
+    for (int i = 0; i < tabs_->count(); ++i) {
+        if (auto* page = qobject_cast<DocumentPage*>(tabs_->widget(i))) all.append(page);
+    }
+    return all;
+}
+
+void MainWindow::showCurrent() {
+    stack_->setCurrentIndex(tabs_->count() > 0 ? 1 : 0);
+    DocumentPage* page = currentPage();
+    setWindowTitle(page != nullptr ? shownName(page->document().path()) + " – onnxscope"
+                                   : "onnxscope");
+    emit currentChanged();
+}
+
+void MainWindow::takeDrop(DropTarget target, const std::vector<Path>& files) {
+    std::vector<SaveSource> sources;
+    for (const Path& file : files) {
+        if (target == DropTarget::Open) {
+            open(file);
+        } else {
+            sources.push_back({entryPath(file)});
+        }
+    }
+    prompter_.ask(sources,
+                  target == DropTarget::Merge ? SaveLayout::SingleFile : SaveLayout::ExternalData);
+}
+
+void MainWindow::takeSave(const SaveRequest& request, const Outcome<SaveSummary>& outcome) {
+    // A failure must be seen, so it keeps the window open.
+    if (outcome.error) closesWhenIdle_ = false;
+    if (closesWhenIdle_ && !queue_.isBusy()) close();
+    if (!outcome.value) return;
+    timings_->addSave(*outcome.value, request.options);
+    addTimingsTab();
+    for (DocumentPage* page : pages()) {
+        const auto isRead = [page](const OutputFile& file) {
+            return page->document().readsFrom(file.path);
+        };
+        if (std::ranges::any_of(outcome.value->files, isRead)) page->document().reload();
+    }
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    event->setAccepted(!queue_.isBusy());
+    if (queue_.isBusy()) askAboutClosing();
+}
+
+void MainWindow::askAboutClosing() {
+    auto* question = new QMessageBox(this);
+    question->setAttribute(Qt::WA_DeleteOnClose);
+    question->setWindowTitle(tr("Quit onnxscope?"));
+    question->setTextFormat(Qt::PlainText);
+    question->setText(
+        tr("%1 is still being saved.\n\nCancelling the save leaves every file as it was.")
+            .arg(shownName(queue_.requests().front().target)));
+    QPushButton* stay = question->addButton(tr("Keep working"), QMessageBox::RejectRole);
+    QPushButton* cancel =
+        question->addButton(tr("Cancel the save and quit"), QMessageBox::DestructiveRole);
+    question->setDefaultButton(question->addButton(tr("Quit when done"), QMessageBox::AcceptRole));
+    question->setEscapeButton(stay);
+    connect(question, &QMessageBox::buttonClicked, this,
+            [this, stay, cancel](const QAbstractButton* button) {
+                closesWhenIdle_ = button != stay;
+                if (button == cancel) queue_.cancelAll();
+                if (closesWhenIdle_ && !queue_.isBusy()) close();
+            });
+    question->open();
+}
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <QMainWindow>
+
+#include "ui/window/drop_overlay.h"
+#include "ui/window/save_prompter.h"
+
+class QStackedWidget;
+class QTabWidget;
+
+namespace onnxscope::ui {
+
+class DocumentPage;
+class SaveStrip;
+class TimingsPage;
+
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    static constexpr QSize kPreferredSize{1440, 900};
+
+    MainWindow();
+    ~MainWindow() override;
+
+    /// Opens a tab at once and loads in the background, or shows the tab that the file has.
+    DocumentPage* open(const Path& path, const LoadOptions& options = {});
+    void browse();
+    void openSample();
+    void closeCurrentTab();
+    /// Asks how to save the current model. Without a layout, the one that it has is offered.
+    void saveCurrent(std::optional<SaveLayout> layout);
+    void showTimings();
+
+    /// Null unless a model's tab is in front.
+    DocumentPage* currentPage() const;
+    SaveQueue& saveQueue() { return queue_; }
+
+signals:
+    /// Another tab is in front, or its model has finished loading.
+    void currentChanged();
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+
+private:
+    QList<DocumentPage*> pages() const;
+    void closeTab(int index);
+    void showCurrent();
+    void takeDrop(DropTarget target, const std::vector<Path>& files);
+    void takeSave(const SaveRequest& request, const Outcome<SaveSummary>& outcome);
+    void addTimingsTab();
+    void askAboutClosing();
+
+    SaveQueue queue_;
+    SavePrompter prompter_;
+    QStackedWidget* stack_;
+    QTabWidget* tabs_;
+    TimingsPage* timings_;
+    SaveStrip* strip_;
+    bool closesWhenIdle_ = false;
+};
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <QList>
+#include <QPointer>
+#include <QWidget>
+
+#include "ui/jobs/save_queue.h"
+
+class QFrame;
+class QLabel;
+class QPushButton;
+class QVBoxLayout;
+
+namespace onnxscope::ui {
+
+class Notice;
+class ProgressBar;
+
+/// The bottom of the window: the running save, and how the last ones ended.
+class SaveStrip : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit SaveStrip(SaveQueue& queue);
+
+    void showError(const QString& headline, const QString& detail);
+
+signals:
+    void openRequested(const onnxscope::Path& path);
+    void timingsRequested();
+
+private:
+    void showQueue();
+    void showProgress(const Progress& progress);
+    void showOutcome(const SaveRequest& request, const Outcome<SaveSummary>& outcome);
+    Notice* createDoneNotice(const SaveRequest& request, const SaveSummary& summary);
+    void showFirstErrors();
+
+    SaveQueue& queue_;
+    QVBoxLayout* notices_;
+    QFrame* running_;
+    QLabel* activity_;
+    ProgressBar* bar_;
+    QLabel* amount_;
+    QLabel* waiting_;
+    QPushButton* cancelAll_;
+    /// The notices that newer ones may push out. An error stays until it is dismissed.
+    QList<QPointer<Notice>> passing_;
+    QList<QPointer<Notice>> errors_;
+};
+
+}  // namespace onnxscope::ui
