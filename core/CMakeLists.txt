@@ -63,6 +63,7 @@ set(plain_sources
     layout/ranking.cpp
     layout/spatial_index.cpp
     layout/stubs.cpp
+    layout/tightening.cpp
     model/element_type.cpp
     model/model.cpp
 )

@@ -30,4 +30,7 @@ void orderRows(LayeredGraph& graph, int rowCount, const Job& job);
 /// The x of each vertex's axis: in row order, without overlap, and with paths kept straight.
 std::vector<double> assignColumns(const LayeredGraph& graph, const Job& job);
 
+/// Shortens the edges without bending a straight path or making anything overlap.
+void tightenColumns(const LayeredGraph& graph, std::vector<double>& columns, const Job& job);
+
 }  // namespace onnxscope

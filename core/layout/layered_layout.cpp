@@ -23,8 +23,9 @@ public:
         buildGraph();
         orderRows(graph_, rowCount_, job);
         columns_ = assignColumns(graph_, job);
-        // Whole pixels keep vertical lines sharp.
-        for (double& column : columns_) column = std::round(column);
+        roundColumns();
+        tightenColumns(graph_, columns_, job);
+        roundColumns();
         placeRows();
         Layout layout;
         for (std::size_t i = 0; i < nodes_.size(); ++i) {
@@ -68,6 +69,11 @@ private:
         graph_.below = IntLists::grouping(graph_.vertexCount(), segments);
         for (auto& [upper, lower] : segments) std::swap(upper, lower);
         graph_.above = IntLists::grouping(graph_.vertexCount(), segments);
+    }
+
+    /// Whole pixels keep vertical lines sharp.
+    void roundColumns() {
+        for (double& column : columns_) column = std::round(column);
     }
 
     void placeRows() {

@@ -139,6 +139,7 @@ std::string describeAttribute(const onnx::AttributeProto& attribute) {
 
 std::optional<std::string> describeElements(const Tensor& tensor) {
     constexpr std::uint64_t kMostElements = 8;
+    if (tensor.dims.size() == 1 && tensor.dims[0] == 0) return "[]";
     if (tensor.payload.storage != Storage::Memory || tensor.payload.encoding == Encoding::Opaque ||
         tensor.fault != TensorFault::None || tensor.proto->has_segment() || tensor.elements == 0 ||
         tensor.elements > kMostElements || tensor.dims.size() > 1) {

@@ -23,7 +23,8 @@ PropertiesPanel::PropertiesPanel(Document& document) : document_(document) {
     setAccessibleName(tr("Properties"));
     setAcceptDrops(false);
     setOpenLinks(false);
-    QTextBrowser::document()->setDocumentMargin(kSpaceL);
+    QTextBrowser::document()->setDocumentMargin(kSpaceM);
+    QTextBrowser::document()->setDefaultStyleSheet("td { padding: 2px 6px 2px 0 }");
     connect(&document, &Document::loadEnded, this, &PropertiesPanel::refresh);
     connect(&document, &Document::selectionChanged, this, &PropertiesPanel::refresh);
     connect(this, &QTextBrowser::anchorClicked, this,
@@ -41,9 +42,9 @@ void PropertiesPanel::refresh() {
     const PropertySheet sheet = describeSelection(*snapshot->model, snapshot->summary,
                                                   snapshot->graph, document_.selection());
     links_.clear();
-    QString html = "<p style='margin-bottom:6px'><span style='font-size:large; font-weight:600'>" +
-                   escaped(sheet.title) + "</span>&nbsp;&nbsp;" + muted(sheet.kind) +
-                   "</p><table width='100%' cellspacing='0' cellpadding='2'>";
+    QString html = "<p><span style='font-size:large; font-weight:600'>" + escaped(sheet.title) +
+                   "</span>&nbsp;&nbsp;" + muted(sheet.kind) +
+                   "</p><table width='100%' cellspacing='0' style='margin-top:6px'>";
     for (const PropertySection& section : sheet.sections) {
         if (!section.title.empty()) {
             html += "<tr><td colspan='2' style='padding-top:10px; font-weight:600'>" +

@@ -22,6 +22,25 @@ constexpr double kZoomStep = 1.25;
 constexpr double kLargestZoom = 4;
 constexpr double kMargin = 32;
 
+/// Starts at the entry, as close up as shows the width of the first rows while text is legible.
+Camera openingCamera(const Scene& scene, QSizeF size) {
+    const Box bounds = scene.bounds();
+    const Box& entry = scene.layout.boxes[scene.entryCard];
+    const double top = entry.top - bounds.top < size.height() / 2 ? bounds.top : entry.top;
+    Box firstRows = entry;
+    scene.cardIndex.query({bounds.left, top, bounds.right, top + size.height()}, 0,
+                          [&](int, const Box& box) { firstRows = firstRows.united(box); });
+
+    constexpr double kSmallestLegibleZoom = 0.6;
+    const double zoom =
+        std::clamp((size.width() - kMargin) / firstRows.width(), kSmallestLegibleZoom, 1.0);
+    const double width = size.width() / zoom;
+    const double left =
+        std::min(std::max(firstRows.centre().x - width / 2, entry.right + kMargin - width),
+                 entry.left - kMargin);
+    return {{left, top - std::max(kMargin, (size.height() / zoom - bounds.height()) / 2)}, zoom};
+}
+
 }  // namespace
 
 GraphView::GraphView(Document& document) : document_(document) {
@@ -120,11 +139,7 @@ void GraphView::setCamera(Camera camera) {
 void GraphView::showEntry() {
     const auto& scene = document_.scene();
     if (cameraWasMoved_ || !scene || scene->entryCard == kNone) return;
-    const Box bounds = scene->bounds();
-    const Box& entry = scene->layout.boxes[scene->entryCard];
-    const double x = bounds.width() < width() ? bounds.centre().x : entry.centre().x;
-    const double top = entry.top - bounds.top < height() / 2.0 ? bounds.top : entry.top;
-    setCamera({{x - width() / 2.0, top - std::max(kMargin, (height() - bounds.height()) / 2)}, 1});
+    setCamera(openingCamera(*scene, size()));
     cameraWasMoved_ = false;
 }
 

@@ -37,7 +37,7 @@ public:
     }
 
     QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex&) const override {
-        constexpr int kBarWidth = 50;
+        constexpr int kBarWidth = 56;
         return {option.fontMetrics.horizontalAdvance("100.0%") + kBarWidth, 0};
     }
 };

@@ -1,5 +1,7 @@
 #include "ui/window/drop_overlay.h"
 
+#include <utility>
+
 #include <QDropEvent>
 #include <QMimeData>
 #include <QPainter>
@@ -45,12 +47,13 @@ DropTarget DropOverlay::targetAt(QPoint point) const {
 
 bool DropOverlay::eventFilter(QObject*, QEvent* event) {
     const QEvent::Type type = event->type();
-    if (type == QEvent::DragLeave) hide();
+    if (type == QEvent::DragLeave || type == QEvent::Drop) hide();
     if (type != QEvent::DragEnter && type != QEvent::DragMove && type != QEvent::Drop) return false;
 
     auto* drag = static_cast<QDropEvent*>(event);
-    const std::vector<Path> files = localFilesOf(*drag);
-    if (files.empty()) return false;
+    // Read once, since each reading is a round trip to the program that is dragging.
+    if (type == QEvent::DragEnter) files_ = localFilesOf(*drag);
+    if (files_.empty()) return false;
     // Never a move, after which a file manager would delete the source.
     drag->setDropAction(Qt::CopyAction);
     if (drag->dropAction() == Qt::MoveAction) return false;
@@ -61,16 +64,14 @@ bool DropOverlay::eventFilter(QObject*, QEvent* event) {
     setVisible(type != QEvent::Drop);
     raise();
     update();
-    if (type == QEvent::Drop) emit dropped(hovered_, files);
+    if (type == QEvent::Drop) emit dropped(hovered_, std::exchange(files_, {}));
     return true;
 }
 
 void DropOverlay::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
-    QColor veil = theme().window;
-    veil.setAlpha(245);
-    painter.fillRect(rect(), veil);
+    painter.fillRect(rect(), theme().window);
     paintTarget(painter, DropTarget::Open, "open", tr("Open"),
                 tr("See the graph and the size of every weight"));
     paintTarget(painter, DropTarget::Split, "split", tr("Split weights into external data"),

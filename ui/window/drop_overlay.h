@@ -32,6 +32,7 @@ private:
     void paintTarget(QPainter& painter, DropTarget target, const char* iconName,
                      const QString& title, const QString& detail) const;
 
+    std::vector<Path> files_;
     DropTarget hovered_ = DropTarget::Open;
 };
 

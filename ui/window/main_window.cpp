@@ -30,7 +30,7 @@ MainWindow::MainWindow()
       timings_(new TimingsPage(this)),
       strip_(new SaveStrip(queue_)) {
     setWindowIcon(icon("app"));
-    resize(kPreferredSize.boundedTo(screen()->availableSize()));
+    resize(kPreferredSize.boundedTo(screen()->availableSize() * 0.94));
     timings_->hide();
     tabs_->setTabsClosable(true);
     tabs_->setMovable(true);
