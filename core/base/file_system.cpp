@@ -15,6 +15,16 @@ namespace onnxscope {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// An answer about the path, as opposed to a failure to give one.
+bool meansUnreachable(int errorNumber) {
+    return errorNumber == ENOENT || errorNumber == ENOTDIR || errorNumber == EACCES ||
+           errorNumber == EPERM || errorNumber == ELOOP || errorNumber == ENAMETOOLONG;
+}
+
+}  // namespace
+
 Path realPath(const Path& path) {
     std::error_code error;
     const Path absolute = fs::absolute(path.empty() ? "." : path, error);
@@ -32,6 +42,12 @@ bool isInside(const Path& path, const Path& folder) {
            folder.end();
 }
 
+std::optional<FileStatus> certainStatusOf(const Path& path) {
+    const auto status = statusOf(path);
+    if (!status && !meansUnreachable(errno)) throw systemError("examine", path, errno);
+    return status;
+}
+
 std::vector<std::string> namesIn(const Path& folder) {
     std::vector<std::string> names;
     std::error_code error;
@@ -39,6 +55,7 @@ std::vector<std::string> namesIn(const Path& folder) {
          entry.increment(error)) {
         names.push_back(entry->path().filename());
     }
+    if (error && !meansUnreachable(error.value())) throw systemError("list", folder, error.value());
     std::ranges::sort(names);
     return names;
 }
@@ -50,7 +67,7 @@ std::optional<std::uint64_t> freeBytesIn(const Path& folder) {
 }
 
 bool canRead(const Path& path) {
-    return ::access(path.c_str(), R_OK) == 0;
+    return ::access(path.c_str(), R_OK) == 0 || !meansUnreachable(errno);
 }
 
 bool canWriteIn(const Path& folder) {

@@ -20,10 +20,14 @@ Path entryPath(const Path& path);
 /// Both paths must be resolved already.
 bool isInside(const Path& path, const Path& folder);
 
-/// Sorted; empty if the folder cannot be read.
+/// Like statusOf, but a failing disk throws and does not pass for a missing file.
+std::optional<FileStatus> certainStatusOf(const Path& path);
+
+/// Sorted; empty if the folder is missing or forbidden. A failing disk throws.
 std::vector<std::string> namesIn(const Path& folder);
 /// Nothing if the file system does not say.
 std::optional<std::uint64_t> freeBytesIn(const Path& folder);
+/// A failing disk does not count against it: reading will tell.
 bool canRead(const Path& path);
 bool canWriteIn(const Path& folder);
 

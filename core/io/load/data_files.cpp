@@ -21,8 +21,8 @@ bool canNameFile(std::string_view location) {
            !location.starts_with("*/_ORT_");
 }
 
-SourceFile describeFile(const Path& entry) {
-    SourceFile file{.entry = entry, .path = realPath(entry), .state = FileState::Missing};
+SourceFile describeFile(const Path& entry, const Path& path) {
+    SourceFile file{.entry = entry, .path = path, .state = FileState::Missing};
     if (const auto status = statusOf(entry)) {
         const bool readable = status->type == FileType::Regular && canRead(entry);
         file.state = readable ? FileState::Available : FileState::Unreadable;
@@ -59,7 +59,7 @@ int DataFileResolver::indexOf(std::string_view location) {
 SourceFile DataFileResolver::resolve(std::string_view location) const {
     if (const auto chosen = options_.relocations.find(std::string(location));
         chosen != options_.relocations.end()) {
-        SourceFile file = describeFile(entryPath(chosen->second));
+        SourceFile file = describeFile(entryPath(chosen->second), realPath(chosen->second));
         file.relocated = true;
         return file;
     }
@@ -83,11 +83,16 @@ SourceFile DataFileResolver::resolve(std::string_view location) const {
 }
 
 SourceFile DataFileResolver::examine(const Path& entry) const {
-    const Path path = realPath(entry);
+    std::error_code unresolved;
+    Path path = std::filesystem::canonical(entry, unresolved);
+    if (unresolved) path = realPath(entry);
     const bool allowed = std::ranges::any_of(
         allowedFolders_, [&](const Path& folder) { return isInside(path, folder); });
     if (!allowed) return {.entry = entry, .path = path, .state = FileState::OutsideFolder};
-    return describeFile(entry);
+    SourceFile file = describeFile(entry, path);
+    // The system follows links to paths too long to spell, and those may lead anywhere.
+    if (unresolved && file.state == FileState::Available) file.state = FileState::Unreadable;
+    return file;
 }
 
 std::vector<std::uint64_t> neededFileSizes(const Model& model) {

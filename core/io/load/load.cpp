@@ -45,6 +45,16 @@ ModelPtr readModel(const File& file, ModelFormat format, const LoadOptions& opti
     return model;
 }
 
+bool parsesAsModel(const File& file, const LoadOptions& options, const Job& job) {
+    try {
+        return wire::parseModel(file, options.onDiskFromBytes, job.silent()).proto->has_graph();
+    } catch (const Error& error) {
+        // Weights can read as groups nested past the limit.
+        if (error.kind() != ErrorKind::Damaged && error.kind() != ErrorKind::PastLimit) throw;
+        return false;
+    }
+}
+
 Error unrecognisedError(const Path& path, const Job& job) {
     const auto status = statusOf(path);
     const auto isThisFile = [&](const SourceFile& file) {
@@ -66,33 +76,34 @@ ModelPtr loadModel(const Path& path, const LoadOptions& options, const Job& job)
     const File file = File::openForReading(path);
     const std::string head = headOf(file);
     if (startsLikeModel(head)) return readModel(file, ModelFormat::Binary, options, job);
-    refuseKnownForeignFile(path, head);
-    if (const auto format = textFormatOf(path, head)) return readModel(file, *format, options, job);
 
-    // Fields may come in any order, so an odd start is not yet proof.
-    try {
+    // Fields may come in any order, so an odd start is not yet proof, even one like a signature.
+    const bool isModel = parsesAsModel(file, options, job);
+    if (!isModel) refuseKnownForeignFile(path, head);
+    if (isModel || startsWithModelField(path, head)) {
         return readModel(file, ModelFormat::Binary, options, job);
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::Damaged || startsWithModelField(path, head)) throw;
     }
+    if (const auto format = textFormatOf(path, head)) return readModel(file, *format, options, job);
     throw unrecognisedError(path, job);
 }
 
 ModelPtr tryLoadModel(const Path& path, const Job& job) {
-    const auto status = statusOf(path);
+    const auto status = certainStatusOf(path);
     if (!status || status->type != FileType::Regular || !canRead(path)) return nullptr;
     try {
         const File file = File::openForReading(path);
         const std::string head = headOf(file);
-        if (startsLikeModel(head) || startsWithModelField(path, head)) {
-            return readModel(file, ModelFormat::Binary, {}, job.silent());
-        }
+        if (startsLikeModel(head)) return readModel(file, ModelFormat::Binary, {}, job.silent());
+        // A model's own extension is reason enough to try. Most .json files are something else.
+        const std::string extension = asciiLower(path.extension().native());
         const auto format = textFormatOf(path, head);
-        if (!format || !mentionsModelField(head)) return nullptr;
-        return readModel(file, *format, {}, job.silent());
+        if (format ? extension == ".json" && !mentionsModelField(head) : extension != ".onnx") {
+            return nullptr;
+        }
+        return readModel(file, format.value_or(ModelFormat::Binary), {}, job.silent());
     } catch (const Error& error) {
         // A failing disk is no proof that nothing needs the files beside this one.
-        if (error.kind() == ErrorKind::Io && statusOf(path)) throw;
+        if (error.kind() == ErrorKind::Io && certainStatusOf(path)) throw;
         return nullptr;
     }
 }

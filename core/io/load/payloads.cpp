@@ -89,9 +89,11 @@ bool hasRawForm(const Tensor& tensor, std::uint64_t bytes) {
         // Counting varints would mean reading them. The reader does that when they are needed.
         return count <= payload.length && payload.length <= count * wire::kMaxVarintSize;
     }
-    return holdsEntries(tensor.proto->int32_data(), count, width) ||
-           holdsEntries(tensor.proto->int64_data(), count, width) ||
-           holdsEntries(tensor.proto->uint64_data(), count, width);
+    switch (payload.field) {
+        case DataField::Int32s: return holdsEntries(tensor.proto->int32_data(), count, width);
+        case DataField::Int64s: return holdsEntries(tensor.proto->int64_data(), count, width);
+        default: return holdsEntries(tensor.proto->uint64_data(), count, width);
+    }
 }
 
 void locateInline(Tensor& tensor, const wire::Structure& structure) {
@@ -107,7 +109,8 @@ void locateInline(Tensor& tensor, const wire::Structure& structure) {
     const auto expected = bytesByShape(tensor);
     bool consistent = true;
     if (tensor.type.isString()) {
-        payload.encoding = Encoding::Opaque;
+        // Raw bytes mean nothing here, but a merge puts them there if they were in a data file.
+        if (payload.field != DataField::Raw) payload.encoding = Encoding::Opaque;
         consistent =
             static_cast<std::uint64_t>(tensor.proto->string_data_size()) == tensor.elements;
     } else if (payload.field == DataField::Raw) {

@@ -138,7 +138,7 @@ private:
         const auto field = decodeField(header);
         if (!field) {
             const bool endsInHeader = header.size() < kMaxHeaderSize &&
-                                      decodeField(std::string(header) + '\0').has_value();
+                                      decodeField(std::string(header).append(2, '\0')).has_value();
             throw depth == 0 && endsInHeader ? cutShortBy(1) : malformedAt(at);
         }
         const std::uint64_t room = end - at - field->headerSize;
