@@ -13,6 +13,8 @@ struct Block {
     ByteSource source;
     int file = kNone;
     std::uint64_t offset = 0;
+    /// The strictest that any of its tensors needs.
+    std::uint64_t alignment = 1;
 };
 
 struct Blocks {
@@ -65,9 +67,9 @@ std::uint64_t alignmentFor(const Tensor& tensor, const SaveOptions& options) {
     return std::max(tensor.type.bits() / 8, 1U);
 }
 
-void place(Block& block, int tensor, std::uint64_t alignment, const SaveOptions& options,
+void place(Block& block, int tensor, const SaveOptions& options,
            std::vector<DataFileLayout>& files) {
-    block.offset = files.empty() ? 0 : roundUp(files.back().content.size(), alignment);
+    block.offset = files.empty() ? 0 : roundUp(files.back().content.size(), block.alignment);
     const bool overflows =
         options.maxFileSize > 0 && block.offset + block.source.length > options.maxFileSize;
     if (files.empty() || options.filePerTensor || overflows) {
@@ -89,13 +91,16 @@ std::vector<DataFileLayout> layOutData(const Model& model, std::span<const int> 
     std::erase_if(originals, [&](int tensor) { return originalOf(tensor) != tensor; });
     Blocks blocks = groupIntoBlocks(model, originals);
 
+    for (const int index : moving) {
+        Block& block = blocks.all[blocks.ofTensor[originalOf(index)]];
+        block.alignment = std::max(block.alignment, alignmentFor(model.tensors[index], options));
+    }
+
     std::vector<DataFileLayout> files;
     for (const int index : moving) {
         const Tensor& original = model.tensors[originalOf(index)];
         Block& block = blocks.all[blocks.ofTensor[originalOf(index)]];
-        if (block.file == kNone) {
-            place(block, index, alignmentFor(original, options), options, files);
-        }
+        if (block.file == kNone) place(block, index, options, files);
         const std::uint64_t within =
             original.isExternal() ? original.payload.offset - block.source.offset : 0;
         destinations[index] = {Destination::Kind::External, block.file, block.offset + within};

@@ -28,11 +28,21 @@ std::string portablePart(std::string_view name) {
     return part.empty() ? "tensor" : safeForLocation(part, part.size());
 }
 
+/// Keeps both ends, since the end is what tells "….onnx" from "….onnx.2".
+std::string shortStem(const Path& location) {
+    constexpr std::size_t kEnd = 20;
+    std::string stem = safeForLocation(location.stem().native(), kMaxNameBytes);
+    if (stem.size() <= kLongestStem) return stem;
+    const std::size_t endsFrom = utf8Prefix(stem, stem.size() - kEnd).size();
+    const std::size_t room = kLongestStem - (stem.size() - endsFrom);
+    return safeForLocation(stem, room) + stem.substr(endsFrom);
+}
+
 /// Puts a part between a location's stem and its extension.
 class NameFamily {
 public:
     explicit NameFamily(const Path& location)
-        : start_(location.parent_path() / safeForLocation(location.stem().native(), kLongestStem)),
+        : start_(location.parent_path() / shortStem(location)),
           extension_(utf8Prefix(location.extension().native(), kLongestExtension)) {}
 
     std::string with(std::string_view part) const { return cat(start_, "-", part, extension_); }

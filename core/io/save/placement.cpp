@@ -63,7 +63,11 @@ public:
             const Tensor& tensor = model_.tensors[i];
             if (!tensor.isExternal()) continue;
             if (!tensor.isReadable() && targetFolder == model_.path.parent_path()) continue;
-            if (mobility[i] == Mobility::ShapeOperand || mobility[i] == Mobility::Never) {
+            // Offsets into the model's own file do not survive its rewriting.
+            const bool inOwnFile =
+                model_.files[tensor.payload.file].version.id == model_.files[0].version.id;
+            if (inOwnFile || mobility[i] == Mobility::ShapeOperand ||
+                mobility[i] == Mobility::Never) {
                 keepInline(i);
                 continue;
             }

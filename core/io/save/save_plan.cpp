@@ -62,6 +62,20 @@ std::optional<std::string> obstacleTo(const std::vector<std::string>& locations,
     return std::nullopt;
 }
 
+/// Refuses at once what would otherwise fail only after everything was written.
+void requireFoldersPossible(const Path& location, const Path& target) {
+    for (Path part = location.parent_path(); !part.empty(); part = part.parent_path()) {
+        const Path path = target.parent_path() / part;
+        const bool isTaken =
+            entryStatusOf(path) && statusOf(path).value_or(FileStatus()).type != FileType::Folder;
+        if (path == target || isTaken || part.filename().native().size() > kMaxNameBytes) {
+            throw Error(ErrorKind::BadOption,
+                        cat(quote(part.native()), " cannot be a folder for the data file."),
+                        "Choose another name for the data file.");
+        }
+    }
+}
+
 /// A name that the user gave is used or refused. The default one steps aside.
 void nameDataFiles(SavePlan& plan, const Model& model, const Placement& placement,
                    const SaveOptions& options, TargetSurvey& survey) {
@@ -79,6 +93,7 @@ void nameDataFiles(SavePlan& plan, const Model& model, const Placement& placemen
                             " leads out of the model's folder, or is reserved."),
                         "Choose another name for the data file.");
         }
+        requireFoldersPossible(location, target);
         plan.locations = locationsFor(model, placement, options, location);
         const auto obstacle = obstacleTo(plan.locations, target, survey);
         if (!obstacle) break;

@@ -36,13 +36,18 @@ TargetLock::TargetLock(const Path& target) : target_(target), names_(target) {
         file_ = File::openOrCreate(names_.lock());
         if (!file_.tryLock()) break;
         const auto named = entryStatusOf(names_.lock());
-        if (named && named->version.id == file_.status().version.id) return;
+        try {
+            if (named && named->version.id == file_.status().version.id) return;
+        } catch (const Error&) {
+            if (named->version.size == 0) tryRemove(names_.lock());
+            throw;
+        }
     }
     throw busyError(target);
 }
 
 TargetLock::~TargetLock() {
-    tryRemove(file_.path());
+    if (!keepsJournal_) tryRemove(file_.path());
 }
 
 void TargetLock::announce(std::span<const Path> files, std::span<const std::string> locations) {
@@ -84,11 +89,19 @@ bool TargetLock::clearLeftovers(std::span<const SourceFile> inUse, const Job& jo
 
     std::set<Path> needed;
     for (const SourceFile& file : inUse) needed.insert(file.path);
+    // Removing another name of a source stamps it as changed, which would end this save.
+    std::set<FileId> sources;
+    for (const SourceFile& file : inUse) {
+        if (file.state == FileState::Available) sources.insert(file.version.id);
+    }
     for (const Neighbour& model : modelsIn(folder, job)) {
         for (const SourceFile& file : model.dataFiles) needed.insert(file.path);
     }
     for (const Path& path : leftovers) {
-        if (!needed.contains(path)) tryRemove(path);
+        const auto status = entryStatusOf(path);
+        if (status && !needed.contains(path) && !sources.contains(status->version.id)) {
+            tryRemove(path);
+        }
     }
     return true;
 }

@@ -25,7 +25,11 @@ public:
     /// dies before their model is in place, the next holder then knows them for leftovers.
     void announce(std::span<const Path> files, std::span<const std::string> locations);
 
-    /// Removes what killed saves left, except files that a model in the folder uses, or `inUse`.
+    /// Leaves that record behind, for files that could not be taken back.
+    void keepJournal() { keepsJournal_ = true; }
+
+    /// Removes what killed saves left, except files that a model in the folder uses, or `inUse`
+    /// under any name.
     /// Returns whether it found any.
     bool clearLeftovers(std::span<const SourceFile> inUse, const Job& job);
 
@@ -35,6 +39,7 @@ private:
     Path target_;
     StagingNames names_;
     File file_;
+    bool keepsJournal_ = false;
 };
 
 /// Makes the commits of all saves in one folder take turns, since they may name the same data

@@ -84,6 +84,7 @@ std::optional<std::string> Transaction::commit(const Job& job) {
     } catch (const std::exception& error) {
         if (rollBack()) throw;
         temporaries_.clear();  // The target may need them.
+        lock_.keepJournal();
         throw Error(ErrorKind::Io,
                     cat(error.what(), " The old files could not be put back either, but ",
                         quoteName(plan_.model.path), " is still the whole old or new model."),
@@ -102,7 +103,11 @@ std::optional<std::string> Transaction::commit(const Job& job) {
 void Transaction::switchToInterimModel() {
     const Path& target = plan_.model.path;
     const Path backup = temporary(lock_.names().model("old"));
-    if (!tryHardLink(target, backup)) copyFile(target, backup, {});
+    if (!tryHardLink(target, backup)) {
+        copyFile(target, backup, {});
+        // A rollback makes this copy the model.
+        if (options_.flush && permissionsOf(plan_.model)) File::openForReading(backup).flush();
+    }
     flushFolders();
     renameFile(interimModel_, target);
     undoSteps_.emplace_back([this, backup] {

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/io/load.h"
+#include "core/io/load/external_keys.h"
 
 namespace onnxscope {
 namespace {
@@ -32,6 +33,12 @@ ModelPtr readBack(const SavePlan& plan, const Path& modelFile, std::span<const P
         if (error.kind() == ErrorKind::Io) throw;
         throw differenceIn("the model's file");
     }
+}
+
+/// The loader forgives a misspelt "offset" or "length" where its default is right. Runtimes do not.
+bool hasSoundKeys(const Tensor& written) {
+    const ExternalKeys keys = readExternalKeys(written);
+    return !written.isExternal() || (keys.length && keys.others.empty() && !keys.hasLooseNumber);
 }
 
 }  // namespace
@@ -60,7 +67,7 @@ void verifyWritten(const Model& source, const SavePlan& plan, const Path& modelF
         if (stripped[i].kind != Destination::Kind::Nowhere) continue;
         const Tensor& written = result->tensors[i];
         if (!written.isReadable() || written.payload.encoding != Encoding::Raw ||
-            written.bytes != source.tensors[i].bytes) {
+            written.bytes != source.tensors[i].bytes || !hasSoundKeys(written)) {
             throw differenceIn(describe(i));
         }
         tensorAt[expected.size()] = i;
