@@ -1,2 +1,12 @@
-add_library(onnxscope_test_support STATIC files.cpp model_builder.cpp)
+add_library(onnxscope_test_support STATIC files.cpp model_builder.cpp reference.cpp)
 target_link_libraries(onnxscope_test_support PUBLIC onnxscope_core onnxscope_onnx)
+
+if(ONNXSCOPE_SANITIZERS)
+    # Abseil and protobuf were built without sanitizers, so their headers must not change layouts
+    # or poison memory. GCC's null checks keep Abseil's constant expressions from compiling.
+    target_compile_definitions(onnxscope_onnx INTERFACE NDEBUG_SANITIZER)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+        target_compile_options(onnxscope_onnx INTERFACE -U__SANITIZE_ADDRESS__
+                               -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+    endif()
+endif()

@@ -1,0 +1,138 @@
+#include "tests/core/faulty_disk.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdarg>
+#include <mutex>
+#include <string>
+
+namespace {
+
+onnxscope::test::FaultyDisk* disk = nullptr;
+std::mutex mutex;
+
+bool fails(std::string_view call) {
+    const std::scoped_lock lock(mutex);
+    const int error = disk != nullptr && disk->judge ? disk->judge(call) : 0;
+    if (error != 0) errno = error;
+    return error != 0;
+}
+
+}  // namespace
+
+namespace onnxscope::test {
+
+FaultyDisk::FaultyDisk(Judge callJudge) : judge(std::move(callJudge)) {
+    disk = this;
+}
+
+FaultyDisk::~FaultyDisk() {
+    disk = nullptr;
+}
+
+}  // namespace onnxscope::test
+
+// NOLINTBEGIN: the linker prescribes the names, and the C library the signatures.
+#define WRAP(name, parameters, arguments)                   \
+    int __real_##name parameters;                           \
+    int __wrap_##name parameters {                          \
+        return fails(#name) ? -1 : __real_##name arguments; \
+    }
+
+#define WRAP_FLUSH(name, parameters, arguments)              \
+    int __real_##name parameters;                            \
+    int __wrap_##name parameters {                           \
+        if (disk == nullptr) return __real_##name arguments; \
+        return fails(#name) ? -1 : 0;                        \
+    }
+
+extern "C" {
+
+// clang-format off
+WRAP(access, (const char* path, int mode), (path, mode))
+WRAP(fallocate, (int fd, int mode, off_t offset, off_t size), (fd, mode, offset, size))
+WRAP(fchmod, (int fd, mode_t mode), (fd, mode))
+WRAP(fchown, (int fd, uid_t owner, gid_t group), (fd, owner, group))
+WRAP(flock, (int fd, int operation), (fd, operation))
+WRAP(fstat, (int fd, struct stat* out), (fd, out))
+WRAP(ftruncate, (int fd, off_t size), (fd, size))
+WRAP(link, (const char* from, const char* to), (from, to))
+WRAP(lstat, (const char* path, struct stat* out), (path, out))
+WRAP(mkdir, (const char* path, mode_t mode), (path, mode))
+WRAP(remove, (const char* path), (path))
+WRAP(rename, (const char* from, const char* to), (from, to))
+WRAP(stat, (const char* path, struct stat* out), (path, out))
+WRAP_FLUSH(fsync, (int fd), (fd))
+WRAP_FLUSH(sync_file_range, (int fd, off_t at, off_t size, unsigned flags), (fd, at, size, flags))
+WRAP_FLUSH(syncfs, (int fd), (fd))
+// clang-format on
+
+int __real_open(const char* path, int flags, ...);
+int __wrap_open(const char* path, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    const mode_t mode = (flags & O_CREAT) != 0 ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    return fails("open") ? -1 : __real_open(path, flags, mode);
+}
+
+/// The library uses it only to set flags.
+int __real_fcntl(int fd, int command, ...);
+int __wrap_fcntl(int fd, int command, ...) {
+    va_list rest;
+    va_start(rest, command);
+    const int flags = va_arg(rest, int);
+    va_end(rest);
+    return fails("fcntl") ? -1 : __real_fcntl(fd, command, flags);
+}
+
+/// Linux frees the descriptor even when it reports an error.
+int __real_close(int fd);
+int __wrap_close(int fd) {
+    const int result = __real_close(fd);
+    return fails("close") ? -1 : result;
+}
+
+int __real_statvfs(const char* path, struct statvfs* out);
+int __wrap_statvfs(const char* path, struct statvfs* out) {
+    if (fails("statvfs") || __real_statvfs(path, out) != 0) return -1;
+    if (disk != nullptr && disk->freeBytes) {
+        out->f_frsize = 1;
+        out->f_bavail = *disk->freeBytes;
+    }
+    return 0;
+}
+
+ssize_t __real_pread(int fd, void* out, size_t size, off_t offset);
+ssize_t __wrap_pread(int fd, void* out, size_t size, off_t offset) {
+    if (disk == nullptr) return __real_pread(fd, out, size, offset);
+    if (fails("pread")) return -1;
+    const std::scoped_lock lock(mutex);
+    size = std::min(size, disk->mostPerCall);
+    disk->bytesRead += size;
+    return __real_pread(fd, out, size, offset);
+}
+
+ssize_t __real_pwrite(int fd, const void* bytes, size_t size, off_t offset);
+ssize_t __wrap_pwrite(int fd, const void* bytes, size_t size, off_t offset) {
+    if (disk == nullptr) return __real_pwrite(fd, bytes, size, offset);
+    const bool isDirect = (__real_fcntl(fd, F_GETFL) & O_DIRECT) != 0;
+    if (fails(isDirect ? "direct pwrite" : "pwrite")) return -1;
+    const std::scoped_lock lock(mutex);
+    size = std::min(size, disk->mostPerCall);
+    const std::int64_t flipAt = disk->bytesUntilFlip;
+    disk->bytesUntilFlip -= static_cast<std::int64_t>(size);
+    if (flipAt < 0 || disk->bytesUntilFlip >= 0) return __real_pwrite(fd, bytes, size, offset);
+    std::string flipped(static_cast<const char*>(bytes), size);
+    flipped[flipAt] ^= 1;
+    return __real_pwrite(fd, flipped.data(), size, offset);
+}
+
+}  // extern "C"
+// NOLINTEND
