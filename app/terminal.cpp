@@ -109,10 +109,11 @@ TerminalJob::~TerminalJob() {
 
 void TerminalJob::draw(const Progress& progress) {
     constexpr double kRedrawSeconds = 0.1;
-    const bool phaseBegins = drawn_ && progress.done == 0;
+    const bool phaseBegins = progress.done == 0 && progress.phase != drawnPhase_;
     if (sinceDrawn_.seconds() < kRedrawSeconds && !phaseBegins) return;
     sinceDrawn_.lap();
     drawn_ = true;
+    drawnPhase_ = progress.phase;
     std::string line(phaseActivity(progress.phase));
     if (progress.total > 0) line += cat(" ", barFor(progress), " ", progress.text());
     writeError(cat(kClearLine, printable(line, terminalWidth() - 2)));

@@ -46,6 +46,7 @@ private:
     Job job_;
     Stopwatch sinceDrawn_;
     bool drawn_ = false;
+    Phase drawnPhase_ = Phase::Load;
     std::jthread signalWatcher_;
 };
 

@@ -93,13 +93,14 @@ with_ccache() {
 
 # configure PRESET
 configure() {
-    local folder=$ROOT/build/$1 settings
+    local folder=$ROOT/build/$1 settings strict=${ONNXSCOPE_WARNINGS_AS_ERRORS:-OFF}
     settings="$ROOT $LIBRARY_PREFIX $PYTHON_PREFIX $(cksum <"$ROOT/CMakePresets.json")"
+    [ "$strict" = OFF ] || settings+=" $strict"
     [ "$(cat "$folder/.configured" 2>/dev/null)" != "$settings" ] || return 0
     say "configuring build/$1"
     with_ccache cmake -S "$ROOT" --preset "$1" --fresh --log-level=WARNING \
         -DCMAKE_PREFIX_PATH="$LIBRARY_PREFIX" -DONNXSCOPE_TEST_PYTHON="$PYTHON_PREFIX/bin/python" \
-        >&2 </dev/null || fail "CMake could not configure the build; its message is above"
+        -DONNXSCOPE_WARNINGS_AS_ERRORS="$strict" >&2 </dev/null || fail "CMake could not configure the build; its message is above"
     printf '%s' "$settings" >"$folder/.configured"
 }
 

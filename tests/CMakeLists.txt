@@ -1,10 +1,14 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 find_package(ONNX CONFIG REQUIRED)
 
+# What clang-tidy needs to have been built: the .moc files that tests include.
+add_custom_target(generated_sources)
+
 function(onnxscope_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
     add_executable(${name} ${arg_SOURCES})
-    set_target_properties(${name} PROPERTIES AUTOMOC ON)
+    set_target_properties(${name} PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
+    add_dependencies(generated_sources ${name}_autogen)
     target_link_libraries(${name} PRIVATE Qt6::Test onnxscope_core ${arg_LIBRARIES})
     add_test(NAME ${name} COMMAND ${name})
 endfunction()
@@ -16,6 +20,7 @@ add_subdirectory(layout)
 
 if(ONNXSCOPE_BUILD_APP)
     add_subdirectory(ui)
+    add_subdirectory(benchmarks)
     foreach(suite cli interop)
         add_test(NAME ${suite}
                  COMMAND ${ONNXSCOPE_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${suite}

@@ -88,7 +88,7 @@ private:
             }
         }
         const IntLists followers = IntLists::grouping(roots.size(), vertexOfPair);
-        const std::vector<int> order =
+        std::vector<int> order =
             sortTopologically(IntLists::grouping(roots.size(), blockPairs));
 
         std::vector<double> columns(roots.size());
@@ -99,12 +99,13 @@ private:
             }
         }
         // Close the gaps that packing against the side has left.
-        for (auto block = order.rbegin(); block != order.rend(); ++block) {
+        std::ranges::reverse(order);
+        for (const int block : order) {
             double latest = std::numeric_limits<double>::max();
-            for (const int follower : followers[*block]) {
+            for (const int follower : followers[block]) {
                 latest = std::min(latest, columns[roots[follower]] - distanceBefore(follower));
             }
-            if (!followers[*block].empty()) columns[*block] = latest;
+            if (!followers[block].empty()) columns[block] = latest;
         }
         return columns;
     }

@@ -1,0 +1,51 @@
+"""Writes the benchmark's models a weight at a time, so that they may be larger than memory."""
+
+from pathlib import Path
+
+import numpy as np
+from onnx import GraphProto, TensorProto, helper
+
+BLOCK_BYTES = 16 << 20
+
+
+def field_header(number: int, length: int) -> bytes:
+    header = bytearray([number << 3 | 2])
+    while length >= 0x80:
+        header.append(length & 0x7F | 0x80)
+        length >>= 7
+    return bytes([*header, length])
+
+
+def gemm_chain(count: int, width: int) -> GraphProto:
+    nodes = [
+        helper.make_node("Gemm", [f"Y{index}", f"W{index}"], [f"Y{index + 1}"], transB=1)
+        for index in range(count)
+    ]
+    first, last = (
+        helper.make_tensor_value_info(f"Y{index}", TensorProto.FLOAT, [None, width])
+        for index in (0, count)
+    )
+    return helper.make_graph(nodes, "chain", [first], [last])
+
+
+def write_model(path: Path, count: int, width: int) -> Path:
+    """One file with `count` float weights of `width` x `width`, even past 2 GiB."""
+    size = 4 * width * width
+    headers = []
+    for index in range(count):
+        tensor = TensorProto(name=f"W{index}", data_type=TensorProto.FLOAT, dims=[width, width])
+        start = tensor.SerializeToString() + field_header(9, size)
+        headers.append(field_header(5, len(start) + size) + start)
+    graph = gemm_chain(count, width).SerializeToString()
+    model = helper.make_model(GraphProto(), opset_imports=[helper.make_opsetid("", 18)])
+    model.ClearField("graph")
+
+    random = np.random.default_rng(0)
+    with path.open("wb") as file:
+        file.write(model.SerializeToString())
+        file.write(field_header(7, len(graph) + sum(map(len, headers)) + count * size) + graph)
+        for header in headers:
+            file.write(header)
+            for done in range(0, size, BLOCK_BYTES):
+                file.write(random.random(min(BLOCK_BYTES, size - done) // 4, np.float32).data)
+    return path

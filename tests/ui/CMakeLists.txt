@@ -1,0 +1,11 @@
+find_package(Qt6 REQUIRED COMPONENTS Widgets PrintSupport)
+find_package(QCustomPlotQt6 CONFIG REQUIRED)
+
+add_library(onnxscope_window_driver STATIC window_driver.cpp)
+target_link_libraries(onnxscope_window_driver PUBLIC onnxscope_ui onnxscope_test_support Qt6::Test)
+
+foreach(name test_viewing test_saving)
+    onnxscope_add_test(${name} SOURCES ${name}.cpp
+                       LIBRARIES onnxscope_window_driver QCustomPlotQt6::QCustomPlotQt6)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+endforeach()

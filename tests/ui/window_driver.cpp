@@ -1,0 +1,115 @@
+#include "tests/ui/window_driver.h"
+
+#include <stdexcept>
+
+#include <QApplication>
+#include <QDropEvent>
+#include <QLabel>
+#include <QLineEdit>
+#include <QSettings>
+#include <QWindow>
+
+#include "ui/theme/theme.h"
+#include "ui/widgets/plain_text.h"
+
+namespace onnxscope::test {
+
+void setUpApplication(const Path& home) {
+    qputenv("XDG_CONFIG_HOME", home.c_str());
+    qputenv("XDG_DATA_HOME", home.c_str());
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, ui::pathText(home));
+    QApplication::setOrganizationName("onnxscope");
+    ui::applyTheme(ui::ThemeChoice::Light);
+}
+
+void waitUntil(const std::function<bool()>& holds, const char* what) {
+    constexpr int kPatienceMilliseconds = 30'000;
+    if (QTest::qWaitFor(holds, kPatienceMilliseconds)) return;
+    qWarning("Waited in vain for: %s", what);
+    throw std::runtime_error(what);
+}
+
+QString visibleText(const QWidget& parent) {
+    QString text;
+    for (const QLabel* label : parent.findChildren<QLabel*>()) {
+        if (label->isVisible()) text += label->text() + '\n';
+    }
+    return text;
+}
+
+QAbstractButton* visibleButton(const QWidget& parent, const QString& text) {
+    for (QAbstractButton* button : parent.findChildren<QAbstractButton*>()) {
+        if (button->isVisible() && button->text().remove('&').startsWith(text)) return button;
+    }
+    return nullptr;
+}
+
+void click(const QWidget& parent, const QString& buttonText) {
+    waitUntil([&] { return visibleButton(parent, buttonText) != nullptr; }, qPrintable(buttonText));
+    QCoreApplication::processEvents();  // Lets a new button be laid out.
+    QAbstractButton* button = visibleButton(parent, buttonText);
+    QTest::mouseClick(button, Qt::LeftButton, {}, {8, button->height() / 2});
+}
+
+void retype(const QWidget& parent, const char* name, const QString& text) {
+    auto* field = parent.findChild<QLineEdit*>(name);
+    QTest::keyClick(field, Qt::Key_A, Qt::ControlModifier);
+    QTest::keyClick(field, Qt::Key_Delete);
+    QTest::keyClicks(field, text);
+}
+
+WindowDriver::WindowDriver() {
+    QSettings().clear();
+    window = std::make_unique<ui::MainWindow>();
+    window->resize(1280, 720);
+    window->show();
+    waitUntil([this] { return window->isActiveWindow(); }, "the window");
+}
+
+WindowDriver::~WindowDriver() {
+    window.reset();
+    ui::JobRunner::waitForAll();
+}
+
+QPoint WindowDriver::centreOf(ui::DropTarget target) const {
+    return window->findChild<ui::DropOverlay*>()->rectOf(target).center();
+}
+
+bool WindowDriver::dragOver(ui::DropTarget target, const QList<QUrl>& urls) {
+    dragged_.setUrls(urls);
+    const Qt::DropActions offered = Qt::MoveAction | Qt::CopyAction;
+    QDragEnterEvent enter({1, 1}, offered, &dragged_, Qt::LeftButton, Qt::ShiftModifier);
+    QApplication::sendEvent(window->windowHandle(), &enter);
+    QDragMoveEvent move(centreOf(target), offered, &dragged_, Qt::LeftButton, Qt::ShiftModifier);
+    move.ignore();
+    QApplication::sendEvent(window->windowHandle(), &move);
+    return move.isAccepted() && move.dropAction() == Qt::CopyAction;
+}
+
+void WindowDriver::drop(ui::DropTarget target, const std::vector<Path>& files) {
+    QList<QUrl> urls;
+    for (const Path& file : files) urls.append(QUrl::fromLocalFile(ui::pathText(file)));
+    if (!dragOver(target, urls)) throw std::runtime_error("the drag was refused");
+    QDropEvent event(centreOf(target), Qt::CopyAction, &dragged_, Qt::LeftButton, {});
+    QApplication::sendEvent(window->windowHandle(), &event);
+}
+
+ui::DocumentPage& WindowDriver::openAndDraw(const Path& file) {
+    drop(ui::DropTarget::Open, {file});
+    ui::DocumentPage& page = *window->currentPage();
+    waitUntil([&] { return page.document().scene() != nullptr; }, "the graph");
+    QCoreApplication::processEvents();
+    return page;
+}
+
+void WindowDriver::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {
+    window->activateWindow();
+    waitUntil([this] { return window->isActiveWindow(); }, "the keyboard");
+    QTest::keyClick(window->windowHandle(), key, modifiers);
+}
+
+void WindowDriver::waitForText(const QString& text) const {
+    waitUntil([&] { return visibleText(*window).contains(text); }, qPrintable(text));
+}
+
+}  // namespace onnxscope::test

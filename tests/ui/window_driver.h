@@ -1,0 +1,70 @@
+#pragma once
+
+#include <vector>
+
+#include <QAbstractButton>
+#include <QMimeData>
+#include <QTableView>
+#include <QTest>
+
+#include "tests/support/files.h"
+#include "ui/document/document_page.h"
+#include "ui/graph/graph_view.h"
+#include "ui/window/main_window.h"
+
+namespace onnxscope::test {
+
+/// Gives the application a theme, and settings and data of its own in `home`.
+void setUpApplication(const Path& home);
+
+/// Waits for the condition, and throws if it never holds.
+void waitUntil(const std::function<bool()>& holds, const char* what);
+
+/// All the text of the labels that can be seen.
+QString visibleText(const QWidget& parent);
+QAbstractButton* visibleButton(const QWidget& parent, const QString& text);
+void click(const QWidget& parent, const QString& buttonText);
+/// Replaces the text of a named field, key by key.
+void retype(const QWidget& parent, const char* name, const QString& text);
+
+/// The real window with a folder to work in, used through mouse, key and drag events.
+class WindowDriver {
+public:
+    WindowDriver();
+    WindowDriver(const WindowDriver&) = delete;
+    WindowDriver& operator=(const WindowDriver&) = delete;
+    ~WindowDriver();
+
+    /// Returns whether the window takes the drag.
+    bool dragOver(ui::DropTarget target, const QList<QUrl>& urls);
+    void drop(ui::DropTarget target, const std::vector<Path>& files);
+    /// Drops a file on Open and waits for its graph.
+    ui::DocumentPage& openAndDraw(const Path& file);
+    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
+
+    /// Waits for a widget of the type to be visible.
+    template <class Widget>
+    Widget& visible() {
+        Widget* found = nullptr;
+        waitUntil(
+            [&] {
+                for (Widget* widget : window->findChildren<Widget*>()) {
+                    if (widget->isVisible()) found = widget;
+                }
+                return found != nullptr;
+            },
+            Widget::staticMetaObject.className());
+        return *found;
+    }
+    void waitForText(const QString& text) const;
+
+    TempFolder folder;
+    std::unique_ptr<ui::MainWindow> window;
+
+private:
+    QPoint centreOf(ui::DropTarget target) const;
+
+    QMimeData dragged_;
+};
+
+}  // namespace onnxscope::test
