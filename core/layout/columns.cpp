@@ -88,8 +88,7 @@ private:
             }
         }
         const IntLists followers = IntLists::grouping(roots.size(), vertexOfPair);
-        std::vector<int> order =
-            sortTopologically(IntLists::grouping(roots.size(), blockPairs));
+        std::vector<int> order = sortTopologically(IntLists::grouping(roots.size(), blockPairs));
 
         std::vector<double> columns(roots.size());
         for (const int block : order) {

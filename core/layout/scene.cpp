@@ -16,6 +16,7 @@ using namespace card_metrics;
 
 constexpr std::size_t kLongestTitle = 36;
 constexpr std::size_t kLongestLabel = 20;
+constexpr std::size_t kLongestValue = 24;
 constexpr std::size_t kLongestText = 40;
 constexpr int kMostRows = 8;
 constexpr double kLabelGap = 6;
@@ -119,7 +120,7 @@ private:
             const std::string label =
                 i < node.input_size() ? schema.inputName(i) : std::string(value.name);
             const auto elements = describeElements(tensor);
-            const bool isBrief = elements && elements->size() <= kLongestLabel;
+            const bool isBrief = elements && elements->size() <= kLongestValue;
             scene_.rows.push_back(
                 {printable(label, kLongestLabel),
                  isBrief ? "= " + *elements : printable(formatDims(tensor.dims), kLongestText),

@@ -36,6 +36,7 @@ std::string_view Model::storedIn(const Tensor& tensor) const {
 
 const SourceFile* Model::changedFile() const {
     const auto changed = std::ranges::find_if(files, [](const SourceFile& file) {
+        if (file.state == FileState::Missing) return statusOf(file.entry).has_value();
         if (file.state != FileState::Available) return false;
         const auto now = statusOf(file.entry);
         return !now || now->version != file.version;

@@ -51,6 +51,14 @@ void clickHeader(const QTableView& table, int column) {
         {header->sectionViewportPosition(column) + header->sectionSize(column) / 2, 5});
 }
 
+void chooseFile(WindowDriver& driver, const Path& file) {
+    auto& dialog = driver.visible<QFileDialog>();
+    // Qt's dialog reads folders in the background, and loses track of a path typed in no time.
+    dialog.findChild<QLineEdit*>("fileNameEdit")->setCompleter(nullptr);
+    dialog.findChild<QLineEdit*>("fileNameEdit")->setText(pathText(file));
+    click(dialog, "Open");
+}
+
 }  // namespace
 
 class TestViewing : public QObject {
@@ -76,9 +84,7 @@ private slots:
         WindowDriver driver;
         const Path file = writeModel(matMulChain(2, 4), driver.folder / "a.onnx");
         driver.press(Qt::Key_O, Qt::ControlModifier);
-        auto& dialog = driver.visible<QFileDialog>();
-        retype(dialog, "fileNameEdit", pathText(file));
-        click(dialog, "Open");
+        chooseFile(driver, file);
         driver.waitForText("Total: 2 tensors");
     }
 
@@ -255,9 +261,18 @@ private slots:
         const Path file = writeFile(driver.folder / "new/a.onnx", readFile(made));
         const Document& document = driver.openAndDraw(file).document();
         click(*driver.window, "Locate…");
-        auto& dialog = driver.visible<QFileDialog>();
-        retype(dialog, "fileNameEdit", pathText(driver.folder / "old/w.bin"));
-        click(dialog, "Open");
+        chooseFile(driver, driver.folder / "old/w.bin");
+        driver.waitForText("“w.bin” is read from");
+        QVERIFY(document.snapshot()->dataProblems.empty());
+    }
+
+    void dataFileThatArrivesLateIsNoticed() {
+        WindowDriver driver;
+        const Path file = writeSplitModel(matMulChain(2, 32), driver.folder / "a.onnx", "w.bin");
+        std::filesystem::rename(driver.folder / "w.bin", driver.folder / "w.part");
+        const Document& document = driver.openAndDraw(file).document();
+        std::filesystem::rename(driver.folder / "w.part", driver.folder / "w.bin");
+        click(*driver.window, "Reload");
         QTRY_VERIFY(document.snapshot()->dataProblems.empty());
     }
 

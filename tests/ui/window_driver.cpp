@@ -26,6 +26,9 @@ void waitUntil(const std::function<bool()>& holds, const char* what) {
     constexpr int kPatienceMilliseconds = 30'000;
     if (QTest::qWaitFor(holds, kPatienceMilliseconds)) return;
     qWarning("Waited in vain for: %s", what);
+    for (const QWidget* window : QApplication::topLevelWidgets()) {
+        if (window->isVisible()) qWarning("Shown: %s", qUtf8Printable(visibleText(*window)));
+    }
     throw std::runtime_error(what);
 }
 

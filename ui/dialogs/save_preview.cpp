@@ -95,7 +95,10 @@ void SavePreview::showSummary(const SaveSummary& summary) {
 void SavePreview::showError(const Error& error) {
     total_->setText(tr("Nothing"));
     notes_->hide();
-    errorPage_->setText(toQt(error.cause()), toQt(error.remedy()));
+    QString remedy = toQt(error.remedy());
+    if (error.kind() == ErrorKind::DataUnavailable)
+        remedy += tr(" Open the model in a tab to do that.");
+    errorPage_->setText(toQt(error.cause()), remedy);
     pages_->setCurrentWidget(errorPage_);
 }
 

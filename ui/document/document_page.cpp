@@ -95,6 +95,14 @@ void DocumentPage::showNotices() {
         notices_->addWidget(notice);
     } else if (const auto& problems = document_->snapshot()->dataProblems; !problems.empty()) {
         notices_->addWidget(createDataNotice(problems[0], problems.size() - 1));
+    } else {
+        const auto files = document_->snapshot()->model->dataFiles();
+        const auto moved = std::ranges::find_if(files, &SourceFile::relocated);
+        if (moved == files.end()) return;
+        notices_->addWidget(new Notice(
+            Notice::Kind::Info,
+            tr("%1 is read from %2.").arg(toQt(quote(moved->location)), shownPath(moved->entry)),
+            tr("Runtimes will not look there. Save the model to mend the reference.")));
     }
 }
 

@@ -174,7 +174,7 @@ void GraphView::followSelection() {
 
 void GraphView::reveal(int card) {
     const Point centre = document_.scene()->layout.boxes[card].centre();
-    const double zoom = camera_.zoom < 0.5 ? 1 : camera_.zoom;
+    const double zoom = camera_.zoom < 0.75 ? 1 : camera_.zoom;
     setCamera({{centre.x - width() / zoom / 2, centre.y - height() / zoom / 2}, zoom});
 }
 

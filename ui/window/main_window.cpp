@@ -67,8 +67,7 @@ MainWindow::~MainWindow() {
 
 DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
     const Path entry = entryPath(path);
-    for (DocumentPage* page : pages()) {
-        if (page->document().path() != entry) continue;
+    if (DocumentPage* page = pageOf(entry)) {
         if (page->document().error() || page->document().changedFile()) page->document().reload();
         tabs_->setCurrentWidget(page);
         return page;
@@ -154,6 +153,13 @@ QList<DocumentPage*> MainWindow::pages() const {
     return all;
 }
 
+DocumentPage* MainWindow::pageOf(const Path& entry) const {
+    for (DocumentPage* page : pages()) {
+        if (page->document().path() == entry) return page;
+    }
+    return nullptr;
+}
+
 void MainWindow::showCurrent() {
     stack_->setCurrentIndex(tabs_->count() > 0 ? 1 : 0);
     DocumentPage* page = currentPage();
@@ -167,9 +173,13 @@ void MainWindow::takeDrop(DropTarget target, const std::vector<Path>& files) {
     for (const Path& file : files) {
         if (target == DropTarget::Open) {
             open(file);
-        } else {
-            sources.push_back({entryPath(file)});
+            continue;
         }
+        // An open model may have been given folders or files to read its data from.
+        const Path entry = entryPath(file);
+        DocumentPage* page = pageOf(entry);
+        const bool isCurrent = page != nullptr && !page->document().changedFile();
+        sources.push_back(isCurrent ? page->document().saveSource() : SaveSource{entry});
     }
     prompter_.ask(sources,
                   target == DropTarget::Merge ? SaveLayout::SingleFile : SaveLayout::ExternalData);

@@ -48,6 +48,7 @@ protected:
 
 private:
     QList<DocumentPage*> pages() const;
+    DocumentPage* pageOf(const Path& entry) const;
     void closeTab(int index);
     void showCurrent();
     void takeDrop(DropTarget target, const std::vector<Path>& files);
