@@ -63,7 +63,8 @@ void addEntry(TensorProto& tensor, std::uint64_t bits) {
         case TensorProto::INT16: return tensor.add_int32_data(low >> 16);
         case TensorProto::INT8: return tensor.add_int32_data(low >> 24);
         case TensorProto::BOOL: return tensor.add_int32_data(low & 1);
-        default: tensor.add_int32_data(low & ((1 << 8 * int32EntryBytes(tensor.data_type())) - 1));
+        default:
+            tensor.add_int32_data(low & (int32EntryBytes(tensor.data_type()) == 2 ? 0xFFFF : 0xFF));
     }
 }
 
