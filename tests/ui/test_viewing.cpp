@@ -287,6 +287,16 @@ private slots:
         QTRY_VERIFY(document.snapshot()->dataProblems.empty());
     }
 
+    void worstFindingIsShownAndCanBeDismissed() {
+        WindowDriver driver;
+        onnx::ModelProto model = matMulChain(2, 4);
+        model.set_ir_version(40);
+        driver.openAndDraw(writeModel(model, driver.folder / "a.onnx"));
+        driver.waitForText("IR version 40 is newer");
+        click(*driver.window, "Dismiss");
+        QVERIFY(!visibleText(*driver.window).contains("IR version 40"));
+    }
+
     void changedSourceOffersReload() {
         WindowDriver driver;
         const Path file = writeModel(matMulChain(2, 32), driver.folder / "a.onnx");

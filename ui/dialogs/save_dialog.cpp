@@ -56,7 +56,6 @@ SaveDialog::SaveDialog(SaveSource source, SaveLayout layout, std::vector<Path> r
 void SaveDialog::arrange() {
     const auto button = [this](const QString& text, void (SaveDialog::*action)()) {
         auto* made = new QPushButton(text);
-        made->setAutoDefault(false);
         connect(made, &QPushButton::clicked, this, action);
         return made;
     };
@@ -120,6 +119,7 @@ void SaveDialog::browse() {
     connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& path) {
         targetIsChosen_ = true;
         target_->setText(path);
+        target_->setFocus();
     });
     dialog->open();
 }

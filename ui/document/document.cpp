@@ -68,10 +68,11 @@ void Document::relocate(const std::string& location, const Path& file) {
 void Document::adopt(std::shared_ptr<const Snapshot> snapshot) {
     snapshot_ = std::move(snapshot);
     scene_.reset();
+    findings_.clear();
     error_.reset();
     changedFile_.reset();
     selection_ = {};
-    loader_.start(
+    analyser_.start(
         [shown = snapshot_, textWidth = cardFonts().textWidth](const Job& job) {
             return std::make_shared<const Scene>(
                 buildScene(*shown->model, shown->graph, textWidth, job));
@@ -80,12 +81,23 @@ void Document::adopt(std::shared_ptr<const Snapshot> snapshot) {
             if (outcome.error) fail(*outcome.error);
             if (!outcome.value) return;
             scene_ = std::move(*outcome.value);
+            check();
             emit sceneChanged();
         });
     emit loadEnded();
 }
 
+void Document::check() {
+    analyser_.start([model = snapshot_->model](const Job& job) { return checkModel(*model, job); },
+                    [this](Outcome<std::vector<Finding>> outcome) {
+                        if (!outcome.value || outcome.value->empty()) return;
+                        findings_ = std::move(*outcome.value);
+                        emit checked();
+                    });
+}
+
 void Document::fail(const Error& error) {
+    analyser_.abandon();
     snapshot_.reset();
     scene_.reset();
     changedFile_.reset();

@@ -36,6 +36,8 @@ public:
     /// Null until the snapshot's graph is laid out.
     const std::shared_ptr<const Scene>& scene() const { return scene_; }
     const std::optional<Error>& error() const { return error_; }
+    /// Empty until the check that follows the layout has run.
+    const std::vector<Finding>& findings() const { return findings_; }
     /// A file that has changed on disk since the snapshot was taken.
     const std::optional<Path>& changedFile() const { return changedFile_; }
     SaveSource saveSource() const;
@@ -53,12 +55,15 @@ signals:
     /// A new snapshot, or an error.
     void loadEnded();
     void sceneChanged();
+    /// The check has found something.
+    void checked();
     void changedOnDisk();
     void selectionChanged();
 
 private:
     void load();
     void adopt(std::shared_ptr<const Snapshot> snapshot);
+    void check();
     void fail(const Error& error);
     void lookForChanges();
 
@@ -66,10 +71,13 @@ private:
     LoadOptions options_;
     std::shared_ptr<const Snapshot> snapshot_;
     std::shared_ptr<const Scene> scene_;
+    std::vector<Finding> findings_;
     std::optional<Error> error_;
     std::optional<Path> changedFile_;
     Selection selection_;
     JobRunner loader_;
+    /// Lays out, then checks.
+    JobRunner analyser_;
     JobRunner watcher_;
     QTimer watchTimer_;
 };

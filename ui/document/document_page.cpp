@@ -54,6 +54,10 @@ DocumentPage::DocumentPage(const Path& path, const LoadOptions& options)
     addWidget(errorPage_);
     addWidget(views_);
     connect(document_, &Document::loadEnded, this, &DocumentPage::showState);
+    connect(document_, &Document::checked, this, [this] {
+        // Whatever is there already is more urgent, and the user may be about to click it.
+        if (notices_->isEmpty()) showNotices();
+    });
     connect(document_, &Document::changedOnDisk, this, &DocumentPage::showNotices);
 }
 
@@ -87,23 +91,40 @@ void DocumentPage::showState() {
 
 void DocumentPage::showNotices() {
     for (Notice* old : views_->findChildren<Notice*>()) old->dismiss();
+    if (Notice* notice = createMostUrgentNotice()) notices_->addWidget(notice);
+}
+
+Notice* DocumentPage::createMostUrgentNotice() {
+    const Snapshot& snapshot = *document_->snapshot();
     if (const auto& file = document_->changedFile()) {
         auto* notice = new Notice(
             Notice::Kind::Warning, tr("%1 has changed on disk.").arg(toQt(quoteName(*file))),
             tr("This is the model as it was. Reload it to see and save the new one."));
         notice->addButton(tr("Reload"), [this] { document_->reload(); });
-        notices_->addWidget(notice);
-    } else if (const auto& problems = document_->snapshot()->dataProblems; !problems.empty()) {
-        notices_->addWidget(createDataNotice(problems[0], problems.size() - 1));
-    } else {
-        const auto files = document_->snapshot()->model->dataFiles();
-        const auto moved = std::ranges::find_if(files, &SourceFile::relocated);
-        if (moved == files.end()) return;
-        notices_->addWidget(new Notice(
+        return notice;
+    }
+    if (!snapshot.dataProblems.empty()) {
+        return createDataNotice(snapshot.dataProblems[0], snapshot.dataProblems.size() - 1);
+    }
+    const auto files = snapshot.model->dataFiles();
+    if (const auto moved = std::ranges::find_if(files, &SourceFile::relocated);
+        moved != files.end()) {
+        return new Notice(
             Notice::Kind::Info,
             tr("%1 is read from %2.").arg(toQt(quote(moved->location)), shownPath(moved->entry)),
-            tr("Runtimes will not look there. Save the model to mend the reference.")));
+            tr("Runtimes will not look there. Save the model to mend the reference."));
     }
+
+    const std::vector<Finding>& findings = document_->findings();
+    if (findings.empty() || findings[0].severity == Severity::Note) return nullptr;
+    QString detail = toQt(findings[0].remedy);
+    if (findings.size() > 1) {
+        detail += tr(" “onnxscope check” lists %1.")
+                      .arg(toQt(countOf(findings.size() - 1, "more finding")));
+    }
+    auto* notice = new Notice(Notice::Kind::Warning, toQt(findings[0].message), detail);
+    notice->makeDismissable();
+    return notice;
 }
 
 Notice* DocumentPage::createDataNotice(const DataProblem& problem, std::size_t moreFiles) {

@@ -28,6 +28,8 @@ private:
     QWidget* createViews();
     void showState();
     void showNotices();
+    /// Null if all is well.
+    Notice* createMostUrgentNotice();
     Notice* createDataNotice(const DataProblem& problem, std::size_t moreFiles);
     void locate(const SourceFile& file);
 
