@@ -113,11 +113,42 @@ void addWindowOptions(CLI::App& app, WindowArguments& arguments) {
                    "Save the window once the graph is drawn, then exit")
         ->type_name("F.png");
     app.add_option("--theme", arguments.theme, "Colours for this run")
-        ->type_name("")
-        ->check(CLI::IsMember({"light", "dark"}));
+        ->type_name("light|dark")
+        ->check(CLI::IsMember({"light", "dark"}).description(""));
+}
+
+/// Otherwise it would be taken for a model to open in the window.
+void refuseMistypedSubcommand(CLI::App& app, const std::string& word) {
+    if (word.find_first_of("./") != std::string::npos || word.starts_with('-') || statusOf(word)) {
+        return;
+    }
+    Words names;
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    const auto distance = [&](const std::string& name) {
+        return editDistance(asciiLower(word), name);
+    };
+    const std::string nearest = std::ranges::min(names, {}, distance);
+    if (nearest == word) return;
+    throw Error(ErrorKind::BadOption, cat(quote(word), " is neither a subcommand nor a file."),
+                distance(nearest) <= 2 ? cat("Did you mean “", nearest, "”?")
+                                       : cat("The subcommands are ", join(names, ", "), "."));
 }
 
 }  // namespace
+
+ModelPtr loadSource(const ModelArguments& source, const Job& job) {
+    ModelPtr model = loadModel(source.path, source.load, job);
+    Words locations;
+    for (const SourceFile& file : model->dataFiles()) locations.push_back(file.location);
+    for (const auto& [name, file] : source.load.relocations) {
+        if (std::ranges::count(locations, name) > 0) continue;
+        throw Error(ErrorKind::BadOption,
+                    cat("--locate: the model has no data file ", quote(name), "."),
+                    locations.empty() ? "It has no external data."
+                                      : cat("It uses ", quoteSome(locations), "."));
+    }
+    return model;
+}
 
 int runCommandLine(int argc, char** argv) {
     CLI::App app(
@@ -142,6 +173,7 @@ int runCommandLine(int argc, char** argv) {
     const auto& check = addModelCommand(app, "check", "Report problems with a model", model);
     addWindowOptions(app, window);
 
+    if (argc > 1) refuseMistypedSubcommand(app, argv[1]);
     try {
         app.parse(argc, argv);
     } catch (const CLI::Success& request) {
@@ -161,7 +193,7 @@ int runCommandLine(int argc, char** argv) {
     if (merge) save.options.layout = SaveLayout::SingleFile;
     if (merge || split) return runSave(model, save);
 
-    const ModelPtr loaded = loadModel(model.path, model.load);
+    const ModelPtr loaded = loadSource(model);
     if (info) return runInfo(*loaded, model.json);
     if (check) return runCheck(*loaded, model.json);
     return runTensors(*loaded, model.json, csv);

@@ -31,6 +31,9 @@ struct WindowArguments {
     std::string theme;
 };
 
+/// Also refuses a --locate that names none of the model's data files.
+ModelPtr loadSource(const ModelArguments& source, const Job& job = {});
+
 int runInfo(const Model& model, bool json);
 int runTensors(const Model& model, bool json, bool csv);
 int runCheck(const Model& model, bool json);

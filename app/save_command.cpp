@@ -9,7 +9,7 @@ namespace {
 SaveSummary loadAndSave(const ModelArguments& source, const SaveArguments& arguments) {
     const TerminalJob terminal;
     const Stopwatch loading;
-    const ModelPtr model = loadModel(source.path, source.load, terminal.job());
+    const ModelPtr model = loadSource(source, terminal.job());
     const double loadSeconds = loading.seconds();
     const auto run = arguments.dryRun ? previewSave : saveModel;
     SaveSummary summary = run(*model, arguments.target, arguments.options, terminal.job());
@@ -67,6 +67,10 @@ std::string summaryText(const SaveSummary& summary, const SaveArguments& argumen
 }  // namespace
 
 int runSave(const ModelArguments& source, const SaveArguments& arguments) {
+    if (arguments.target == "-") {
+        throw Error(ErrorKind::BadOption, "A model cannot be written to standard output.",
+                    "Give the name of a file to write.");
+    }
     const SaveSummary summary = loadAndSave(source, arguments);
     if (source.json) {
         printJson(summaryJson(summary, arguments));

@@ -27,13 +27,16 @@ bool hasDisplay() {
 
 /// Qt aborts when it cannot reach the display. This ends the program in good order first.
 void explainStartFailure(QtMsgType type, const QMessageLogContext&, const QString& message) {
+    static std::string warnings;
     if (type == QtWarningMsg || type == QtCriticalMsg)
-        printMessage(printable(message.toStdString()));
+        warnings += printable(message.toStdString()) + "\n";
     if (type != QtFatalMsg) return;
-    printMessage(
-        cat("error: The display cannot be reached, so the window cannot open.\n", kWithoutWindow));
+    printMessage(cat(warnings, "error: The display cannot be reached, so the window cannot open.\n",
+                     kWithoutWindow));
     std::_Exit(kExitFailed);
 }
+
+void ignoreMessage(QtMsgType, const QMessageLogContext&, const QString&) {}
 
 ui::ThemeChoice themeFor(const WindowArguments& arguments) {
     if (arguments.theme.empty()) return ui::settings::themeChoice();
@@ -83,12 +86,14 @@ int runWindow(const WindowArguments& arguments, char* programName) {
             "There is no display for the window: neither DISPLAY nor WAYLAND_DISPLAY is set.",
             kWithoutWindow);
     }
-    if (!hasDisplay()) qputenv("QT_QPA_PLATFORM", "offscreen");
+    const bool isOffscreen = !hasDisplay();
+    if (isOffscreen) qputenv("QT_QPA_PLATFORM", "offscreen");
 
     int count = 1;
     const QtMessageHandler usual = qInstallMessageHandler(explainStartFailure);
     const QApplication application(count, &programName);
-    qInstallMessageHandler(usual);
+    // The offscreen platform warns of every window feature that it lacks.
+    qInstallMessageHandler(isOffscreen ? ignoreMessage : usual);
     QApplication::setOrganizationName("onnxscope");
     QApplication::setApplicationName("onnxscope");
     ui::applyTheme(themeFor(arguments));

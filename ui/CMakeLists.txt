@@ -7,6 +7,7 @@ add_library(onnxscope_ui STATIC
     dialogs/save_dialog.cpp
     dialogs/save_options_form.cpp
     dialogs/save_preview.cpp
+    document/data_remedies.cpp
     document/document.cpp
     document/document_page.cpp
     document/properties_panel.cpp
@@ -18,6 +19,7 @@ add_library(onnxscope_ui STATIC
     theme/theme.cpp
     weights/tensor_table.cpp
     weights/tensor_table_model.cpp
+    widgets/focus_ring.cpp
     widgets/message_page.cpp
     widgets/notice.cpp
     widgets/plain_text.cpp

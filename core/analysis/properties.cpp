@@ -151,8 +151,8 @@ private:
         for (const int index : values) {
             const Value& value = graph_.values[index];
             if (value.isInput && value.tensor != kNone) continue;
-            const ValueType type = describeType(value.type);
-            add(type.element, value.name, type.shapeText(), Selection::value(index));
+            const std::string type = describeType(value.type).text();
+            add(value.name, type.empty() ? "type not stated" : type, {}, Selection::value(index));
         }
     }
 

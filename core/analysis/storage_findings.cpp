@@ -10,6 +10,7 @@
 #include "core/io/limits.h"
 #include "core/io/load/data_files.h"
 #include "core/io/load/external_keys.h"
+#include "core/io/neighbours.h"
 #include "core/io/tensor_reader.h"
 
 namespace onnxscope {
@@ -33,6 +34,18 @@ std::string_view ruleFor(const Model& model, const DataProblem& problem) {
         case FileState::Unreadable: return "data-file-unreadable";
         default: return "data-file-short";
     }
+}
+
+/// The models in this one's folder and their data. Another model's weights often have the very
+/// size that a missing file should have.
+std::set<FileId> filesInUse(const Model& model) {
+    std::set<FileId> files;
+    for (const SourceFile& file : model.files) files.insert(file.version.id);
+    for (const Neighbour& other : modelsIn(model.path.parent_path(), {})) {
+        if (const auto status = statusOf(other.path)) files.insert(status->version.id);
+        for (const SourceFile& file : other.dataFiles) files.insert(file.version.id);
+    }
+    return files;
 }
 
 class StorageChecker {
@@ -130,7 +143,8 @@ private:
             };
         };
         tensors({"shape-operand-external", Severity::Error,
-                 "External tensors that shape inference must read, so that ONNX Runtime fails",
+                 "ONNX Runtime will not load the model, because tensors that shape inference must "
+                 "read are external",
                  kSaveAgain},
                 externalAs(Mobility::ShapeOperand));
         tensors({"tensor-must-be-inline", Severity::Warning,
@@ -248,11 +262,13 @@ std::vector<DataProblem> findDataProblems(const Model& model) {
         }
         ++problems[problem].tensorCount;
     }
+    if (problems.empty()) return problems;
     const std::vector<std::uint64_t> sizes = neededFileSizes(model);
+    const std::set<FileId> inUse = filesInUse(model);
     for (DataProblem& problem :
          std::span(problems).first(std::min(problems.size(), kMostSuggestions))) {
         if (problem.error.kind() != ErrorKind::DataUnavailable) continue;
-        problem.suggestion = likelyRenamedFile(model, problem.file, sizes[problem.file]);
+        problem.suggestion = likelyRenamedFile(model, problem.file, sizes[problem.file], inUse);
     }
     return problems;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <numeric>
 
 namespace onnxscope {
 namespace {
@@ -153,6 +154,20 @@ std::string_view trim(std::string_view text) {
     const std::size_t first = text.find_first_not_of(kBlank);
     if (first == std::string_view::npos) return {};
     return text.substr(first, text.find_last_not_of(kBlank) - first + 1);
+}
+
+std::size_t editDistance(std::string_view from, std::string_view to) {
+    std::vector<std::size_t> costs(to.size() + 1);
+    std::iota(costs.begin(), costs.end(), 0);
+    for (const char letter : from) {
+        std::size_t diagonal = costs[0]++;
+        for (std::size_t i = 1; i < costs.size(); ++i) {
+            const std::size_t changed = diagonal + (letter == to[i - 1] ? 0 : 1);
+            diagonal = costs[i];
+            costs[i] = std::min({changed, costs[i] + 1, costs[i - 1] + 1});
+        }
+    }
+    return costs.back();
 }
 
 std::optional<std::uint64_t> parseDigits(std::string_view text) {

@@ -53,6 +53,9 @@ std::string decodeByteOrderMark(std::string text);
 std::string asciiLower(std::string_view text);
 std::string_view trim(std::string_view text);
 
+/// The fewest bytes to add, drop or change to make one text of the other.
+std::size_t editDistance(std::string_view from, std::string_view to);
+
 /// Digits only: no sign, spaces or overflow.
 std::optional<std::uint64_t> parseDigits(std::string_view text);
 

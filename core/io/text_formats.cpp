@@ -105,7 +105,15 @@ std::shared_ptr<const onnx::ModelProto> parseTextModel(const File& file, ModelFo
                                                     formatBytes(limits::kTextFileBytes)));
     }
     auto model = std::make_shared<onnx::ModelProto>();
-    if (auto complaint = parse(decodeByteOrderMark(file.read(0, size)), format, *model)) {
+    const std::string text = decodeByteOrderMark(file.read(0, size));
+    if (format == ModelFormat::Json && text.find("\"graph\"") == std::string::npos) {
+        throw Error(
+            ErrorKind::NotAModel,
+            cat(quoteName(file.path()),
+                " is JSON with no “graph” in it, such as a configuration, not an ONNX model."),
+            "Open the .onnx file that goes with it.");
+    }
+    if (auto complaint = parse(text, format, *model)) {
         constexpr std::size_t kLongest = 300;
         std::ranges::replace(*complaint, '\n', ' ');
         throw Error(ErrorKind::Damaged,

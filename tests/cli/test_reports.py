@@ -77,3 +77,14 @@ def test_output_that_cannot_be_written_is_a_failure(onnxscope, sample):
         done = subprocess.run([onnxscope.path, "info", sample], stdout=full, stderr=subprocess.PIPE)
     assert done.returncode == 2
     assert b"standard output" in done.stderr
+
+
+def test_a_mistyped_subcommand_is_not_taken_for_a_model(onnxscope):
+    assert "Did you mean “split”" in onnxscope.refusal("splt", "a.onnx", "-o", "b.onnx")
+    assert "Did you mean “tensors”" in onnxscope.refusal("Tensor", "a.onnx")
+    assert "The subcommands are info, " in onnxscope.refusal("quantize", "a.onnx")
+
+
+def test_other_json_is_named(onnxscope, tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "bert"}')
+    assert "such as a configuration" in onnxscope.refusal("info", tmp_path / "config.json")

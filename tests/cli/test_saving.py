@@ -115,3 +115,16 @@ def test_progress_goes_only_to_a_terminal(onnxscope, chain, tmp_path):
     subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, check=True)
     os.set_blocking(screen, False)
     assert "Writing ░░░░░░░░░░░░░░░░░░░░ 0 B of 12." in os.read(screen, 65536).decode()
+
+
+def test_a_misleading_target_is_noted_or_refused(onnxscope, chain, tmp_path):
+    done = onnxscope("merge", chain(), "-o", tmp_path / "out.safetensors")
+    assert "written as an ONNX model" in done.stderr
+    assert "standard output" in onnxscope.refusal("merge", chain(), "-o", "-", cwd=tmp_path)
+
+
+def test_locate_must_name_one_of_the_data_files(onnxscope, chain, tmp_path):
+    model = chain(save_as_external_data=True, location="w.bin")
+    message = onnxscope.refusal("info", model, "--locate", f"w.bim={tmp_path / 'w.bin'}")
+    assert "no data file “w.bim”" in message
+    assert "It uses “w.bin”" in message

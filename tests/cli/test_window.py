@@ -13,7 +13,7 @@ def test_a_platform_that_cannot_start_does_not_abort(onnxscope):
 
 
 def test_screenshot_shows_the_model(onnxscope, sample, tmp_path):
-    onnxscope(sample, "--screenshot", tmp_path / "model.png")
+    assert onnxscope(sample, "--screenshot", tmp_path / "model.png").stderr == ""
     onnxscope(sample, "--screenshot", tmp_path / "dark.png", "--theme", "dark")
     onnxscope("--screenshot", tmp_path / "welcome.png")
     pictures = {path.read_bytes() for path in tmp_path.iterdir()}

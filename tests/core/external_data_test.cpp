@@ -181,6 +181,22 @@ private slots:
         QCOMPARE(suggestion(), "same-size"s);
         writeFile(folder / "OLD.onnx_data", weights_);
         QCOMPARE(suggestion(), "OLD.onnx_data"s);
+        writeModelUsing(folder / "other.onnx", "OLD.onnx_data");
+        QCOMPARE(suggestion(), "same-size"s);
+    }
+
+    void doubtsALocatedFileThatDoesNotFit() {
+        const TempFolder folder;
+        const Path path = writeModelUsing(folder / "m.onnx", "d");
+        const auto notesWith = [&](const Path& file) {
+            return notesOf(previewSave(*loadModel(path, {.relocations = {{"d", file}}}),
+                                       folder / "out.onnx", {.threshold = 0}));
+        };
+        QCOMPARE(notesWith(writeFile(folder / "right", weights_)), ""s);
+        VERIFY_CONTAINS(notesWith(writeFile(folder / "long", weights_ + "xyz")),
+                        "longer by 3 bytes");
+        VERIFY_REFUSED(notesWith(writeModel(matMulChain(1, 16), folder / "other")), BadOption,
+                       "“other” is a model");
     }
 
     void handlesThousandsOfFilesWithFewDescriptors() {

@@ -86,6 +86,15 @@ private slots:
         QCOMPARE(readFile(out_ / "m.onnx.data"), data);
     }
 
+    void neverReplacesTheDataOfAModelFurtherUp() {
+        const Path top = *folder_ / "top.onnx";
+        resave(source_, top, {.location = "one/two/m.onnx.data"});
+        const std::string meaning = meaningOf(top);
+        VERIFY_CONTAINS(notesOf(resave(target_, *folder_ / "one/two/m.onnx", replacing())),
+                        "holds the weights of “top.onnx”");
+        QCOMPARE(meaningOf(top), meaning);
+    }
+
     void shardsOfALongNameStepAsideToo() {
         const Path target = out_ / (std::string(200, 'x') + ".onnx");
         const SaveOptions shards = replacing({.maxFileSize = 1024});

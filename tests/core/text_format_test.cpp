@@ -61,7 +61,8 @@ private slots:
 
     void saysWhereTheTextIsWrong() {
         VERIFY_REFUSED(load("m.textproto", "ir_version: 10\ngraph { nome: 1 }"), Damaged, "line 2");
-        VERIFY_REFUSED(load("config.json", "{\"hidden_size\": 768}"), Damaged, "hidden_size");
+        VERIFY_REFUSED(load("m.json", R"({"graph": {"nome": 1}})"), Damaged, "nome");
+        VERIFY_REFUSED(load("config.json", R"({"hidden_size": 768})"), NotAModel, "configuration");
         VERIFY_REFUSED(load("m.onnxtxt", samples().at(ModelFormat::OnnxText) + "}"), Damaged,
                        "in onnxtxt form");
         VERIFY_REFUSED(load("m.onnxtxt", "<ir_version: 99999999999999999999999> g () => () {}"),

@@ -46,10 +46,10 @@ onnx::ModelProto randomModel(std::uint32_t seed, bool withCycles) {
     std::mt19937 random(seed);
     onnx::ModelProto model = modelWithInput();
     onnx::GraphProto& graph = *model.mutable_graph();
-    const unsigned count = 2 + random() % 120;
+    const auto count = static_cast<unsigned>(2 + random() % 120);
     for (unsigned i = 1; i <= count; ++i) {
         Names inputs;
-        for (unsigned k = 1 + random() % 3; k > 0; --k) {
+        for (auto k = 1 + random() % 3; k > 0; --k) {
             const unsigned reach = random() % 4 == 0 ? i : std::min(i, 3U);
             inputs.push_back(cat("v", i - 1 - random() % reach));
         }

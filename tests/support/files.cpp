@@ -13,12 +13,14 @@ namespace fs = std::filesystem;
 TempFolder::TempFolder() {
     std::string name = fs::temp_directory_path() / "onnxscope-test-XXXXXX";
     if (::mkdtemp(name.data()) == nullptr) throw std::runtime_error("Could not create " + name);
-    path_ = fs::canonical(name);
+    // A save looks at the two folders above its target, which should hold nothing but the test's.
+    path_ = fs::canonical(name) / "a" / "b";
+    fs::create_directories(path_);
 }
 
 TempFolder::~TempFolder() {
     std::error_code ignored;
-    fs::remove_all(path_, ignored);
+    fs::remove_all(path_.parent_path().parent_path(), ignored);
 }
 
 Path writeFile(const Path& path, std::string_view bytes) {

@@ -100,7 +100,7 @@ private slots:
         retype(dialog, "threshold", "1 MiB");
         QCOMPARE(previewOf(dialog).size(), 1);
         retype(dialog, "threshold", "lots");
-        driver.waitForText("Move tensors from: “lots” is not a size.");
+        driver.waitForText("Smallest tensor to move: “lots” is not a size.");
         QVERIFY(!visibleButton(dialog, "Split")->isEnabled());
 
         retype(dialog, "threshold", "0");
@@ -222,6 +222,29 @@ private slots:
         QVERIFY(visibleText(dialog).contains("cut short"));
         QVERIFY(!driver.window->saveQueue().isBusy());
         QCOMPARE(listing(driver.folder.path()), "cut.onnx");
+    }
+
+    void missingDataCanBeMendedInTheDialog() {
+        WindowDriver driver;
+        const Path source = writeSplitModel(matMulChain(4, 32), driver.folder / "a.onnx", "w.bin");
+        std::filesystem::rename(driver.folder / "w.bin", driver.folder / "renamed.bin");
+        const SaveDialog& dialog = dropForDialog(driver, DropTarget::Merge, {source});
+        click(dialog, "Use “renamed.bin”");
+        retype(dialog, "target", "whole");
+        pressEnter(dialog);
+        waitForSaves(driver);
+        QCOMPARE(readFile(driver.folder / "whole.onnx"), matMulChain(4, 32).SerializeAsString());
+    }
+
+    void changedSourceCanBeReloadedInTheDialog() {
+        WindowDriver driver;
+        const Path source = writeSource(driver);
+        const SaveDialog& dialog = dropForDialog(driver, DropTarget::Split, {source});
+        previewOf(dialog);
+        writeModel(matMulChain(5, 32), source);
+        retype(dialog, "threshold", "0");
+        click(dialog, "Reload");
+        QCOMPARE(previewOf(dialog).mid(1), QStringList{"a-split.onnx.data 20.0 KiB"});
     }
 
     void changedSourceIsNeverSaved() {

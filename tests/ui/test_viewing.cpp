@@ -14,6 +14,7 @@
 #include "ui/document/properties_panel.h"
 #include "ui/theme/theme.h"
 #include "ui/weights/tensor_table_model.h"
+#include "ui/widgets/focus_ring.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/window/settings.h"
 
@@ -295,6 +296,44 @@ private slots:
         driver.waitForText("IR version 40 is newer");
         click(*driver.window, "Dismiss");
         QVERIFY(!visibleText(*driver.window).contains("IR version 40"));
+    }
+
+    void namesakesAndFailuresShowOnTheirTabs() {
+        WindowDriver driver;
+        driver.openAndDraw(writeModel(matMulChain(1, 4), driver.folder / "fp32/a.onnx"));
+        const auto& tabs = driver.visible<QTabWidget>();
+        QCOMPARE(tabs.tabText(0), "a.onnx");
+        driver.drop(DropTarget::Open, {writeFile(driver.folder / "int8/a.onnx", "")});
+        QCOMPARE(tabs.tabText(0) + ' ' + tabs.tabText(1), "fp32/a.onnx int8/a.onnx");
+        QTRY_VERIFY(!tabs.tabIcon(1).isNull());
+        QVERIFY(tabs.tabIcon(0).isNull());
+    }
+
+    void tableOfASplitModelFitsASmallWindow() {
+        WindowDriver driver;
+        onnx::ModelProto model = matMulChain(1, 4);
+        *model.mutable_graph()->add_initializer() = floatTensor("conv", {512, 256, 3, 3}, 1);
+        driver.openAndDraw(writeSplitModel(model, driver.folder / "a.onnx",
+                                           "a-long-name-for-the-weights.onnx.data"));
+        const auto& table = driver.visible<QTableView>();
+        for (const int width : {1280, 1000}) {
+            driver.window->resize(width, 720);
+            QTRY_COMPARE(table.horizontalHeader()->length(), table.viewport()->width());
+            QVERIFY(table.columnWidth(TensorTableModel::Name) >= 150);
+        }
+    }
+
+    void keyboardShowsItsFocusAndClearsTheFilter() {
+        WindowDriver driver;
+        driver.openAndDraw(writeModel(tallModel(), driver.folder / "a.onnx"));
+        const auto& table = driver.visible<QTableView>();
+        driver.press(Qt::Key_L, Qt::ControlModifier);
+        driver.press(Qt::Key_5);
+        QCOMPARE(table.model()->rowCount(), 4);
+        driver.press(Qt::Key_Escape);
+        QCOMPARE(table.model()->rowCount(), 40);
+        driver.press(Qt::Key_Tab);
+        QCOMPARE(driver.visible<FocusRing>().parentWidget(), &table);
     }
 
     void changedSourceOffersReload() {

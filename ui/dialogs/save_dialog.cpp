@@ -11,6 +11,7 @@
 #include "core/base/units.h"
 #include "ui/dialogs/save_options_form.h"
 #include "ui/dialogs/save_preview.h"
+#include "ui/document/data_remedies.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/plain_text.h"
 
@@ -43,14 +44,36 @@ SaveDialog::SaveDialog(SaveSource source, SaveLayout layout, std::vector<Path> r
     connect(target_, &QLineEdit::textEdited, this, [this] { targetIsChosen_ = true; });
     connect(replace_, &QCheckBox::toggled, this, &SaveDialog::updateButton);
     connect(saveButton_, &QPushButton::clicked, this, &SaveDialog::accept);
-    loader_.start([unloaded = source_](const Job& job) { return unloaded.loaded(job); },
-                  [this](Outcome<SaveSource> outcome) {
-                      if (outcome.error) showPreview({.error = outcome.error});
-                      if (!outcome.value) return;
-                      source_ = std::move(*outcome.value);
-                      startPreview();
-                  });
+    load();
+}
+
+void SaveDialog::load() {
+    loader_.start(
+        [unloaded = source_](const Job& job) {
+            const SaveSource loaded = unloaded.loaded(job);
+            return std::pair(loaded, findDataProblems(*loaded.model));
+        },
+        [this](Outcome<std::pair<SaveSource, std::vector<DataProblem>>> outcome) {
+            if (outcome.error) showPreview({.error = outcome.error});
+            if (!outcome.value) return;
+            std::tie(source_, dataProblems_) = std::move(*outcome.value);
+            startPreview();
+        });
     startPreview();
+}
+
+std::vector<Action> SaveDialog::remediesFor(const Error& error) {
+    const auto reload = [this](const LoadOptions& options) {
+        source_ = {source_.path, options};
+        load();
+    };
+    if (!source_.model || error.kind() == ErrorKind::SourceChanged) {
+        // A file that was located for the old model may hold the wrong weights for the new one.
+        const LoadOptions options{.dataFolders = source_.loadOptions.dataFolders};
+        return {{source_.model ? tr("Reload") : tr("Try again"), [=] { reload(options); }}};
+    }
+    if (error.kind() != ErrorKind::DataUnavailable || dataProblems_.empty()) return {};
+    return ui::remediesFor(*source_.model, dataProblems_[0], source_.loadOptions, this, reload);
 }
 
 void SaveDialog::arrange() {
@@ -132,7 +155,11 @@ void SaveDialog::suggestName() {
 
 Path SaveDialog::target() const {
     const QString text = target_->text().trimmed();
-    const Path typed = toPath(text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text);
+    Path typed = toPath(text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text);
+    if (typed.has_filename() && !typed.filename().native().starts_with('.') &&
+        !typed.has_extension()) {
+        typed += ".onnx";
+    }
     return source_.path.parent_path() / typed;
 }
 
@@ -156,7 +183,7 @@ void SaveDialog::startPreview() {
 void SaveDialog::showPreview(const Outcome<SaveSummary>& outcome) {
     previewed_ = outcome;
     if (outcome.error) {
-        preview_->showError(*outcome.error);
+        preview_->showError(*outcome.error, remediesFor(*outcome.error));
     } else if (outcome.value) {
         preview_->showSummary(*outcome.value);
         std::vector<Path> replaced;
@@ -183,10 +210,12 @@ bool SaveDialog::isAllowed() const {
 }
 
 void SaveDialog::updateButton() {
+    const bool isSplit = source_.model && !source_.model->dataFiles().empty();
     switch (form_->saveLayout()) {
         case SaveLayout::ExternalData:
-            heading_->setText(tr("Split weights into external data"));
-            saveButton_->setText(tr("Split"));
+            heading_->setText(isSplit ? tr("Save with new data files")
+                                      : tr("Split weights into external data"));
+            saveButton_->setText(isSplit ? tr("Save") : tr("Split"));
             break;
         case SaveLayout::SingleFile:
             heading_->setText(tr("Merge into one file"));

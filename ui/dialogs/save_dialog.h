@@ -5,7 +5,9 @@
 
 #include <QDialog>
 
+#include "core/analysis/storage_findings.h"
 #include "ui/jobs/save_queue.h"
+#include "ui/widgets/action.h"
 
 class QCheckBox;
 class QLabel;
@@ -37,6 +39,8 @@ signals:
 
 private:
     void arrange();
+    void load();
+    std::vector<Action> remediesFor(const Error& error);
     void browse();
     void suggestName();
     Path target() const;
@@ -47,6 +51,7 @@ private:
     void updateButton();
 
     SaveSource source_;
+    std::vector<DataProblem> dataProblems_;
     std::vector<Path> reserved_;
     QLabel* heading_;
     QLineEdit* target_;

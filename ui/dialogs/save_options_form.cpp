@@ -27,7 +27,7 @@ SaveOptionsForm::SaveOptionsForm(SaveLayout layout)
       maxFileSize_(addField<QLineEdit>(
           "maxFileSize", tr("&Largest shard"),
           tr("A tensor is never cut in two, so a larger one gets a larger file."))),
-      threshold_(addField<QLineEdit>("threshold", tr("&Move tensors from"),
+      threshold_(addField<QLineEdit>("threshold", tr("S&mallest tensor to move"),
                                      tr("Smaller tensors stay in the model's own file."))),
       alignment_(addField<QLineEdit>("alignment", tr("Ali&gnment"),
                                      tr("Automatic is 4 KiB for tensors from 64 KiB up. Use 64 KiB "
@@ -50,7 +50,7 @@ SaveOptionsForm::SaveOptionsForm(SaveLayout layout)
     maxFileSize_->setText("1 GiB");
     threshold_->setText("1 KiB");
     alignment_->setPlaceholderText(tr("Automatic"));
-    threads_->addItems({tr("Automatic"), "1", "2", "4", "8", "16"});
+    threads_->addItems({tr("Automatic (4)"), "1", "2", "4", "8", "16"});
     flush_->setChecked(true);
 
     enableWhatApplies();
@@ -112,7 +112,8 @@ SaveOptions SaveOptionsForm::options() const {
 }
 
 void SaveOptionsForm::showDefaultLocation(const QString& location) {
-    location_->setPlaceholderText(location);
+    const bool isPerTensor = layout_->currentIndex() == PerTensor;
+    location_->setPlaceholderText(isPerTensor ? tr("Named after each tensor") : location);
 }
 
 void SaveOptionsForm::enableWhatApplies() {

@@ -92,13 +92,11 @@ void SavePreview::showSummary(const SaveSummary& summary) {
     pages_->setCurrentWidget(files_);
 }
 
-void SavePreview::showError(const Error& error) {
+void SavePreview::showError(const Error& error, const std::vector<Action>& remedies) {
     total_->setText(tr("Nothing"));
     notes_->hide();
-    QString remedy = toQt(error.remedy());
-    if (error.kind() == ErrorKind::DataUnavailable)
-        remedy += tr(" Open the model in a tab to do that.");
-    errorPage_->setText(toQt(error.cause()), remedy);
+    errorPage_->setText(toQt(error.cause()), toQt(error.remedy()));
+    errorPage_->setActions(remedies);
     pages_->setCurrentWidget(errorPage_);
 }
 

@@ -3,6 +3,7 @@
 #include <QWidget>
 
 #include "core/io/save.h"
+#include "ui/widgets/action.h"
 
 class QLabel;
 class QStackedWidget;
@@ -22,7 +23,7 @@ public:
     /// What is shown stays, so that typing does not make it flicker.
     void showWorking();
     void showSummary(const SaveSummary& summary);
-    void showError(const Error& error);
+    void showError(const Error& error, const std::vector<Action>& remedies);
 
 private:
     QLabel* total_;

@@ -55,13 +55,8 @@ void Document::load() {
         });
 }
 
-void Document::allowFolder(const Path& folder) {
-    options_.dataFolders.push_back(folder);
-    load();
-}
-
-void Document::relocate(const std::string& location, const Path& file) {
-    options_.relocations[location] = file;
+void Document::loadWith(LoadOptions options) {
+    options_ = std::move(options);
     load();
 }
 

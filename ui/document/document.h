@@ -47,8 +47,8 @@ public:
     void select(Selection selection);
 
     void reload();
-    void allowFolder(const Path& folder);
-    void relocate(const std::string& location, const Path& file);
+    const LoadOptions& loadOptions() const { return options_; }
+    void loadWith(LoadOptions options);
 
 signals:
     void loadProgressed(const onnxscope::Progress& progress);

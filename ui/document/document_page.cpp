@@ -1,12 +1,11 @@
 #include "ui/document/document_page.h"
 
 #include <QBoxLayout>
-#include <QFileDialog>
-#include <QPushButton>
 #include <QSplitter>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "ui/document/data_remedies.h"
 #include "ui/document/properties_panel.h"
 #include "ui/graph/graph_view.h"
 #include "ui/theme/theme.h"
@@ -46,9 +45,7 @@ DocumentPage::DocumentPage(const Path& path, const LoadOptions& options)
     loadingPage_->addControl(bar);
     connect(document_, &Document::loadProgressed, bar, &ProgressBar::setProgress);
 
-    auto* retry = new QPushButton(tr("Try again"));
-    errorPage_->addControl(retry);
-    connect(retry, &QPushButton::clicked, document_, &Document::reload);
+    errorPage_->setActions({{tr("Try again"), [this] { document_->reload(); }}});
 
     addWidget(loadingPage_);
     addWidget(errorPage_);
@@ -128,43 +125,18 @@ Notice* DocumentPage::createMostUrgentNotice() {
 }
 
 Notice* DocumentPage::createDataNotice(const DataProblem& problem, std::size_t moreFiles) {
-    const SourceFile file = document_->snapshot()->model->files[problem.file];
     QString detail =
         tr("%1 cannot be read or saved.").arg(toQt(countOf(problem.tensorCount, "tensor")));
     if (moreFiles > 0)
         detail += tr(" The same goes for %1.").arg(toQt(countOf(moreFiles, "more file")));
     auto* notice = new Notice(Notice::Kind::Warning, toQt(problem.error.cause()),
                               detail + ' ' + toQt(problem.error.remedy()));
-    if (problem.error.kind() != ErrorKind::DataUnavailable) return notice;
-
-    if (file.state == FileState::OutsideFolder) {
-        notice->addButton(tr("Allow that folder"),
-                          [this, file] { document_->allowFolder(file.path.parent_path()); });
+    const auto reload = [this](const LoadOptions& options) { document_->loadWith(options); };
+    for (const Action& remedy : remediesFor(*document_->snapshot()->model, problem,
+                                            document_->loadOptions(), this, reload)) {
+        notice->addButton(remedy.label, remedy.run);
     }
-    if (const auto& likely = problem.suggestion) {
-        constexpr std::size_t kLongestName = 40;
-        notice->addButton(
-            tr("Use “%1”").arg(toQt(printable(likely->filename().native(), kLongestName))),
-            [this, file, path = *likely] { document_->relocate(file.location, path); });
-    }
-    notice->addButton(tr("Locate…"), [this, file] { locate(file); });
     return notice;
-}
-
-void DocumentPage::locate(const SourceFile& file) {
-    auto* dialog = new QFileDialog(this, tr("Locate %1").arg(shownName(file.location)),
-                                   pathText(document_->path().parent_path()));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(QFileDialog::ExistingFile);
-    connect(dialog, &QFileDialog::fileSelected, this, [this, file](const QString& chosen) {
-        const Path path = toPath(chosen);
-        // Under its own name it has only moved, and its sibling shards have probably moved too.
-        const bool hasMoved =
-            path.filename() == file.entry.filename() && file.state == FileState::Missing;
-        if (hasMoved) document_->allowFolder(path.parent_path());
-        document_->relocate(file.location, path);
-    });
-    dialog->open();
 }
 
 }  // namespace onnxscope::ui

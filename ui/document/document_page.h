@@ -31,7 +31,6 @@ private:
     /// Null if all is well.
     Notice* createMostUrgentNotice();
     Notice* createDataNotice(const DataProblem& problem, std::size_t moreFiles);
-    void locate(const SourceFile& file);
 
     Document* document_;
     GraphView* graphView_;

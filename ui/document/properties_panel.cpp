@@ -4,6 +4,7 @@
 
 #include "core/analysis/properties.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/focus_ring.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
@@ -23,6 +24,7 @@ PropertiesPanel::PropertiesPanel(Document& document) : document_(document) {
     setAccessibleName(tr("Properties"));
     setAcceptDrops(false);
     setOpenLinks(false);
+    new FocusRing(this);
     QTextBrowser::document()->setDocumentMargin(kSpaceM);
     QTextBrowser::document()->setDefaultStyleSheet("td { padding: 2px 6px 2px 0 }");
     connect(&document, &Document::loadEnded, this, &PropertiesPanel::refresh);

@@ -13,6 +13,7 @@
 
 #include "core/analysis/properties.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/focus_ring.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
@@ -50,6 +51,7 @@ GraphView::GraphView(Document& document) : document_(document) {
     setMouseTracking(true);
     setMinimumSize(240, 160);
     addZoomButtons();
+    new FocusRing(this);
     connect(&document, &Document::loadEnded, this, &GraphView::followSelection);
     connect(&document, &Document::selectionChanged, this, &GraphView::followSelection);
     connect(&document, &Document::sceneChanged, this, [this] {

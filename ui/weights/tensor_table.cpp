@@ -1,17 +1,22 @@
 #include "ui/weights/tensor_table.h"
 
+#include <array>
+#include <numeric>
+
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPainter>
 #include <QScopedValueRollback>
+#include <QShortcut>
 #include <QStackedWidget>
 #include <QStyledItemDelegate>
 #include <QTableView>
 
 #include "ui/theme/theme.h"
 #include "ui/weights/tensor_table_model.h"
+#include "ui/widgets/focus_ring.h"
 #include "ui/widgets/message_page.h"
 #include "ui/widgets/plain_text.h"
 
@@ -44,31 +49,50 @@ public:
 
 }  // namespace
 
-/// Gives the name whatever width the other columns leave.
+/// Gives the name whatever width the other columns leave. When that is too little, the columns
+/// that the properties panel can stand in for give way.
 class TensorTableView : public QTableView {
 public:
     void fitColumns() {
         constexpr int kWidest = 150;
         for (int column = Column::Type; column < Column::ColumnCount; ++column) {
+            showColumn(column);  // A hidden one cannot be measured.
             const int wanted = std::max(sizeHintForColumn(column) + kSpaceS,
                                         horizontalHeader()->sectionSizeHint(column));
-            setColumnWidth(column, std::min(wanted, kWidest));
+            widths_[column] = std::min(wanted, kWidest);
         }
-        fitName();
+        shareWidth();
     }
 
 protected:
     void resizeEvent(QResizeEvent* event) override {
         QTableView::resizeEvent(event);
-        fitName();
+        shareWidth();
     }
 
 private:
-    void fitName() {
-        constexpr int kNarrowest = 110;
-        const int others = horizontalHeader()->length() - columnWidth(Column::Name);
-        setColumnWidth(Column::Name, std::max(kNarrowest, viewport()->width() - others));
+    void shareWidth() {
+        constexpr int kNarrowestName = 150;
+        auto widths = widths_;
+        const auto lack = [&] {
+            return kNarrowestName + std::reduce(widths.begin(), widths.end()) - viewport()->width();
+        };
+        const int shortest = fontMetrics().horizontalAdvance("100.0%") + 2 * kSpaceL;
+        for (const Column column : {Column::Stored, Column::Share}) {
+            widths[column] = std::min(widths[column], std::max(shortest, widths[column] - lack()));
+        }
+        for (const Column column : {Column::Elements, Column::Stored}) {
+            if (lack() > 0) widths[column] = 0;
+        }
+        widths[Column::Name] = kNarrowestName + std::max(0, -lack());
+        for (int column = 0; column < Column::ColumnCount; ++column) {
+            setColumnHidden(column, widths[column] == 0);
+            if (widths[column] > 0) setColumnWidth(column, widths[column]);
+        }
     }
+
+    /// What each column would like, except the name.
+    std::array<int, Column::ColumnCount> widths_{};
 };
 
 TensorTable::TensorTable(Document& document)
@@ -86,6 +110,7 @@ TensorTable::TensorTable(Document& document)
     filter_->setAcceptDrops(false);
     filter_->addAction(icon("search", &Theme::faint), QLineEdit::LeadingPosition);
     filter_->setMaximumWidth(280);
+    new QShortcut(Qt::Key_Escape, filter_, filter_, &QLineEdit::clear, Qt::WidgetShortcut);
     setUpView();
     pages_->addWidget(view_);
     pages_->addWidget(emptyPage_);
@@ -124,6 +149,7 @@ void TensorTable::focusFilter() {
 void TensorTable::setUpView() {
     view_->setAccessibleName(tr("Initializers"));
     view_->setModel(model_);
+    new FocusRing(view_);
     view_->setItemDelegateForColumn(Column::Share, new ShareDelegate(view_));
     view_->setSelectionBehavior(QAbstractItemView::SelectRows);
     view_->setSelectionMode(QAbstractItemView::SingleSelection);

@@ -19,6 +19,10 @@ QString shownName(const Path& path) {
     return shownPath(path.has_filename() ? path.filename() : path);
 }
 
+QString shownNameAndFolder(const Path& path) {
+    return shownName(path.parent_path()) + '/' + shownName(path);
+}
+
 QString shownPath(const Path& path) {
     return toQt(printable(path.native()));
 }

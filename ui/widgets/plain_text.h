@@ -23,6 +23,7 @@ Path toPath(const QString& text);
 QString pathText(const Path& path);
 /// Printable, for showing only.
 QString shownName(const Path& path);
+QString shownNameAndFolder(const Path& path);
 QString shownPath(const Path& path);
 
 QString plainToolTip(const QString& text);

@@ -1,6 +1,7 @@
 #include "ui/window/actions.h"
 
 #include <QActionGroup>
+#include <QCoreApplication>
 #include <QMenuBar>
 #include <QToolBar>
 

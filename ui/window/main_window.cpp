@@ -75,11 +75,13 @@ DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
     auto* page = new DocumentPage(entry, options);
     connect(&page->document(), &Document::loadEnded, this, [this, page] {
         if (page->document().snapshot()) settings::addRecentFile(page->document().path());
+        labelTabs();
         showCurrent();
     });
-    const int index = tabs_->addTab(page, withoutShortcut(shownName(entry)));
+    const int index = tabs_->addTab(page, {});
     tabs_->setTabToolTip(index, plainToolTip(shownPath(entry)));
     tabs_->setCurrentIndex(index);
+    labelTabs();
     return page;
 }
 
@@ -122,6 +124,7 @@ void MainWindow::closeTab(int index) {
     QWidget* page = tabs_->widget(index);
     tabs_->removeTab(index);
     if (page != timings_) page->deleteLater();
+    labelTabs();
 }
 
 void MainWindow::saveCurrent(std::optional<SaveLayout> layout) {
@@ -158,6 +161,20 @@ DocumentPage* MainWindow::pageOf(const Path& entry) const {
         if (page->document().path() == entry) return page;
     }
     return nullptr;
+}
+
+void MainWindow::labelTabs() {
+    const QList<DocumentPage*> all = pages();
+    for (DocumentPage* page : all) {
+        const Path& path = page->document().path();
+        const bool hasNamesake = std::ranges::any_of(all, [&](DocumentPage* other) {
+            return other != page && other->document().path().filename() == path.filename();
+        });
+        const int index = tabs_->indexOf(page);
+        tabs_->setTabText(
+            index, withoutShortcut(hasNamesake ? shownNameAndFolder(path) : shownName(path)));
+        tabs_->setTabIcon(index, page->document().error() ? icon("error", &Theme::error) : QIcon());
+    }
 }
 
 void MainWindow::showCurrent() {

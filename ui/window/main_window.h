@@ -50,6 +50,7 @@ private:
     QList<DocumentPage*> pages() const;
     DocumentPage* pageOf(const Path& entry) const;
     void closeTab(int index);
+    void labelTabs();
     void showCurrent();
     void takeDrop(DropTarget target, const std::vector<Path>& files);
     void takeSave(const SaveRequest& request, const Outcome<SaveSummary>& outcome);

@@ -92,7 +92,7 @@ void SaveStrip::showProgress(const Progress& progress) {
 }
 
 void SaveStrip::showOutcome(const SaveRequest& request, const Outcome<SaveSummary>& outcome) {
-    const QString name = shownName(request.target);
+    const QString name = shownNameAndFolder(request.target);
     if (outcome.error) {
         showError(tr("%1 was not saved. %2").arg(name, toQt(outcome.error->cause())),
                   toQt(outcome.error->remedy()));

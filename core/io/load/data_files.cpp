@@ -1,7 +1,6 @@
 #include "core/io/load/data_files.h"
 
 #include <algorithm>
-#include <set>
 
 #include "core/base/file_system.h"
 #include "core/base/text.h"
@@ -105,9 +104,8 @@ std::vector<std::uint64_t> neededFileSizes(const Model& model) {
     return sizes;
 }
 
-std::optional<Path> likelyRenamedFile(const Model& model, int file, std::uint64_t neededSize) {
-    std::set<FileId> inUse;
-    for (const SourceFile& source : model.files) inUse.insert(source.version.id);
+std::optional<Path> likelyRenamedFile(const Model& model, int file, std::uint64_t neededSize,
+                                      const std::set<FileId>& inUse) {
     const std::string wanted =
         withoutPunctuation(withForwardSlashes(model.files[file].location).filename().native());
     const std::string modelStem = withoutPunctuation(model.path.stem().native());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -32,6 +33,7 @@ std::vector<std::uint64_t> neededFileSizes(const Model& model);
 
 /// A file beside the model that may be this data file under another name. It is only ever
 /// offered: nothing can prove that it holds the right weights.
-std::optional<Path> likelyRenamedFile(const Model& model, int file, std::uint64_t neededSize);
+std::optional<Path> likelyRenamedFile(const Model& model, int file, std::uint64_t neededSize,
+                                      const std::set<FileId>& inUse);
 
 }  // namespace onnxscope

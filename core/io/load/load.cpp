@@ -70,9 +70,21 @@ Error unrecognisedError(const Path& path, const Job& job) {
     return unknownContentError(path);
 }
 
+/// Any file that is long enough would do as data, and give nonsense for weights.
+void refuseModelsAsData(const LoadOptions& options, const Job& job) {
+    for (const auto& [location, file] : options.relocations) {
+        if (!tryLoadModel(file, job)) continue;
+        throw Error(ErrorKind::BadOption,
+                    cat(quoteName(file), " is a model, so it cannot be the data file ",
+                        quote(location), "."),
+                    "Choose the file that holds only the weights.");
+    }
+}
+
 }  // namespace
 
 ModelPtr loadModel(const Path& path, const LoadOptions& options, const Job& job) {
+    refuseModelsAsData(options, job);
     const File file = File::openForReading(path);
     const std::string head = headOf(file);
     if (startsLikeModel(head)) return readModel(file, ModelFormat::Binary, options, job);

@@ -1,6 +1,7 @@
 #include "core/io/save/save_plan.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cerrno>
 #include <set>
@@ -8,6 +9,7 @@
 #include "core/base/file_system.h"
 #include "core/base/text.h"
 #include "core/io/limits.h"
+#include "core/io/load/data_files.h"
 #include "core/io/save/data_names.h"
 #include "core/io/save/placement.h"
 #include "core/io/save/staging_names.h"
@@ -186,8 +188,8 @@ void relateToOldModel(SavePlan& plan, const SaveOptions& options, const TargetSu
     for (const SourceFile& old : survey.oldDataFiles()) {
         if (newFiles.contains(entryPath(old.entry)) || newFiles.contains(old.path)) {
             plan.reusesDataNames = true;
-        } else if (old.state == FileState::Available && !isStagingName(old.location) &&
-                   options.layout != SaveLayout::KeepDataFiles) {
+        } else if (old.state == FileState::Available && !old.relocated &&
+                   !isStagingName(old.location) && options.layout != SaveLayout::KeepDataFiles) {
             abandoned.push_back(old.location);
         }
     }
@@ -195,6 +197,32 @@ void relateToOldModel(SavePlan& plan, const SaveOptions& options, const TargetSu
         plan.notes.push_back(
             cat("No longer used by this model, and left in place: ", quoteSome(abandoned), "."));
     }
+}
+
+/// Nothing can prove that a located file holds the right weights, but its size can speak against
+/// it.
+void noteLocatedFiles(SavePlan& plan, const Model& model) {
+    constexpr int kMostNotes = 3;
+    const std::vector<std::uint64_t> needed = neededFileSizes(model);
+    int noted = 0;
+    for (std::size_t i = 1; i < model.files.size() && noted < kMostNotes; ++i) {
+        const SourceFile& file = model.files[i];
+        if (!file.relocated || file.version.size <= needed[i]) continue;
+        plan.notes.push_back(cat(quoteName(file.entry), " stands in for ", quote(file.location),
+                                 " and is longer by ",
+                                 countOf(file.version.size - needed[i], "byte"),
+                                 " than the model needs. Check that it is the right file."));
+        ++noted;
+    }
+}
+
+void noteMisleadingName(SavePlan& plan) {
+    constexpr std::array kOtherFormats{".safetensors", ".pt",  ".pth",    ".gguf", ".engine",
+                                       ".plan",        ".ort", ".tflite", ".npz",  ".data"};
+    const std::string extension = asciiLower(plan.model.path.extension().native());
+    if (std::ranges::count(kOtherFormats, extension) == 0) return;
+    plan.notes.push_back(
+        cat(quoteName(plan.model.path), " is written as an ONNX model, whatever its name says."));
 }
 
 void requireFreeSpace(const SavePlan& plan) {
@@ -276,6 +304,8 @@ SavePlan planSave(const Model& model, const Path& target, const SaveOptions& opt
             "Links that become files, while what they point to stays: ", quoteSome(links), "."));
     }
     relateToOldModel(plan, options, survey);
+    noteLocatedFiles(plan, model);
+    noteMisleadingName(plan);
     plan.model.content = inTargetFormat(model, std::move(plan.model.content), target);
     requireFreeSpace(plan);
     return plan;

@@ -19,12 +19,16 @@ TargetSurvey::TargetSurvey(const Model& source, const Path& target, const Job& j
 std::optional<std::string> TargetSurvey::reasonToKeep(const Path& file) {
     const auto status = statusOf(file);
     if (!status) return std::nullopt;
-    const Path top = target_.parent_path();
-    for (Path folder = file.parent_path(); folder != top && isInside(folder, top);
+    Path folder = file.parent_path();
+    for (; folder != target_.parent_path() && isInside(folder, target_.parent_path());
          folder = folder.parent_path()) {
         survey(folder);
     }
-    survey(top);
+    // A model further up may keep its data down here.
+    folder = target_.parent_path();
+    for (int level = 0; level <= kFoldersAbove; ++level, folder = folder.parent_path()) {
+        survey(folder);
+    }
 
     if (modelFiles_.contains(status->version.id)) return "is a model";
     const auto user = dataFileUsers_.find(status->version.id);

@@ -24,6 +24,8 @@ public:
     const std::vector<SourceFile>& oldDataFiles() const { return oldDataFiles_; }
 
 private:
+    static constexpr int kFoldersAbove = 2;
+
     void survey(const Path& folder);
     void add(const Neighbour& model);
 
