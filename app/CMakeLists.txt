@@ -2,6 +2,8 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
 add_executable(onnxscope
+    application.cpp
+    bench_command.cpp
     check_command.cpp
     command_line.cpp
     info_command.cpp

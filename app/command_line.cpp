@@ -68,6 +68,17 @@ CLI::App& addModelCommand(CLI::App& app, const char* name, const char* help,
     return command;
 }
 
+void addHistoryOption(CLI::App& command, std::optional<History>& history) {
+    command.add_flag_callback(
+        "--no-history", [&history] { history.reset(); }, "Do not keep the timings");
+}
+
+void addThemeOption(CLI::App& command, std::string& theme, const char* help) {
+    command.add_option("--theme", theme, help)
+        ->type_name("light|dark")
+        ->check(CLI::IsMember({"light", "dark"}).description(""));
+}
+
 void addSaveOptions(CLI::App& command, SaveArguments& arguments) {
     SaveOptions& options = arguments.options;
     addText(command, "-o,--output", "OUT", "The model to write; .textproto or .json for text",
@@ -82,6 +93,7 @@ void addSaveOptions(CLI::App& command, SaveArguments& arguments) {
     command.add_flag("--verify", options.verify, "Read the result back and compare every tensor");
     command.add_flag("--dry-run", arguments.dryRun, "List the files and write nothing");
     command.add_flag("-f,--force", options.overwrite, "Replace existing files");
+    addHistoryOption(command, arguments.history);
 }
 
 void addSplitOptions(CLI::App& command, SaveOptions& options) {
@@ -106,15 +118,75 @@ void addSplitOptions(CLI::App& command, SaveOptions& options) {
         ->excludes(location, threshold, align, shards, perTensor, dedupe);
 }
 
+void addVariantOptions(CLI::App& command, ComparisonOptions& options) {
+    static const std::map<std::string, VariantKind> kKinds{
+        {"single", VariantKind::SingleFile}, {"external", VariantKind::ExternalData},
+        {"shards", VariantKind::Shards},     {"per-tensor", VariantKind::FilePerTensor},
+        {"protobuf", VariantKind::Protobuf}, {"python", VariantKind::Python}};
+    const auto setKinds = [&options](const Words& names) {
+        options.kinds.clear();
+        for (const std::string& name : names) options.kinds.insert(kKinds.at(name));
+    };
+    command
+        .add_option_function<Words>(
+            "--variants", setKinds,
+            "Some of single,external,shards,per-tensor,protobuf,python (all)")
+        ->type_name("LIST")
+        ->delimiter(',')
+        ->check(CLI::IsMember(kKinds).description(""))
+        ->allow_extra_args(false);
+    addText(command, "--threads", "LIST", "Thread counts for external data (1,2,4,8)",
+            [&options](const std::string& text) { options.threads = parseThreadCounts(text); });
+    addText(command, "--flush", "yes|no|both", "Time flushed saves, unflushed ones or both (yes)",
+            [&options](const std::string& which) {
+                options.flushed = which != "no";
+                options.unflushed = which != "yes";
+            })
+        ->check(CLI::IsMember({"yes", "no", "both"}).description(""));
+    command.add_flag("--verify", options.verify, "Have onnxscope's saves read their result back");
+    addText(command, "--python", "PROGRAM",
+            "A Python with onnx, onnx_ir or onnx_light (the one on PATH)",
+            [&options](const std::string& path) { options.python = path; });
+}
+
+CLI::App& addBenchCommand(CLI::App& app, BenchArguments& arguments) {
+    CLI::App& command = *app.add_subcommand("bench", "Time several ways of saving a model");
+    ComparisonOptions& options = arguments.comparison;
+    auto* model =
+        addText(command, "MODEL", "", "The model to save; without one, a model is generated",
+                [&options](const std::string& path) { options.model = path; });
+    addLoadOptions(command, options.load);
+    command.add_option("--weights", options.generated.weightCount, "Weights to generate (40)")
+        ->type_name("N")
+        ->excludes(model);
+    command.add_option("--width", options.generated.width, "Their width and height (3072)")
+        ->type_name("N")
+        ->excludes(model);
+    addText(command, "--folder", "DIR", "Where to write: its disk is what is measured (.)",
+            [&options](const std::string& path) { options.folder = path; });
+    command.add_option("--repeat", options.repeats, "Runs of each variant, after a warm-up (5)")
+        ->type_name("N");
+    addVariantOptions(command, options);
+    command
+        .add_option("--baseline", arguments.baseline,
+                    "Words of the label to give ratios to (protobuf)")
+        ->type_name("WORDS");
+    command.add_flag("--json", arguments.json, "Print the result as JSON");
+    command.add_flag("--csv", arguments.csv, "Print every run as CSV")->excludes("--json");
+    command.add_option("--chart", arguments.chart, "Also write the charts, as .png, .svg or .pdf")
+        ->type_name("FILE");
+    addThemeOption(command, arguments.theme, "Colours of the charts (light)");
+    addHistoryOption(command, arguments.history);
+    return command;
+}
+
 void addWindowOptions(CLI::App& app, WindowArguments& arguments) {
     app.add_option("MODEL", arguments.models, "Models to open in the window")->type_name("");
     addLoadOptions(app, arguments.load);
     app.add_option("--screenshot", arguments.screenshot,
                    "Save the window once the graph is drawn, then exit")
         ->type_name("F.png");
-    app.add_option("--theme", arguments.theme, "Colours for this run")
-        ->type_name("light|dark")
-        ->check(CLI::IsMember({"light", "dark"}).description(""));
+    addThemeOption(app, arguments.theme, "Colours for this run");
 }
 
 /// Otherwise it would be taken for a model to open in the window.
@@ -160,6 +232,7 @@ int runCommandLine(int argc, char** argv) {
 
     ModelArguments model;
     SaveArguments save;
+    BenchArguments bench;
     WindowArguments window;
     bool csv = false;
     const auto& info = addModelCommand(app, "info", "Summarise a model", model);
@@ -171,6 +244,7 @@ int runCommandLine(int argc, char** argv) {
     auto& merge = addModelCommand(app, "merge", "Put everything into one file", model);
     addSaveOptions(merge, save);
     const auto& check = addModelCommand(app, "check", "Report problems with a model", model);
+    const auto& compare = addBenchCommand(app, bench);
     addWindowOptions(app, window);
 
     if (argc > 1) refuseMistypedSubcommand(app, argv[1]);
@@ -185,11 +259,12 @@ int runCommandLine(int argc, char** argv) {
             cat("See “onnxscope ", chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help”."));
     }
 
-    if (app.get_subcommands().empty()) return runWindow(window, argv[0]);
+    if (app.get_subcommands().empty()) return runWindow(window);
     if (!app.parse_order().empty()) {
         throw Error(ErrorKind::BadOption, "Some arguments stand before the subcommand.",
                     "Put the subcommand first.");
     }
+    if (compare) return runBench(bench);
     if (merge) save.options.layout = SaveLayout::SingleFile;
     if (merge || split) return runSave(model, save);
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/io/load.h"
-#include "core/io/save.h"
+#include "core/timing/comparison_plan.h"
+#include "core/timing/history.h"
 
 namespace onnxscope::cli {
 
@@ -22,6 +22,17 @@ struct SaveArguments {
     Path target;
     SaveOptions options;
     bool dryRun = false;
+    std::optional<History> history = History();
+};
+
+struct BenchArguments {
+    ComparisonOptions comparison;
+    std::optional<History> history = History();
+    std::string baseline;
+    std::string chart;
+    std::string theme = "light";
+    bool json = false;
+    bool csv = false;
 };
 
 struct WindowArguments {
@@ -39,6 +50,7 @@ int runTensors(const Model& model, bool json, bool csv);
 int runCheck(const Model& model, bool json);
 /// Both split and merge.
 int runSave(const ModelArguments& source, const SaveArguments& arguments);
-int runWindow(const WindowArguments& arguments, char* programName);
+int runBench(const BenchArguments& arguments);
+int runWindow(const WindowArguments& arguments);
 
 }  // namespace onnxscope::cli

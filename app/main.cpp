@@ -26,6 +26,7 @@ std::string_view hintFor(ErrorKind kind) {
 int main(int argc, char** argv) {
     // Past a file size limit, a write should fail and be cleaned up, not kill the process.
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+    if (const auto status = runIfIsolated(argc, argv)) return *status;
     try {
         return cli::runCommandLine(argc, argv);
     } catch (const Error& error) {

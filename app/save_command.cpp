@@ -2,6 +2,8 @@
 #include "app/json_output.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/timing/record_json.h"
+#include "core/timing/timed_save.h"
 
 namespace onnxscope::cli {
 namespace {
@@ -11,10 +13,11 @@ SaveSummary loadAndSave(const ModelArguments& source, const SaveArguments& argum
     const Stopwatch loading;
     const ModelPtr model = loadSource(source, terminal.job());
     const double loadSeconds = loading.seconds();
-    const auto run = arguments.dryRun ? previewSave : saveModel;
-    SaveSummary summary = run(*model, arguments.target, arguments.options, terminal.job());
-    summary.seconds[Phase::Load] = loadSeconds;
-    return summary;
+    if (arguments.dryRun)
+        return previewSave(*model, arguments.target, arguments.options, terminal.job());
+    return saveAndTime(*model, loadSeconds, arguments.target, arguments.options, arguments.history,
+                       terminal.job())
+        .summary;
 }
 
 Json summaryJson(const SaveSummary& summary, const SaveArguments& arguments) {
@@ -25,9 +28,7 @@ Json summaryJson(const SaveSummary& summary, const SaveArguments& arguments) {
                          {"tensor_count", file.tensorCount},
                          {"replaces", file.replacesFile}});
     }
-    Json seconds = Json::object();
-    for (const Phase phase : kPhases)
-        seconds[std::string(phaseName(phase))] = summary.seconds[phase];
+    Json seconds = toJson(summary.seconds);
     seconds["total"] = summary.seconds.total();
     const bool written = !arguments.dryRun;
     return {{"written", written},

@@ -112,10 +112,18 @@ void TerminalJob::draw(const Progress& progress) {
     const bool phaseBegins = progress.done == 0 && progress.phase != drawnPhase_;
     if (sinceDrawn_.seconds() < kRedrawSeconds && !phaseBegins) return;
     sinceDrawn_.lap();
-    drawn_ = true;
     drawnPhase_ = progress.phase;
     std::string line(phaseActivity(progress.phase));
     if (progress.total > 0) line += cat(" ", barFor(progress), " ", progress.text());
+    drawLine(line);
+}
+
+void TerminalJob::showStatus(const std::string& text, std::uint64_t done, std::uint64_t total) {
+    if (job_.onProgress) drawLine(cat(barFor({.done = done, .total = total}), " ", text));
+}
+
+void TerminalJob::drawLine(const std::string& line) {
+    drawn_ = true;
     writeError(cat(kClearLine, printable(line, terminalWidth() - 2)));
 }
 

@@ -38,9 +38,12 @@ public:
     ~TerminalJob();
 
     const Job& job() const { return job_; }
+    /// For work that is counted in steps and not in bytes.
+    void showStatus(const std::string& text, std::uint64_t done, std::uint64_t total);
 
 private:
     void draw(const Progress& progress);
+    void drawLine(const std::string& line);
 
     std::stop_source stop_;
     Job job_;

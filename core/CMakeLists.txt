@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # A conda prefix's libraries need the newer libstdc++ that lies beside them.
@@ -26,17 +27,21 @@ set(protobuf_sources
     model/describe.cpp
     model/graph_index.cpp
     model/operator_schema.cpp
+    timing/generated_model.cpp
+    timing/protobuf_baseline.cpp
 )
 set(plain_sources
     analysis/duplicates.cpp
     analysis/findings.cpp
     analysis/selection.cpp
     analysis/storage_findings.cpp
+    base/child_process.cpp
     base/file.cpp
     base/file_system.cpp
     base/int_lists.cpp
     base/io_buffer.cpp
     base/job.cpp
+    base/system.cpp
     base/text.cpp
     base/units.cpp
     io/load/data_files.cpp
@@ -66,12 +71,32 @@ set(plain_sources
     layout/tightening.cpp
     model/element_type.cpp
     model/model.cpp
+    timing/comparison.cpp
+    timing/comparison_plan.cpp
+    timing/history.cpp
+    timing/isolated_run.cpp
+    timing/quiet_disk.cpp
+    timing/record.cpp
+    timing/record_json.cpp
+    timing/report.cpp
+    timing/scratch_folder.cpp
+    timing/standings.cpp
+    timing/timed_save.cpp
+    timing/trace.cpp
 )
 
+# The script travels inside the library, as a string.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS timing/time_python_save.py)
+file(READ timing/time_python_save.py script)
+file(CONFIGURE OUTPUT time_python_save.inc CONTENT "R\"python(@script@)python\"\n" @ONLY)
+
 add_library(onnxscope_core STATIC ${protobuf_sources} ${plain_sources})
-target_include_directories(onnxscope_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(onnxscope_core PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(onnxscope_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_directories(onnxscope_core PUBLIC ${onnx_library_folder})
-target_link_libraries(onnxscope_core PUBLIC Threads::Threads PRIVATE onnxscope_onnx)
+target_link_libraries(onnxscope_core
+    PUBLIC Threads::Threads
+    PRIVATE onnxscope_onnx nlohmann_json::nlohmann_json
+)
 target_precompile_headers(onnxscope_core PRIVATE <onnx/onnx_pb.h> <filesystem> <functional>)
 set_source_files_properties(${plain_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -2,8 +2,11 @@ find_package(Qt6 REQUIRED COMPONENTS Widgets Svg PrintSupport)
 find_package(QCustomPlotQt6 CONFIG REQUIRED)
 
 add_library(onnxscope_ui STATIC
-    charts/timing_chart.cpp
-    charts/timings_page.cpp
+    charts/bar_chart.cpp
+    charts/chart.cpp
+    charts/chart_sheet.cpp
+    charts/thread_chart.cpp
+    charts/throughput_chart.cpp
     dialogs/save_dialog.cpp
     dialogs/save_options_form.cpp
     dialogs/save_preview.cpp
@@ -17,11 +20,15 @@ add_library(onnxscope_ui STATIC
     jobs/job_runner.cpp
     jobs/save_queue.cpp
     theme/theme.cpp
+    timings/compare_dialog.cpp
+    timings/history_list.cpp
+    timings/timings_page.cpp
     weights/tensor_table.cpp
     weights/tensor_table_model.cpp
     widgets/focus_ring.cpp
     widgets/message_page.cpp
     widgets/notice.cpp
+    widgets/picture_file.cpp
     widgets/plain_text.cpp
     window/actions.cpp
     window/drop_overlay.cpp

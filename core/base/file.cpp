@@ -230,6 +230,14 @@ bool File::tryLock() {
     return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
+void File::lockShared() {
+    retryInterrupted([&] { return ::flock(descriptor_, LOCK_SH); });
+}
+
+void File::unlock() {
+    ::flock(descriptor_, LOCK_UN);
+}
+
 void File::close() {
     if (!isOpen()) return;
     const int result = ::close(std::exchange(descriptor_, -1));

@@ -99,6 +99,9 @@ public:
 
     /// False if another holder has the lock. It ends with the file or the process.
     bool tryLock();
+    /// Any number may hold this one. It waits for the holder of the other kind.
+    void lockShared();
+    void unlock();
 
     /// Reports the errors that network file systems hold back until now.
     void close();

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <system_error>
 
+#include "core/base/system.h"
 #include "core/base/units.h"
 
 namespace onnxscope {
@@ -105,6 +106,30 @@ bool createFolder(const Path& path) {
     if (::mkdir(path.c_str(), 0777) == 0) return true;
     if (errno == EEXIST) return false;
     throw systemError("create the folder", path, errno);
+}
+
+void createFolders(const Path& path) {
+    std::error_code error;
+    fs::create_directories(path, error);
+    if (error) throw systemError("create the folder", path, error.value());
+}
+
+void replaceFile(const Path& path, std::string_view content) {
+    const Path temporary = path.parent_path() / (".new-" + randomToken());
+    try {
+        File file = File::create(temporary);
+        file.writeAt(0, content);
+        file.close();
+        renameFile(temporary, path);
+    } catch (const Error&) {
+        tryRemove(temporary);
+        throw;
+    }
+}
+
+void tryRemoveTree(const Path& path) noexcept {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
 }
 
 bool tryRemove(const Path& path) noexcept {

@@ -39,6 +39,12 @@ bool tryHardLink(const Path& from, const Path& to);
 void copyFile(const Path& from, const Path& to, const Job& job);
 /// False if it was there already.
 bool createFolder(const Path& path);
+/// With those above it.
+void createFolders(const Path& path);
+/// Readers see the old or the new content. It is not flushed.
+void replaceFile(const Path& path, std::string_view content);
+/// Links inside it are removed, not followed.
+void tryRemoveTree(const Path& path) noexcept;
 /// Removes a file, link or empty folder. True if it is gone.
 bool tryRemove(const Path& path) noexcept;
 

@@ -39,9 +39,7 @@ std::optional<double> Progress::secondsLeft() const {
 std::string Progress::text() const {
     if (total == 0) return {};
     std::string out = cat(formatBytes(done), " of ", formatBytes(total));
-    if (const auto rate = bytesPerSecond()) {
-        out += cat(" · ", formatBytes(static_cast<std::uint64_t>(*rate)), "/s");
-    }
+    if (const auto rate = bytesPerSecond()) out += cat(" · ", formatRate(*rate));
     if (const auto left = secondsLeft()) out += cat(" · ", formatTimeLeft(*left));
     return out;
 }

@@ -45,6 +45,11 @@ std::string formatBytes(std::uint64_t bytes) {
     return cat(threeDigits(value), " ", kUnits[unit]);
 }
 
+std::string formatRate(double bytesPerSecond) {
+    constexpr double kLargest = 1e18;
+    return formatBytes(static_cast<std::uint64_t>(std::min(kLargest, bytesPerSecond))) + "/s";
+}
+
 std::string formatCount(std::uint64_t count) {
     std::string digits = std::to_string(count);
     for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");

@@ -18,6 +18,8 @@ constexpr std::uint64_t roundUp(std::uint64_t value, std::uint64_t step) {
 std::string formatFixed(double value, int decimals);
 /// "512 B", "7.81 KiB", "1.41 GiB".
 std::string formatBytes(std::uint64_t bytes);
+/// "780 MiB/s".
+std::string formatRate(double bytesPerSecond);
 /// "1,234,567".
 std::string formatCount(std::uint64_t count);
 /// "1 tensor", "1,200 tensors".

@@ -72,7 +72,7 @@ Complaint parseOnnxText(const std::string& text, onnx::ModelProto& model) {
 }
 
 Complaint parse(const std::string& text, ModelFormat format, onnx::ModelProto& model) {
-    if (format == ModelFormat::Json) return parseJson(text, model);
+    if (format == ModelFormat::ProtoJson) return parseJson(text, model);
     return format == ModelFormat::TextProto ? parseTextProto(text, model)
                                             : parseOnnxText(text, model);
 }
@@ -93,7 +93,7 @@ ModelFormat formatForName(const Path& path) {
         extension == ".pbtxt") {
         return ModelFormat::TextProto;
     }
-    if (extension == ".json" || extension == ".onnxjson") return ModelFormat::Json;
+    if (extension == ".json" || extension == ".onnxjson") return ModelFormat::ProtoJson;
     if (extension == ".onnxtxt" || extension == ".onnxtext") return ModelFormat::OnnxText;
     return ModelFormat::Binary;
 }
@@ -106,7 +106,7 @@ std::shared_ptr<const onnx::ModelProto> parseTextModel(const File& file, ModelFo
     }
     auto model = std::make_shared<onnx::ModelProto>();
     const std::string text = decodeByteOrderMark(file.read(0, size));
-    if (format == ModelFormat::Json && text.find("\"graph\"") == std::string::npos) {
+    if (format == ModelFormat::ProtoJson && text.find("\"graph\"") == std::string::npos) {
         throw Error(
             ErrorKind::NotAModel,
             cat(quoteName(file.path()),

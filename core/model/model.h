@@ -22,7 +22,7 @@ namespace onnxscope {
 /// Stands for "no such item" wherever items are known by their position.
 inline constexpr int kNone = -1;
 
-enum class ModelFormat { Binary, TextProto, Json, OnnxText };
+enum class ModelFormat { Binary, TextProto, ProtoJson, OnnxText };
 std::string_view formatName(ModelFormat format);
 
 /// A graph, subgraph or function body. Scope 0 is the main graph.

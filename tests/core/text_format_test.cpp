@@ -11,7 +11,7 @@ const std::map<ModelFormat, std::string>& samples() {
         {ModelFormat::TextProto,
          "ir_version: 10\ngraph {\n name: \"größe\"\n"
          " initializer { name: \"w\" dims: 2 data_type: 7 int64_data: [3, -4] }\n}\n"},
-        {ModelFormat::Json,
+        {ModelFormat::ProtoJson,
          "{\"irVersion\": \"10\",\n\"graph\": {\"name\": \"größe\", \"initializer\": [\n"
          "{\"name\": \"w\", \"dims\": [\"2\"], \"data_type\": 7, \"int64_data\": [\"3\", "
          "\"-4\"]}]}}\n"},

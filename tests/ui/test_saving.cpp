@@ -1,9 +1,10 @@
 #include <QDesktopServices>
-#include <qcustomplot.h>
 
 #include "core/io/save/target_lock.h"
 #include "tests/support/reference.h"
 #include "tests/ui/window_driver.h"
+#include "ui/charts/bar_chart.h"
+#include "ui/charts/throughput_chart.h"
 #include "ui/dialogs/save_dialog.h"
 #include "ui/widgets/plain_text.h"
 
@@ -128,8 +129,7 @@ private slots:
             "a-split.onnx a-split.onnx.data a.onnx bad.onnx c-split.onnx c-split.onnx.data c.onnx");
         driver.waitForText("“bad.onnx” is empty");
 
-        auto& plot = driver.visible<QCustomPlot>();
-        QCOMPARE(plot.plottableCount(), 5);
+        auto& plot = driver.visible<BarChart>();
         const auto* write = qobject_cast<QCPBars*>(plot.plottable(2));
         QCOMPARE(write->name(), "Write");
         QCOMPARE(write->barBelow()->name(), "Plan");
@@ -157,6 +157,11 @@ private slots:
         QTRY_COMPARE(bar->value(), bar->maximum());
         QVERIFY(bar->maximum() > 0);
         driver.waitForText(" KiB of 16.");
+
+        driver.press(Qt::Key_T, Qt::ControlModifier);
+        const QCPGraph* live = driver.visible<ThroughputChart>().graph(0);
+        QCOMPARE(live->name(), "Now: a-split.onnx");
+        QVERIFY(live->dataMainValue(0) > 0);
 
         driver.openAndDraw(source);
         click(*driver.window, "Cancel all");

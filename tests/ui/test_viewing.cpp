@@ -52,14 +52,6 @@ void clickHeader(const QTableView& table, int column) {
         {header->sectionViewportPosition(column) + header->sectionSize(column) / 2, 5});
 }
 
-void chooseFile(WindowDriver& driver, const Path& file) {
-    auto& dialog = driver.visible<QFileDialog>();
-    // Qt's dialog reads folders in the background, and loses track of a path typed in no time.
-    dialog.findChild<QLineEdit*>("fileNameEdit")->setCompleter(nullptr);
-    dialog.findChild<QLineEdit*>("fileNameEdit")->setText(pathText(file));
-    click(dialog, "Open");
-}
-
 }  // namespace
 
 class TestViewing : public QObject {

@@ -4,6 +4,7 @@
 
 #include <QApplication>
 #include <QDropEvent>
+#include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QSettings>
@@ -41,10 +42,13 @@ QString visibleText(const QWidget& parent) {
 }
 
 QAbstractButton* visibleButton(const QWidget& parent, const QString& text) {
+    QAbstractButton* shortest = nullptr;
     for (QAbstractButton* button : parent.findChildren<QAbstractButton*>()) {
-        if (button->isVisible() && button->text().remove('&').startsWith(text)) return button;
+        if (!button->isVisible() || !button->text().remove('&').startsWith(text)) continue;
+        if (shortest == nullptr || button->text().size() < shortest->text().size())
+            shortest = button;
     }
-    return nullptr;
+    return shortest;
 }
 
 void click(const QWidget& parent, const QString& buttonText) {
@@ -63,6 +67,7 @@ void retype(const QWidget& parent, const char* name, const QString& text) {
 
 WindowDriver::WindowDriver() {
     QSettings().clear();
+    std::filesystem::remove_all(History().folder());
     window = std::make_unique<ui::MainWindow>();
     window->resize(1280, 720);
     window->show();
@@ -113,6 +118,14 @@ void WindowDriver::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {
 
 void WindowDriver::waitForText(const QString& text) const {
     waitUntil([&] { return visibleText(*window).contains(text); }, qPrintable(text));
+}
+
+void chooseFile(WindowDriver& driver, const Path& file, const QString& button) {
+    auto& dialog = driver.visible<QFileDialog>();
+    // Qt's dialog reads folders in the background, and loses track of a path typed in no time.
+    dialog.findChild<QLineEdit*>("fileNameEdit")->setCompleter(nullptr);
+    dialog.findChild<QLineEdit*>("fileNameEdit")->setText(ui::pathText(file));
+    click(dialog, button);
 }
 
 }  // namespace onnxscope::test

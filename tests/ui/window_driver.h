@@ -67,4 +67,6 @@ private:
     QMimeData dragged_;
 };
 
+void chooseFile(WindowDriver& driver, const Path& file, const QString& button = "Open");
+
 }  // namespace onnxscope::test

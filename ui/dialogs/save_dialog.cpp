@@ -2,7 +2,6 @@
 
 #include <QBoxLayout>
 #include <QCheckBox>
-#include <QDir>
 #include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
@@ -14,6 +13,7 @@
 #include "ui/document/data_remedies.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/window/settings.h"
 
 namespace onnxscope::ui {
 
@@ -34,6 +34,7 @@ SaveDialog::SaveDialog(SaveSource source, SaveLayout layout, std::vector<Path> r
     replace_->setObjectName("replace");
     applyToWaiting_->setObjectName("applyToWaiting");
     arrange();
+    if (const auto defaults = settings::saveDefaults()) form_->adoptDefaults(*defaults);
     suggestName();
 
     connect(form_, &SaveOptionsForm::changed, this, [this] {
@@ -97,6 +98,12 @@ void SaveDialog::arrange() {
 
     auto* bottom = new QHBoxLayout;
     bottom->setSpacing(kSpaceM);
+    if (settings::saveDefaults()) {
+        QPushButton* reset = button(tr("Restore defaults"), &SaveDialog::restoreDefaults);
+        reset->setToolTip(tr("Forgets the options that were taken from a comparison."));
+        connect(reset, &QPushButton::clicked, reset, &QWidget::hide);
+        bottom->addWidget(reset);
+    }
     bottom->addWidget(applyToWaiting_);
     bottom->addStretch();
     bottom->addWidget(replace_);
@@ -131,6 +138,11 @@ bool SaveDialog::appliesToWaiting() const {
     return applyToWaiting_->isChecked();
 }
 
+void SaveDialog::restoreDefaults() {
+    settings::setSaveDefaults({});
+    form_->adoptDefaults({});
+}
+
 void SaveDialog::browse() {
     auto* dialog =
         new QFileDialog(this, tr("Save as"), pathText(target()),
@@ -154,8 +166,7 @@ void SaveDialog::suggestName() {
 }
 
 Path SaveDialog::target() const {
-    const QString text = target_->text().trimmed();
-    Path typed = toPath(text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text);
+    Path typed = typedPath(target_->text());
     if (typed.has_filename() && !typed.filename().native().starts_with('.') &&
         !typed.has_extension()) {
         typed += ".onnx";

@@ -41,6 +41,7 @@ private:
     void arrange();
     void load();
     std::vector<Action> remediesFor(const Error& error);
+    void restoreDefaults();
     void browse();
     void suggestName();
     Path target() const;

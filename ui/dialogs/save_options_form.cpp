@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
 namespace {
@@ -79,6 +80,19 @@ QCheckBox* SaveOptionsForm::addSwitch(const char* name, const QString& label, co
     form_->addRow(QString(), box);
     connect(box, &QCheckBox::toggled, this, &SaveOptionsForm::changed);
     return box;
+}
+
+void SaveOptionsForm::adoptDefaults(const SaveOptions& defaults) {
+    const QString threads = QString::number(defaults.threads);
+    if (defaults.threads > 0 && threads_->findText(threads) < 0) threads_->addItem(threads);
+    threads_->setCurrentIndex(std::max(0, threads_->findText(threads)));
+    if (saveLayout() != SaveLayout::ExternalData) return;
+    layout_->setCurrentIndex(defaults.maxFileSize > 0 ? Shards : OneDataFile);
+    if (defaults.filePerTensor) layout_->setCurrentIndex(PerTensor);
+    if (defaults.maxFileSize == 0) return;
+    const std::string rounded = formatBytes(defaults.maxFileSize);
+    maxFileSize_->setText(
+        toQt(parseSize(rounded) == defaults.maxFileSize ? rounded : cat(defaults.maxFileSize)));
 }
 
 SaveLayout SaveOptionsForm::saveLayout() const {

@@ -18,6 +18,8 @@ class SaveOptionsForm : public QWidget {
 public:
     explicit SaveOptionsForm(SaveLayout layout);
 
+    /// Takes the threads, and the kind of data files unless none are to be written.
+    void adoptDefaults(const SaveOptions& defaults);
     SaveLayout saveLayout() const;
     /// Throws an Error that names the field which cannot be read.
     SaveOptions options() const;

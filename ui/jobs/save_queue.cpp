@@ -1,5 +1,8 @@
 #include "ui/jobs/save_queue.h"
 
+#include <QCoreApplication>
+#include <QPointer>
+
 namespace onnxscope::ui {
 
 SaveSource SaveSource::loaded(const Job& job) const {
@@ -13,41 +16,65 @@ SaveQueue::SaveQueue() {
     connect(&runner_, &JobRunner::progressed, this, &SaveQueue::progressed);
 }
 
-void SaveQueue::add(SaveRequest request) {
-    requests_.push_back(std::move(request));
+void SaveQueue::add(Task task) {
+    tasks_.push_back(std::move(task));
     startNext();
-    emit changed();
 }
 
 void SaveQueue::cancelAll() {
-    if (isBusy()) requests_.resize(1);
+    if (isBusy()) tasks_.resize(1);
     runner_.cancel();
     emit changed();
 }
 
+const SaveRequest* SaveQueue::runningSave() const {
+    return isBusy() ? std::get_if<SaveRequest>(&tasks_.front()) : nullptr;
+}
+
 std::vector<Path> SaveQueue::targets() const {
     std::vector<Path> paths;
-    paths.reserve(requests_.size());
-    for (const SaveRequest& request : requests_) paths.push_back(request.target);
+    for (const Task& task : tasks_) {
+        if (const auto* request = std::get_if<SaveRequest>(&task)) paths.push_back(request->target);
+    }
     return paths;
 }
 
 void SaveQueue::startNext() {
-    if (runner_.isBusy() || requests_.empty()) return;
+    if (!runner_.isBusy() && isBusy()) {
+        std::visit([this](const auto& task) { start(task); }, tasks_.front());
+    }
+    emit changed();
+}
+
+void SaveQueue::start(const SaveRequest& request) {
     emit progressed({});
     runner_.start(
-        [request = requests_.front()](const Job& job) {
+        [request](const Job& job) {
             const SaveSource source = request.source.loaded(job);
-            SaveSummary summary = saveModel(*source.model, request.target, request.options, job);
-            summary.seconds[Phase::Load] = source.loadSeconds;
-            return summary;
+            return saveAndTime(*source.model, source.loadSeconds, request.target, request.options,
+                               History(), job);
         },
-        [this](const Outcome<SaveSummary>& outcome) {
-            const SaveRequest request = std::move(requests_.front());
-            requests_.pop_front();
-            emit finished(request, outcome);
+        [this, request](const Outcome<TimedSave>& outcome) {
+            tasks_.pop_front();
+            emit saveEnded(request, outcome);
             startNext();
-            emit changed();
+        });
+}
+
+void SaveQueue::start(const ComparisonOptions& options) {
+    emit comparisonAdvanced({.stage = tr("Planning").toStdString()});
+    const auto tell = [queue = QPointer(this)](const ComparisonState& state) {
+        const auto deliver = [queue, state] {
+            if (queue) emit queue->comparisonAdvanced(state);
+        };
+        QMetaObject::invokeMethod(QCoreApplication::instance(), deliver, Qt::QueuedConnection);
+    };
+    runner_.start(
+        [options, tell](const Job& job) { return compareSaves(options, History(), tell, job); },
+        [this](const Outcome<ComparisonState>& outcome) {
+            tasks_.pop_front();
+            emit comparisonEnded(outcome);
+            startNext();
         });
 }
 

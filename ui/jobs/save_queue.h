@@ -1,10 +1,11 @@
 #pragma once
 
 #include <deque>
+#include <variant>
 #include <vector>
 
-#include "core/io/load.h"
-#include "core/io/save.h"
+#include "core/timing/comparison.h"
+#include "core/timing/timed_save.h"
 #include "ui/jobs/job_runner.h"
 
 namespace onnxscope::ui {
@@ -26,32 +27,41 @@ struct SaveRequest {
     SaveOptions options;
 };
 
-/// Runs saves one after another, since side by side they would only share the disk.
+/// Runs saves and comparisons one after another, since side by side they would share the disk.
 class SaveQueue : public QObject {
     Q_OBJECT
 
 public:
+    using Task = std::variant<SaveRequest, ComparisonOptions>;
+
     SaveQueue();
 
-    void add(SaveRequest request);
+    void add(Task task);
     void cancelCurrent() { runner_.cancel(); }
     void cancelAll();
 
-    /// The running save first.
-    const std::deque<SaveRequest>& requests() const { return requests_; }
-    bool isBusy() const { return !requests_.empty(); }
+    /// With the running one.
+    std::size_t taskCount() const { return tasks_.size(); }
+    bool isBusy() const { return !tasks_.empty(); }
+    /// Null unless a save runs.
+    const SaveRequest* runningSave() const;
     std::vector<Path> targets() const;
 
 signals:
     void changed();
+    /// Of the running save, also when that is part of a comparison.
     void progressed(const onnxscope::Progress& progress);
-    void finished(const onnxscope::ui::SaveRequest& request,
-                  const onnxscope::ui::Outcome<onnxscope::SaveSummary>& outcome);
+    void saveEnded(const onnxscope::ui::SaveRequest& request,
+                   const onnxscope::ui::Outcome<onnxscope::TimedSave>& outcome);
+    void comparisonAdvanced(const onnxscope::ComparisonState& state);
+    void comparisonEnded(const onnxscope::ui::Outcome<onnxscope::ComparisonState>& outcome);
 
 private:
     void startNext();
+    void start(const SaveRequest& request);
+    void start(const ComparisonOptions& options);
 
-    std::deque<SaveRequest> requests_;
+    std::deque<Task> tasks_;
     JobRunner runner_;
 };
 

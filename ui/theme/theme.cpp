@@ -93,7 +93,7 @@ QPalette paletteOf(const Theme& colours) {
 
 QString styleSheetOf(const Theme& colours) {
     QString sheet = readResource(":/themes/style.qss");
-    const std::array<std::pair<const char*, QColor>, 13> names{{
+    const std::array<std::pair<const char*, QColor>, 14> names{{
         {"@window", colours.window},
         {"@surface", colours.surface},
         {"@hover", colours.hover},
@@ -106,6 +106,7 @@ QString styleSheetOf(const Theme& colours) {
         {"@fill", colours.fill},
         {"@selection", colours.selection},
         {"@warningTint", colours.warningTint},
+        {"@errorText", colours.error},
         {"@errorTint", colours.errorTint},
     }};
     for (const auto& [name, colour] : names) sheet.replace(name, colour.name());
@@ -166,6 +167,15 @@ QColor Theme::colourOf(Phase phase) const {
                                                         0x009e73};
     const QColor colour(kColours[static_cast<std::size_t>(phase)]);
     return isDark && phase == Phase::Write ? colour.lighter(115) : colour;
+}
+
+QColor Theme::seriesColour(std::size_t index) const {
+    // From Paul Tol's muted and light palettes, which are made for colour blindness too.
+    constexpr std::array<QRgb, kSeriesCount> kOnLight{0x332288, 0xcc6677, 0x117733, 0x999933,
+                                                      0x88ccee, 0x882255, 0x44aa99};
+    constexpr std::array<QRgb, kSeriesCount> kOnDark{0x77aadd, 0xee8866, 0x44bb99, 0xeedd88,
+                                                     0x99ddff, 0xffaabb, 0xaaaa00};
+    return (isDark ? kOnDark : kOnLight)[index % kSeriesCount];
 }
 
 const Theme& theme() {

@@ -28,6 +28,9 @@ struct Theme {
 
     QColor colourOf(OperatorFamily family) const;
     QColor colourOf(Phase phase) const;
+    static constexpr std::size_t kSeriesCount = 7;
+    /// For the lines of a chart.
+    QColor seriesColour(std::size_t index) const;
 };
 
 const Theme& theme();

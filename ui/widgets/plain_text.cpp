@@ -1,5 +1,6 @@
 #include "ui/widgets/plain_text.h"
 
+#include <QDir>
 #include <QFile>
 #include <QLabel>
 
@@ -9,6 +10,11 @@ namespace onnxscope::ui {
 
 Path toPath(const QString& text) {
     return QFile::encodeName(text).toStdString();
+}
+
+Path typedPath(const QString& text) {
+    const QString path = text.trimmed();
+    return toPath(path == "~" || path.startsWith("~/") ? QDir::homePath() + path.mid(1) : path);
 }
 
 QString pathText(const Path& path) {

@@ -19,6 +19,8 @@ inline QString toQt(std::string_view utf8) {
 }
 
 Path toPath(const QString& text);
+/// From a field: without the spaces around it, and with "~" for the home folder.
+Path typedPath(const QString& text);
 /// Exact, for a field that will be read back.
 QString pathText(const Path& path);
 /// Printable, for showing only.

@@ -47,6 +47,7 @@ public:
         onToolBar(
             addForModel(menu, tr("&Merge into One File…"), "Ctrl+M", save(SaveLayout::SingleFile)),
             "merge", tr("Merge"));
+        add(menu, tr("Compare Sa&ves…"), "Ctrl+B", [window] { window->compareSaves(); });
         menu->addSeparator();
         add(menu, tr("&Close Tab"), "Ctrl+W", [window] { window->closeCurrentTab(); });
         add(menu, tr("&Quit"), "Ctrl+Q", [window] { window->close(); });

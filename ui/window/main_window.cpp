@@ -13,8 +13,9 @@
 #include <QTabWidget>
 
 #include "core/base/file_system.h"
-#include "ui/charts/timings_page.h"
 #include "ui/document/document_page.h"
+#include "ui/timings/compare_dialog.h"
+#include "ui/timings/timings_page.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/window/actions.h"
 #include "ui/window/save_strip.h"
@@ -27,7 +28,7 @@ MainWindow::MainWindow()
     : prompter_(queue_, *this),
       stack_(new QStackedWidget),
       tabs_(new QTabWidget),
-      timings_(new TimingsPage(this)),
+      timings_(new TimingsPage(queue_, this)),
       strip_(new SaveStrip(queue_)) {
     setWindowIcon(icon("app"));
     resize(kPreferredSize.boundedTo(screen()->availableSize() * 0.94));
@@ -56,7 +57,14 @@ MainWindow::MainWindow()
     connect(tabs_, &QTabWidget::tabCloseRequested, this, &MainWindow::closeTab);
     connect(tabs_, &QTabWidget::currentChanged, this, &MainWindow::showCurrent);
     connect(new DropOverlay(this), &DropOverlay::dropped, this, &MainWindow::takeDrop);
-    connect(&queue_, &SaveQueue::finished, this, &MainWindow::takeSave);
+    connect(&queue_, &SaveQueue::saveEnded, this, &MainWindow::takeSave);
+    connect(&queue_, &SaveQueue::comparisonEnded, this,
+            [this](const Outcome<ComparisonState>& outcome) {
+                closeIfAsked(outcome.error.has_value());
+            });
+    connect(timings_, &TimingsPage::compareRequested, this, &MainWindow::compareSaves);
+    connect(timings_, &TimingsPage::succeeded, strip_, &SaveStrip::showDone);
+    connect(timings_, &TimingsPage::failed, strip_, &SaveStrip::showError);
     showCurrent();
 }
 
@@ -131,13 +139,30 @@ void MainWindow::saveCurrent(std::optional<SaveLayout> layout) {
     DocumentPage* page = currentPage();
     if (page == nullptr || !page->document().snapshot()) return;
     const bool hasData = !page->document().snapshot()->model->dataFiles().empty();
+    const SaveOptions asItIs{.layout = hasData ? SaveLayout::ExternalData : SaveLayout::SingleFile};
     prompter_.ask({page->document().saveSource()},
-                  layout.value_or(hasData ? SaveLayout::ExternalData : SaveLayout::SingleFile));
+                  layout.value_or(settings::saveDefaults().value_or(asItIs).layout));
 }
 
 void MainWindow::showTimings() {
     addTimingsTab();
     tabs_->setCurrentWidget(timings_);
+}
+
+void MainWindow::compareSaves() {
+    std::vector<SaveSource> models;
+    for (DocumentPage* page : pages()) {
+        if (!page->document().snapshot()) continue;
+        models.insert(page == currentPage() ? models.begin() : models.end(),
+                      page->document().saveSource());
+    }
+    auto* dialog = new CompareDialog(std::move(models), this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &CompareDialog::requested, this, [this](const ComparisonOptions& options) {
+        showTimings();
+        queue_.add(options);
+    });
+    dialog->open();
 }
 
 void MainWindow::addTimingsTab() {
@@ -202,18 +227,21 @@ void MainWindow::takeDrop(DropTarget target, const std::vector<Path>& files) {
                   target == DropTarget::Merge ? SaveLayout::SingleFile : SaveLayout::ExternalData);
 }
 
-void MainWindow::takeSave(const SaveRequest& request, const Outcome<SaveSummary>& outcome) {
+void MainWindow::closeIfAsked(bool hasFailed) {
     // A failure must be seen, so it keeps the window open.
-    if (outcome.error) closesWhenIdle_ = false;
+    if (hasFailed) closesWhenIdle_ = false;
     if (closesWhenIdle_ && !queue_.isBusy()) close();
+}
+
+void MainWindow::takeSave(const SaveRequest&, const Outcome<TimedSave>& outcome) {
+    closeIfAsked(outcome.error.has_value());
     if (!outcome.value) return;
-    timings_->addSave(*outcome.value, request.options);
     addTimingsTab();
     for (DocumentPage* page : pages()) {
         const auto isRead = [page](const OutputFile& file) {
             return page->document().readsFrom(file.path);
         };
-        if (std::ranges::any_of(outcome.value->files, isRead)) page->document().reload();
+        if (std::ranges::any_of(outcome.value->summary.files, isRead)) page->document().reload();
     }
 }
 
@@ -227,19 +255,23 @@ void MainWindow::askAboutClosing() {
     question->setAttribute(Qt::WA_DeleteOnClose);
     question->setWindowTitle(tr("Quit onnxscope?"));
     question->setTextFormat(Qt::PlainText);
+    const SaveRequest* save = queue_.runningSave();
     question->setText(
-        tr("%1 is still being saved.\n\nCancelling the save leaves every file as it was.")
-            .arg(shownName(queue_.requests().front().target)));
+        save == nullptr
+            ? tr("Saves are still being compared.\n\nCancelling keeps the timings so far.")
+            : tr("%1 is still being saved.\n\nCancelling the save leaves every file as it was.")
+                  .arg(shownName(save->target)));
     QPushButton* stay = question->addButton(tr("Keep working"), QMessageBox::RejectRole);
-    QPushButton* cancel =
-        question->addButton(tr("Cancel the save and quit"), QMessageBox::DestructiveRole);
+    QPushButton* cancel = question->addButton(
+        save == nullptr ? tr("Cancel it and quit") : tr("Cancel the save and quit"),
+        QMessageBox::DestructiveRole);
     question->setDefaultButton(question->addButton(tr("Quit when done"), QMessageBox::AcceptRole));
     question->setEscapeButton(stay);
     connect(question, &QMessageBox::buttonClicked, this,
             [this, stay, cancel](const QAbstractButton* button) {
                 closesWhenIdle_ = button != stay;
                 if (button == cancel) queue_.cancelAll();
-                if (closesWhenIdle_ && !queue_.isBusy()) close();
+                closeIfAsked(false);
             });
     question->open();
 }

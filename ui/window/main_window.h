@@ -31,9 +31,11 @@ public:
     void browse();
     void openSample();
     void closeCurrentTab();
-    /// Asks how to save the current model. Without a layout, the one that it has is offered.
+    /// Asks how to save the current model. Without a layout, the default or else its own is
+    /// offered.
     void saveCurrent(std::optional<SaveLayout> layout);
     void showTimings();
+    void compareSaves();
 
     /// Null unless a model's tab is in front.
     DocumentPage* currentPage() const;
@@ -53,7 +55,8 @@ private:
     void labelTabs();
     void showCurrent();
     void takeDrop(DropTarget target, const std::vector<Path>& files);
-    void takeSave(const SaveRequest& request, const Outcome<SaveSummary>& outcome);
+    void takeSave(const SaveRequest&, const Outcome<TimedSave>& outcome);
+    void closeIfAsked(bool hasFailed);
     void addTimingsTab();
     void askAboutClosing();
 

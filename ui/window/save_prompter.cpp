@@ -34,7 +34,8 @@ void SavePrompter::queueTheRest(SaveOptions options) {
     options.location.clear();
     options.overwrite = false;
     for (const SaveSource& source : std::exchange(waiting_, {})) {
-        queue_.add({source, suggestTarget(source.path, options.layout, queue_.targets()), options});
+        queue_.add(SaveRequest{source, suggestTarget(source.path, options.layout, queue_.targets()),
+                               options});
     }
 }
 

@@ -70,12 +70,14 @@ SaveStrip::SaveStrip(SaveQueue& queue)
 
     connect(&queue, &SaveQueue::changed, this, &SaveStrip::showQueue);
     connect(&queue, &SaveQueue::progressed, this, &SaveStrip::showProgress);
-    connect(&queue, &SaveQueue::finished, this, &SaveStrip::showOutcome);
+    connect(&queue, &SaveQueue::saveEnded, this, &SaveStrip::showOutcome);
+    connect(&queue, &SaveQueue::comparisonAdvanced, this, &SaveStrip::showComparison);
+    connect(&queue, &SaveQueue::comparisonEnded, this, &SaveStrip::showComparisonOutcome);
     showQueue();
 }
 
 void SaveStrip::showQueue() {
-    const std::size_t count = queue_.requests().size();
+    const std::size_t count = queue_.taskCount();
     running_->setVisible(count > 0);
     waiting_->setVisible(count > 1);
     cancelAll_->setVisible(count > 1);
@@ -84,24 +86,55 @@ void SaveStrip::showQueue() {
 
 void SaveStrip::showProgress(const Progress& progress) {
     constexpr int kWidestName = 260;
-    const QString name = fontMetrics().elidedText(shownName(queue_.requests().front().target),
+    if (queue_.runningSave() == nullptr) return;
+    const QString name = fontMetrics().elidedText(shownName(queue_.runningSave()->target),
                                                   Qt::ElideMiddle, kWidestName);
     activity_->setText(toQt(phaseActivity(progress.phase)) + ' ' + name);
     bar_->setProgress(progress);
     amount_->setText(toQt(progress.text()));
 }
 
-void SaveStrip::showOutcome(const SaveRequest& request, const Outcome<SaveSummary>& outcome) {
+void SaveStrip::showComparison(const ComparisonState& state) {
+    activity_->setText(tr("Comparing saves"));
+    bar_->setProgress({.done = static_cast<std::uint64_t>(state.runsDone),
+                       .total = static_cast<std::uint64_t>(state.runsTotal)});
+    amount_->setText(toQt(state.text()));
+}
+
+void SaveStrip::showComparisonOutcome(const Outcome<ComparisonState>& outcome) {
+    if (outcome.error) {
+        showError(tr("The comparison stopped. %1").arg(toQt(outcome.error->cause())),
+                  toQt(outcome.error->remedy()));
+    } else if (!outcome.value) {
+        showPassing(
+            new Notice(Notice::Kind::Info, tr("Cancelled the comparison and removed its files.")));
+    } else {
+        auto* notice =
+            new Notice(Notice::Kind::Done, tr("The comparison is done, and its files are removed."),
+                       toQt(join(outcome.value->notes, " ")));
+        notice->addButton(tr("Timings"), [this] { emit timingsRequested(); });
+        showPassing(notice);
+    }
+}
+
+void SaveStrip::showOutcome(const SaveRequest& request, const Outcome<TimedSave>& outcome) {
     const QString name = shownNameAndFolder(request.target);
     if (outcome.error) {
         showError(tr("%1 was not saved. %2").arg(name, toQt(outcome.error->cause())),
                   toQt(outcome.error->remedy()));
         return;
     }
-    Notice* notice = outcome.value
-                         ? createDoneNotice(request, *outcome.value)
-                         : new Notice(Notice::Kind::Info,
-                                      tr("Cancelled saving %1. Nothing was changed.").arg(name));
+    showPassing(outcome.value
+                    ? createDoneNotice(request, outcome.value->summary)
+                    : new Notice(Notice::Kind::Info,
+                                 tr("Cancelled saving %1. Nothing was changed.").arg(name)));
+}
+
+void SaveStrip::showDone(const QString& headline, const QString& detail) {
+    showPassing(new Notice(Notice::Kind::Done, headline, detail));
+}
+
+void SaveStrip::showPassing(Notice* notice) {
     notice->makeDismissable();
     notices_->addWidget(notice);
     passing_.removeAll(nullptr);

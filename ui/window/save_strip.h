@@ -23,6 +23,7 @@ class SaveStrip : public QWidget {
 public:
     explicit SaveStrip(SaveQueue& queue);
 
+    void showDone(const QString& headline, const QString& detail);
     void showError(const QString& headline, const QString& detail);
 
 signals:
@@ -32,7 +33,10 @@ signals:
 private:
     void showQueue();
     void showProgress(const Progress& progress);
-    void showOutcome(const SaveRequest& request, const Outcome<SaveSummary>& outcome);
+    void showComparison(const ComparisonState& state);
+    void showOutcome(const SaveRequest& request, const Outcome<TimedSave>& outcome);
+    void showComparisonOutcome(const Outcome<ComparisonState>& outcome);
+    void showPassing(Notice* notice);
     Notice* createDoneNotice(const SaveRequest& request, const SaveSummary& summary);
     void showFirstErrors();
 

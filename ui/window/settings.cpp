@@ -2,6 +2,7 @@
 
 #include <QSettings>
 
+#include "core/io/limits.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui::settings {
@@ -41,6 +42,35 @@ void addRecentFile(const Path& path) {
 
 void clearRecentFiles() {
     store("recentFiles", QStringList());
+}
+
+std::optional<SaveOptions> saveDefaults() {
+    const QSettings stored;
+    const QString layout = stored.value("saveLayout").toString();
+    if (layout.isEmpty()) return std::nullopt;
+    return SaveOptions{
+        .layout = layout == "single" ? SaveLayout::SingleFile : SaveLayout::ExternalData,
+        .maxFileSize = layout == "shards" ? stored.value("saveShardBytes").toULongLong() : 0,
+        .filePerTensor = layout == "perTensor",
+        .threads = std::min(stored.value("saveThreads").toUInt(), limits::kThreads)};
+}
+
+void setSaveDefaults(const std::optional<SaveOptions>& options) {
+    if (!options) return store("saveLayout", "");
+    const char* layout = options->maxFileSize > 0 ? "shards" : "external";
+    if (options->filePerTensor) layout = "perTensor";
+    if (options->layout == SaveLayout::SingleFile) layout = "single";
+    store("saveLayout", layout);
+    store("saveShardBytes", qulonglong{options->maxFileSize});
+    store("saveThreads", options->threads);
+}
+
+Path python() {
+    return toPath(QSettings().value("python").toString());
+}
+
+void setPython(const Path& program) {
+    store("python", pathText(program));
 }
 
 ThemeChoice themeChoice() {

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "core/base/file.h"
+#include "core/io/save.h"
 #include "ui/theme/theme.h"
 
 /// What the window remembers. docs/architecture.md describes the stored form.
@@ -12,6 +13,14 @@ namespace onnxscope::ui::settings {
 std::vector<Path> recentFiles();
 void addRecentFile(const Path& path);
 void clearRecentFiles();
+
+/// The layout and threads that the save dialog starts with, if the user has chosen some.
+std::optional<SaveOptions> saveDefaults();
+void setSaveDefaults(const std::optional<SaveOptions>& options);
+
+/// Empty to look for one.
+Path python();
+void setPython(const Path& program);
 
 ThemeChoice themeChoice();
 void setThemeChoice(ThemeChoice choice);

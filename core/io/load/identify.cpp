@@ -112,7 +112,7 @@ std::optional<ModelFormat> textFormatOf(const Path& path, std::string_view head)
     if (text.empty()) return std::nullopt;
     if (const ModelFormat named = formatForName(path); named != ModelFormat::Binary) return named;
     if (!mentionsModelField(head)) return std::nullopt;
-    if (text.starts_with('{')) return ModelFormat::Json;
+    if (text.starts_with('{')) return ModelFormat::ProtoJson;
     return text.starts_with('<') ? ModelFormat::OnnxText : ModelFormat::TextProto;
 }
 

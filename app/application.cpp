@@ -1,0 +1,55 @@
+#include "app/application.h"
+
+#include <array>
+#include <cstdlib>
+
+#include <QApplication>
+
+#include "app/commands.h"
+#include "app/terminal.h"
+#include "core/base/text.h"
+#include "ui/window/settings.h"
+
+namespace onnxscope::cli {
+namespace {
+
+/// Qt aborts when it cannot reach the display. This ends the program in good order first.
+void explainStartFailure(QtMsgType type, const QMessageLogContext&, const QString& message) {
+    static std::string warnings;
+    if (type == QtWarningMsg || type == QtCriticalMsg)
+        warnings += printable(message.toStdString()) + "\n";
+    if (type != QtFatalMsg) return;
+    printMessage(cat(warnings, "error: The display cannot be reached, so the window cannot open.\n",
+                     kWithoutWindow));
+    std::_Exit(kExitFailed);
+}
+
+void ignoreMessage(QtMsgType, const QMessageLogContext&, const QString&) {}
+
+}  // namespace
+
+bool hasDisplay() {
+    return !qEnvironmentVariableIsEmpty("DISPLAY") ||
+           !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
+           !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
+}
+
+std::unique_ptr<QApplication> startApplication(bool offscreen, const std::string& theme) {
+    // Qt keeps these for as long as it runs.
+    static int count = 1;
+    static std::string name = "onnxscope";
+    static std::array<char*, 2> arguments{name.data(), nullptr};
+
+    if (offscreen) qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QtMessageHandler usual = qInstallMessageHandler(explainStartFailure);
+    auto application = std::make_unique<QApplication>(count, arguments.data());
+    // The offscreen platform warns of every window feature that it lacks.
+    qInstallMessageHandler(offscreen ? ignoreMessage : usual);
+    QApplication::setOrganizationName("onnxscope");
+    QApplication::setApplicationName("onnxscope");
+    const auto named = theme == "dark" ? ui::ThemeChoice::Dark : ui::ThemeChoice::Light;
+    ui::applyTheme(theme.empty() ? ui::settings::themeChoice() : named);
+    return application;
+}
+
+}  // namespace onnxscope::cli

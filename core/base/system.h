@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/base/file.h"
+
+namespace onnxscope {
+
+/// What could be allocated now without swapping, within the container's limit if there is one.
+std::optional<std::uint64_t> availableMemory();
+/// The most that this process has had resident. 0 if the system does not say.
+std::uint64_t peakMemory();
+
+/// A path that starts this very program again.
+Path ownExecutable();
+/// Where this program keeps the user's data. Empty if the user has no home.
+Path userDataFolder();
+
+/// Sixteen hexadecimal digits, for a name that nothing else has.
+std::string randomToken();
+
+}  // namespace onnxscope

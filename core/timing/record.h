@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/io/save.h"
+#include "core/timing/trace.h"
+
+namespace onnxscope {
+
+enum class Tool : std::uint8_t { Onnxscope, Protobuf, Onnx, OnnxIr, OnnxLight };
+inline constexpr std::array kPythonTools{Tool::Onnx, Tool::OnnxIr, Tool::OnnxLight};
+
+/// "onnxscope", "protobuf", or the Python package's name.
+std::string_view toolName(Tool tool);
+std::optional<Tool> toolNamed(std::string_view name);
+
+/// One way of saving. The other tools heed only `options.flush`.
+struct Variant {
+    Tool tool = Tool::Onnxscope;
+    std::string toolVersion;
+    SaveOptions options;
+
+    /// All that sets it apart, except whether it flushes.
+    std::string label() const;
+};
+
+struct TimedRun {
+    PhaseSeconds seconds;
+    /// Of the whole process. 0 where the save did not have a process to itself.
+    std::uint64_t peakBytes = 0;
+    Trace trace;
+};
+
+struct VariantTimings {
+    Variant variant;
+    std::vector<TimedRun> runs;
+    std::uint64_t bytesWritten = 0;
+    std::uint64_t fileCount = 0;
+    /// Why it was not timed, as a sentence.
+    std::string skipReason;
+};
+
+/// An ordinary save, which has one variant with one run, or a comparison.
+struct TimingRecord {
+    /// Unique, and sorts by time.
+    std::string id;
+    std::string name;
+    std::int64_t unixTime = 0;
+    bool isComparison = false;
+    /// False while a comparison runs, and after it was cut short.
+    bool isComplete = true;
+    /// A path, or what was generated.
+    std::string model;
+    std::uint64_t weightBytes = 0;
+    std::string folder;
+    std::vector<VariantTimings> variants;
+
+    bool hasRuns() const;
+};
+
+/// With an id and the present time.
+TimingRecord newRecord(std::string name);
+
+}  // namespace onnxscope

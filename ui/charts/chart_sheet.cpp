@@ -1,0 +1,125 @@
+#include "ui/charts/chart_sheet.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/timing/report.h"
+#include "ui/charts/bar_chart.h"
+#include "ui/charts/thread_chart.h"
+#include "ui/charts/throughput_chart.h"
+#include "ui/theme/theme.h"
+#include "ui/widgets/picture_file.h"
+#include "ui/widgets/plain_text.h"
+
+namespace onnxscope::ui {
+namespace {
+
+constexpr int kLowerChartsHeight = 220;
+
+QString notesOn(const Standings& standings) {
+    if (standings.groups.empty()) return {};
+    const StandingGroup& first = standings.groups[0];
+    QStringList notes;
+    if (first.rows[0].timed.runs.size() > 1) {
+        notes << ChartSheet::tr(
+            "Whiskers span the fastest to the slowest run. Bold rows cannot be told from the "
+            "fastest.");
+    }
+    if (first.isByRate)
+        notes << ChartSheet::tr(
+            "These saves differ in size, so they are ranked by bytes a second.");
+    QString text = notes.join(' ');
+    for (const std::string& skipped : standings.skipped)
+        text += ChartSheet::tr("\nSkipped %1").arg(toQt(skipped));
+    return text.trimmed();
+}
+
+}  // namespace
+
+ChartSheet::ChartSheet()
+    : title_(messageLabel({}, "title")),
+      subtitle_(messageLabel({}, "muted")),
+      verdict_(messageLabel({}, "lead")),
+      bars_{new BarChart, new BarChart},
+      notes_(messageLabel({}, "muted")),
+      throughput_(new ThroughputChart),
+      threads_(new ThreadChart) {
+    setProperty("role", "surface");
+    verdict_->setObjectName("verdict");
+    auto* lower = new QHBoxLayout;
+    lower->setSpacing(kSpaceXL);
+    lower->addWidget(throughput_, 7);
+    lower->addWidget(threads_, 3);
+    throughput_->setFixedHeight(kLowerChartsHeight);
+    threads_->setFixedHeight(kLowerChartsHeight);
+
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(kSpaceXL, kSpaceL, kSpaceXL, kSpaceL);
+    column->setSpacing(kSpaceS);
+    column->addWidget(title_);
+    column->addWidget(subtitle_);
+    column->addSpacing(kSpaceS);
+    column->addWidget(verdict_);
+    column->addSpacing(kSpaceS);
+    for (BarChart* bars : bars_) column->addWidget(bars);
+    column->addWidget(notes_);
+    column->addSpacing(kSpaceM);
+    column->addLayout(lower);
+    column->addStretch();
+}
+
+void ChartSheet::showTimings(std::span<const TimingRecord> records, const Standings& standings) {
+    constexpr std::size_t kLongestTitle = 80;
+    const bool isOne = records.size() == 1;
+    title_->setText(isOne ? toQt(printable(records[0].name, kLongestTitle)) : tr("Save timings"));
+    subtitle_->setText(isOne ? toQt(describeRecord(records[0]))
+                             : tr("%1 entries of the history").arg(records.size()));
+    subtitle_->setVisible(!records.empty());
+    verdict_->setText(standings.verdict.empty() ? tr("The first results are on their way.")
+                                                : toQt(standings.verdict));
+    for (std::size_t i = 0; i < bars_.size(); ++i) {
+        bars_[i]->setVisible(i < standings.groups.size());
+        if (i < standings.groups.size()) bars_[i]->showGroup(standings, i);
+    }
+    notes_->setText(notesOn(standings));
+    notes_->setVisible(!notes_->text().isEmpty());
+    throughput_->showStandings(standings);
+    threads_->showStandings(standings);
+}
+
+void ChartSheet::showLive(const QString& label, const Trace& trace) {
+    throughput_->showLive(label, trace);
+}
+
+void ChartSheet::write(std::span<const TimingRecord> records, const Standings& standings,
+                       const Path& path) {
+    constexpr int kWidth = 1120;
+    constexpr double kPixelRatio = 2;
+    ChartSheet sheet;
+    sheet.setAttribute(Qt::WA_DontShowOnScreen);
+    sheet.setAttribute(Qt::WA_QuitOnClose, false);
+    sheet.ensurePolished();
+    sheet.showTimings(records, standings);
+    sheet.resize(kWidth, sheet.heightForWidth(kWidth));
+    sheet.show();
+    // Rendering the widgets would put bitmaps of the plots into an SVG or PDF.
+    writePicture(path, sheet.size(), kPixelRatio, [&sheet](QPaintDevice& device) {
+        QCPPainter painter(&device);
+        painter.setMode(QCPPainter::pmVectorized);
+        painter.setMode(QCPPainter::pmNonCosmetic);
+        painter.fillRect(sheet.rect(), theme().surface);
+        for (const QLabel* label : sheet.findChildren<QLabel*>()) {
+            painter.setFont(label->font());
+            painter.setPen(label->palette().color(QPalette::WindowText));
+            painter.drawText(label->geometry(), Qt::TextWordWrap | Qt::TextDontClip, label->text());
+        }
+        for (Chart* chart : sheet.findChildren<Chart*>()) {
+            if (chart->isHidden()) continue;
+            painter.save();
+            painter.translate(chart->pos());
+            chart->toPainter(&painter, chart->width(), chart->height());
+            painter.restore();
+        }
+    });
+}
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include <QFrame>
+
+#include "core/timing/standings.h"
+
+class QLabel;
+
+namespace onnxscope::ui {
+
+class BarChart;
+class ThreadChart;
+class ThroughputChart;
+
+/// The result in a sentence, and every chart of some timings.
+class ChartSheet : public QFrame {
+    Q_OBJECT
+
+public:
+    ChartSheet();
+
+    void showTimings(std::span<const TimingRecord> records, const Standings& standings);
+    /// An empty label says that no save runs.
+    void showLive(const QString& label, const Trace& trace);
+
+    /// A sheet as PNG, SVG or PDF, the same whatever the size of the window. Throws Error.
+    static void write(std::span<const TimingRecord> records, const Standings& standings,
+                      const Path& path);
+
+private:
+    QLabel* title_;
+    QLabel* subtitle_;
+    QLabel* verdict_;
+    std::array<BarChart*, 2> bars_;
+    QLabel* notes_;
+    ThroughputChart* throughput_;
+    ThreadChart* threads_;
+};
+
+}  // namespace onnxscope::ui

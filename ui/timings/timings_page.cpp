@@ -1,0 +1,281 @@
+#include "ui/timings/timings_page.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QEvent>
+#include <QFileDialog>
+#include <QLabel>
+#include <QMenu>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QStackedWidget>
+
+#include "core/base/file_system.h"
+#include "core/base/text.h"
+#include "core/timing/report.h"
+#include "ui/charts/chart_sheet.h"
+#include "ui/theme/theme.h"
+#include "ui/timings/history_list.h"
+#include "ui/widgets/message_page.h"
+#include "ui/widgets/plain_text.h"
+#include "ui/window/settings.h"
+
+namespace onnxscope::ui {
+namespace {
+
+constexpr std::size_t kMostRowsShown = 120;
+
+/// Drops the oldest records until their bars fit on a sheet. Returns how many.
+std::size_t dropSurplus(std::vector<TimingRecord>& records) {
+    std::size_t kept = 0;
+    for (std::size_t rows = 0; kept < records.size() && rows < kMostRowsShown; ++kept) {
+        rows += records[records.size() - 1 - kept].variants.size();
+    }
+    const std::size_t dropped = records.size() - kept;
+    records.erase(records.begin(), records.begin() + static_cast<std::ptrdiff_t>(dropped));
+    return dropped;
+}
+
+}  // namespace
+
+TimingsPage::TimingsPage(SaveQueue& queue, QWidget* parent)
+    : QWidget(parent),
+      history_(new HistoryList),
+      rename_(new QPushButton(tr("Rename"))),
+      delete_(new QPushButton(tr("Delete"))),
+      historyNote_(messageLabel({}, "muted")),
+      baselines_(new QComboBox),
+      useOptions_(new QPushButton(tr("&Use these options"))),
+      export_(new QPushButton(tr("E&xport"))),
+      scroller_(new QScrollArea),
+      pages_(new QStackedWidget) {
+    auto* empty = new MessagePage(icon("timings", &Theme::faint));
+    empty->setText(tr("No timings yet"), tr("Every save leaves its timings here. Compare saves "
+                                            "finds the options that are fastest on your disk."));
+    pages_->addWidget(empty);
+    pages_->addWidget(createCharts());
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins({});
+    row->setSpacing(0);
+    row->addWidget(createSidebar());
+    row->addWidget(pages_, 1);
+
+    connect(history_, &HistoryList::shownChanged, this, &TimingsPage::showSelection);
+    connect(history_, &HistoryList::failed, this, &TimingsPage::report);
+    connect(history_, &HistoryList::reloaded, this, [this](const QString& problem) {
+        historyProblem_ = problem;
+        showSelection();
+    });
+    follow(queue);
+}
+
+QWidget* TimingsPage::createSidebar() {
+    auto* compare = new QPushButton(tr("&Compare saves…"));
+    compare->setProperty("role", "primary");
+    connect(compare, &QPushButton::clicked, this, &TimingsPage::compareRequested);
+    connect(rename_, &QPushButton::clicked, history_, &HistoryList::renameSelected);
+    connect(delete_, &QPushButton::clicked, history_, &HistoryList::askToDeleteSelected);
+
+    auto* top = new QVBoxLayout;
+    top->setContentsMargins(kSpaceL, kSpaceL, kSpaceL, kSpaceS);
+    top->setSpacing(kSpaceL);
+    top->addWidget(compare);
+    top->addWidget(plainLabel(tr("History"), "strong"));
+    auto* bottom = new QGridLayout;
+    bottom->setContentsMargins(kSpaceL, kSpaceM, kSpaceL, kSpaceL);
+    bottom->setSpacing(kSpaceM);
+    bottom->addWidget(historyNote_, 0, 0, 1, 2);
+    bottom->addWidget(rename_, 1, 0);
+    bottom->addWidget(delete_, 1, 1);
+
+    auto* sidebar = new QFrame;
+    sidebar->setProperty("role", "sidebar");
+    sidebar->setFixedWidth(270);
+    auto* column = new QVBoxLayout(sidebar);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addLayout(top);
+    column->addWidget(history_, 1);
+    column->addLayout(bottom);
+    return sidebar;
+}
+
+QWidget* TimingsPage::createCharts() {
+    baselines_->setObjectName("baseline");
+    baselines_->setFixedWidth(280);
+    connect(baselines_, &QComboBox::textActivated, this, [this](const QString& label) {
+        baseline_ = label.toStdString();
+        showSelection();
+    });
+    connect(useOptions_, &QPushButton::clicked, this, &TimingsPage::useOptions);
+    auto* forms = new QMenu(export_);
+    for (const QString suffix : {"png", "svg", "pdf", "csv", "json"}) {
+        if (suffix == "csv") forms->addSeparator();
+        const bool isData = suffix == "csv" || suffix == "json";
+        forms->addAction((isData ? tr("Data as %1…") : tr("Charts as %1…")).arg(suffix.toUpper()),
+                         this, [this, suffix] { chooseExport(suffix); });
+    }
+    export_->setMenu(forms);
+
+    auto* label = new QLabel(tr("&Baseline"));
+    label->setBuddy(baselines_);
+    auto* controls = new QHBoxLayout;
+    controls->setContentsMargins(kSpaceXL, kSpaceL, kSpaceXL, 0);
+    controls->setSpacing(kSpaceM);
+    controls->addWidget(label);
+    controls->addWidget(baselines_);
+    controls->addStretch();
+    controls->addWidget(useOptions_);
+    controls->addWidget(export_);
+    scroller_->setFrameShape(QFrame::NoFrame);
+    scroller_->setWidgetResizable(true);
+
+    auto* charts = new QFrame;
+    charts->setProperty("role", "surface");
+    auto* column = new QVBoxLayout(charts);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addLayout(controls);
+    column->addWidget(scroller_, 1);
+    return charts;
+}
+
+void TimingsPage::follow(SaveQueue& queue) {
+    connect(&queue, &SaveQueue::progressed, this, [this, &queue](const Progress& progress) {
+        if (queue.runningSave() != nullptr && liveLabel_.isEmpty()) {
+            startLive(shownName(queue.runningSave()->target));
+            showSelection();
+        }
+        // A report can arrive just after the next variant was announced.
+        if (!live_.trace().empty() && progress.phase == Phase::Write &&
+            progress.done < live_.trace().back().bytes)
+            live_ = {};
+        live_.add(progress);
+        if (sheet_ != nullptr && isVisible()) sheet_->showLive(liveLabel_, live_.trace());
+    });
+    connect(&queue, &SaveQueue::saveEnded, this,
+            [this](const SaveRequest&, const Outcome<TimedSave>& outcome) {
+                startLive({});
+                if (!outcome.value) return showSelection();
+                saveIds_.insert(outcome.value->record.id);
+                history_->put(outcome.value->record, false);
+                history_->select(saveIds_);
+            });
+    connect(&queue, &SaveQueue::comparisonAdvanced, this, &TimingsPage::showComparison);
+    connect(&queue, &SaveQueue::comparisonEnded, this,
+            [this](const Outcome<ComparisonState>& outcome) {
+                startLive({});
+                const TimingRecord last = std::exchange(comparison_, {});
+                history_->put(outcome.value ? outcome.value->record : last, false);
+            });
+}
+
+void TimingsPage::showComparison(const ComparisonState& state) {
+    if (state.record.id.empty()) return;
+    const bool isNew = std::exchange(comparison_, state.record).id != state.record.id;
+    startLive(toQt(state.running));
+    history_->put(state.record, true);
+    if (isNew) history_->select({state.record.id});
+}
+
+void TimingsPage::startLive(const QString& label) {
+    liveLabel_ = label;
+    live_ = {};
+}
+
+bool TimingsPage::event(QEvent* event) {
+    const bool isHandled = QWidget::event(event);
+    if (event->type() == QEvent::Show) showSelection();
+    if (event->type() == QEvent::Show || (event->type() == QEvent::WindowActivate && isVisible()))
+        history_->reload();
+    return isHandled;
+}
+
+void TimingsPage::showSelection() {
+    if (!isVisible()) return;
+    shown_ = history_->selectedRecords();
+    const std::size_t dropped = dropSurplus(shown_);
+    standings_ = rankTimings(shown_, baseline_);
+    rename_->setEnabled(history_->canChangeSelected() && shown_.size() == 1);
+    delete_->setEnabled(history_->canChangeSelected());
+    QStringList notes{historyProblem_};
+    if (dropped > 0) notes << tr("The latest %1 of those selected are shown.").arg(shown_.size());
+    if (shown_.size() == 1 && history_->count() > 1) notes << tr("Ctrl+click to compare several.");
+    historyNote_->setText(notes.join(' ').trimmed());
+
+    const bool isEmpty = shown_.empty() && liveLabel_.isEmpty();
+    pages_->setCurrentIndex(isEmpty ? 0 : 1);
+    if (isEmpty) return;
+    if (sheet_ == nullptr) scroller_->setWidget(sheet_ = new ChartSheet);
+    sheet_->showTimings(shown_, standings_);
+    sheet_->showLive(liveLabel_, live_.trace());
+    showBaselines();
+    const Standing* best = standings_.bestOfOurs();
+    useOptions_->setEnabled(best != nullptr);
+    useOptions_->setToolTip(
+        best == nullptr
+            ? ""
+            : tr("The save dialog will start with “%1”.").arg(toQt(best->timed.variant.label())));
+    export_->setEnabled(!standings_.groups.empty());
+}
+
+void TimingsPage::showBaselines() {
+    if (baselines_->view()->isVisible()) return;  // The user is choosing.
+    baselines_->clear();
+    baselines_->setEnabled(!standings_.groups.empty());
+    for (const StandingGroup& group : standings_.groups) {
+        for (const Standing& row : group.rows) {
+            if (baselines_->findText(toQt(row.label)) < 0) baselines_->addItem(toQt(row.label));
+            const bool isFirstGroup = &group == standings_.groups.data();
+            if (row.label == baseline_ || (row.isBaseline && isFirstGroup))
+                baselines_->setCurrentText(toQt(row.label));
+        }
+    }
+}
+
+void TimingsPage::useOptions() {
+    Variant variant = standings_.bestOfOurs()->timed.variant;
+    settings::setSaveDefaults(variant.options);
+    const bool wasFlushed = variant.options.flush;
+    variant.options = *settings::saveDefaults();
+    emit succeeded(
+        tr("The save dialog now starts with “%1”.").arg(toQt(variant.label())),
+        wasFlushed ? ""
+                   : tr("Flushing stays on, since it is what protects a save from a power cut."));
+}
+
+void TimingsPage::chooseExport(const QString& suffix) {
+    auto* dialog = new QFileDialog(this, tr("Export"), "save-timings." + suffix,
+                                   QString("%1 (*.%2)").arg(suffix.toUpper(), suffix));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(suffix);
+    connect(dialog, &QFileDialog::fileSelected, this,
+            [this, suffix](const QString& file) { exportTo(toPath(file), suffix); });
+    dialog->open();
+}
+
+void TimingsPage::exportTo(const Path& path, const QString& suffix) {
+    try {
+        // Also keeps a slip in the file chooser from replacing a model.
+        if (!pathText(path).endsWith('.' + suffix, Qt::CaseInsensitive)) {
+            throw Error(ErrorKind::BadOption,
+                        cat(quoteName(path), " does not end in .", suffix.toStdString(), "."),
+                        "Choose a name that does.");
+        }
+        if (suffix == "csv" || suffix == "json") {
+            replaceFile(path, suffix == "csv" ? timingsCsv(standings_) : timingsJson(standings_));
+        } else {
+            ChartSheet::write(shown_, standings_, path);
+        }
+        emit succeeded(tr("Exported %1").arg(shownPath(path)), {});
+    } catch (const Error& error) {
+        report(tr("Nothing was exported."), error);
+    }
+}
+
+void TimingsPage::report(const QString& headline, const Error& error) {
+    emit failed(headline + ' ' + toQt(error.cause()), toQt(error.remedy()));
+}
+
+}  // namespace onnxscope::ui

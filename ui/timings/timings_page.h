@@ -1,0 +1,73 @@
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include <QWidget>
+
+#include "core/timing/standings.h"
+#include "ui/jobs/save_queue.h"
+
+class QComboBox;
+class QLabel;
+class QPushButton;
+class QScrollArea;
+class QStackedWidget;
+
+namespace onnxscope::ui {
+
+class ChartSheet;
+class HistoryList;
+
+/// The history of timings beside the charts of those selected. It follows the queue as it runs.
+class TimingsPage : public QWidget {
+    Q_OBJECT
+
+public:
+    TimingsPage(SaveQueue& queue, QWidget* parent);
+
+signals:
+    void compareRequested();
+    void succeeded(const QString& headline, const QString& detail);
+    void failed(const QString& headline, const QString& detail);
+
+protected:
+    bool event(QEvent* event) override;
+
+private:
+    QWidget* createSidebar();
+    QWidget* createCharts();
+    void follow(SaveQueue& queue);
+    void showComparison(const ComparisonState& state);
+    void startLive(const QString& label);
+    void showSelection();
+    void showBaselines();
+    void useOptions();
+    void chooseExport(const QString& suffix);
+    void exportTo(const Path& path, const QString& suffix);
+    void report(const QString& headline, const Error& error);
+
+    HistoryList* history_;
+    QPushButton* rename_;
+    QPushButton* delete_;
+    QLabel* historyNote_;
+    QComboBox* baselines_;
+    QPushButton* useOptions_;
+    QPushButton* export_;
+    QScrollArea* scroller_;
+    QStackedWidget* pages_;
+    /// Made when it is first needed, to keep it out of start-up.
+    ChartSheet* sheet_ = nullptr;
+
+    std::vector<TimingRecord> shown_;
+    Standings standings_;
+    std::string baseline_;
+    QString historyProblem_;
+    /// This window's ordinary saves, which are shown together.
+    std::set<std::string> saveIds_;
+    TimingRecord comparison_;
+    QString liveLabel_;
+    TraceRecorder live_;
+};
+
+}  // namespace onnxscope::ui
