@@ -8,6 +8,7 @@ add_executable(onnxscope
     command_line.cpp
     info_command.cpp
     main.cpp
+    render_command.cpp
     save_command.cpp
     tensors_command.cpp
     terminal.cpp

@@ -180,6 +180,36 @@ CLI::App& addBenchCommand(CLI::App& app, BenchArguments& arguments) {
     return command;
 }
 
+void addRenderOptions(CLI::App& command, RenderArguments& arguments) {
+    DisplayOptions& display = arguments.display;
+    addText(command, "-o,--output", "FILE", "The picture to write: .png, .svg or .pdf",
+            [&arguments](const std::string& path) { arguments.target = path; })
+        ->required();
+    command
+        .add_option("--expand", arguments.expand, "Which groups to open (auto: as the window does)")
+        ->type_name("auto|all|none")
+        ->check(CLI::IsMember({"auto", "all", "none"}).description(""));
+    command.add_option("--body", arguments.body, "Draw this function or subgraph")
+        ->type_name("NAME");
+    command.add_flag_callback(
+        "--no-modules", [&display] { display.groups = false; }, "Draw every node and no group");
+    command.add_flag_callback(
+        "--no-weights", [&display] { display.weights = false; }, "Leave the weights off the cards");
+    command.add_flag("--attributes", display.attributes, "Show attributes on the cards");
+    command.add_flag("--names", display.names, "Show the nodes' names");
+    command.add_flag("--horizontal", display.horizontal, "Flow from left to right");
+    command.add_flag("--by-weight", arguments.byWeight,
+                     "Colour the cards by the size of their weights");
+    const auto isScale = [](const std::string& text) {
+        const double scale = std::strtod(text.c_str(), nullptr);
+        return scale >= 0.05 && scale <= 8 ? "" : "use a number from 0.05 to 8";
+    };
+    command.add_option("--scale", arguments.scale, "Pixels to a unit in a PNG (2)")
+        ->type_name("X")
+        ->check(isScale);
+    addThemeOption(command, arguments.theme, "Colours (light)");
+}
+
 void addWindowOptions(CLI::App& app, WindowArguments& arguments) {
     app.add_option("MODEL", arguments.models, "Models to open in the window")->type_name("");
     addLoadOptions(app, arguments.load);
@@ -233,6 +263,7 @@ int runCommandLine(int argc, char** argv) {
     ModelArguments model;
     SaveArguments save;
     BenchArguments bench;
+    RenderArguments picture;
     WindowArguments window;
     bool csv = false;
     const auto& info = addModelCommand(app, "info", "Summarise a model", model);
@@ -244,6 +275,8 @@ int runCommandLine(int argc, char** argv) {
     auto& merge = addModelCommand(app, "merge", "Put everything into one file", model);
     addSaveOptions(merge, save);
     const auto& check = addModelCommand(app, "check", "Report problems with a model", model);
+    auto& render = addModelCommand(app, "render", "Draw the graph into a picture", model);
+    addRenderOptions(render, picture);
     const auto& compare = addBenchCommand(app, bench);
     addWindowOptions(app, window);
 
@@ -264,6 +297,7 @@ int runCommandLine(int argc, char** argv) {
         throw Error(ErrorKind::BadOption, "Some arguments stand before the subcommand.",
                     "Put the subcommand first.");
     }
+    if (render) return runRender(model, picture);
     if (compare) return runBench(bench);
     if (merge) save.options.layout = SaveLayout::SingleFile;
     if (merge || split) return runSave(model, save);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/layout/scene.h"
 #include "core/timing/comparison_plan.h"
 #include "core/timing/history.h"
 
@@ -35,6 +36,16 @@ struct BenchArguments {
     bool csv = false;
 };
 
+struct RenderArguments {
+    Path target;
+    DisplayOptions display;
+    std::string expand = "auto";
+    std::string body;
+    std::string theme = "light";
+    bool byWeight = false;
+    double scale = 2;
+};
+
 struct WindowArguments {
     std::vector<std::string> models;
     LoadOptions load;
@@ -50,6 +61,7 @@ int runTensors(const Model& model, bool json, bool csv);
 int runCheck(const Model& model, bool json);
 /// Both split and merge.
 int runSave(const ModelArguments& source, const SaveArguments& arguments);
+int runRender(const ModelArguments& source, const RenderArguments& arguments);
 int runBench(const BenchArguments& arguments);
 int runWindow(const WindowArguments& arguments);
 

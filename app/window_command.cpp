@@ -29,7 +29,8 @@ void takeScreenshot(ui::MainWindow& window, const Path& picture) {
     if (page != nullptr) {
         if (const auto& error = page->document().error()) throw Error(*error);
     }
-    if (!window.grab().save(ui::pathText(picture), "PNG")) {
+    constexpr int kQuickCompression = 85;
+    if (!window.grab().save(ui::pathText(picture), "PNG", kQuickCompression)) {
         throw Error(ErrorKind::Io, cat("Could not write ", quote(picture.native()), "."),
                     "Check that its folder exists and can be written to.");
     }

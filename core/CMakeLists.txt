@@ -15,6 +15,8 @@ set(protobuf_sources
     analysis/graph_findings.cpp
     analysis/mobility.cpp
     analysis/properties.cpp
+    analysis/reach.cpp
+    analysis/search.cpp
     analysis/summary.cpp
     io/load/external_keys.cpp
     io/load/load.cpp
@@ -22,17 +24,21 @@ set(protobuf_sources
     io/save/model_encoder.cpp
     io/text_formats.cpp
     io/wire/wire_parse.cpp
-    layout/scene.cpp
+    layout/card_maker.cpp
+    model/bodies.cpp
     model/catalog.cpp
     model/describe.cpp
     model/graph_index.cpp
     model/operator_schema.cpp
+    modules/draft.cpp
+    modules/module_tree.cpp
     timing/generated_model.cpp
     timing/protobuf_baseline.cpp
 )
 set(plain_sources
     analysis/duplicates.cpp
     analysis/findings.cpp
+    analysis/paragraphs.cpp
     analysis/selection.cpp
     analysis/storage_findings.cpp
     base/child_process.cpp
@@ -64,13 +70,22 @@ set(plain_sources
     io/wire/wire_scan.cpp
     layout/columns.cpp
     layout/layered_layout.cpp
+    layout/level.cpp
+    layout/navigation.cpp
     layout/ordering.cpp
     layout/ranking.cpp
+    layout/scene.cpp
     layout/spatial_index.cpp
     layout/stubs.cpp
     layout/tightening.cpp
+    layout/visibility.cpp
     model/element_type.cpp
     model/model.cpp
+    modules/hierarchy.cpp
+    modules/narrow_points.cpp
+    modules/node_order.cpp
+    modules/runs.cpp
+    modules/untangle.cpp
     timing/comparison.cpp
     timing/comparison_plan.cpp
     timing/history.cpp

@@ -16,7 +16,6 @@ endfunction()
 add_subdirectory(support)
 add_subdirectory(core)
 add_subdirectory(fuzz)
-add_subdirectory(layout)
 
 if(ONNXSCOPE_BUILD_APP)
     add_subdirectory(ui)

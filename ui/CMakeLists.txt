@@ -14,8 +14,18 @@ add_library(onnxscope_ui STATIC
     document/document.cpp
     document/document_page.cpp
     document/properties_panel.cpp
+    graph/breadcrumbs.cpp
     graph/card_fonts.cpp
+    graph/card_painter.cpp
+    graph/find_box.cpp
+    graph/framing.cpp
+    graph/graph_navigator.cpp
+    graph/graph_pane.cpp
+    graph/graph_picture.cpp
     graph/graph_view.cpp
+    graph/look.cpp
+    graph/minimap.cpp
+    graph/picking.cpp
     graph/scene_painter.cpp
     jobs/job_runner.cpp
     jobs/save_queue.cpp
@@ -30,8 +40,10 @@ add_library(onnxscope_ui STATIC
     widgets/notice.cpp
     widgets/picture_file.cpp
     widgets/plain_text.cpp
+    widgets/two_line_delegate.cpp
     window/actions.cpp
     window/drop_overlay.cpp
+    window/graph_menu.cpp
     window/main_window.cpp
     window/save_prompter.cpp
     window/save_strip.cpp

@@ -6,6 +6,7 @@
 
 #include "core/analysis/selection.h"
 #include "core/analysis/summary.h"
+#include "core/modules/scope_graph.h"
 
 namespace onnxscope {
 
@@ -15,11 +16,15 @@ struct Property {
     std::string detail;
     /// Where following it leads.
     std::optional<Selection> link;
+    /// Or the body that it enters.
+    int scope = kNone;
 };
 
 struct PropertySection {
     std::string title;
     std::vector<Property> properties;
+    /// Prose before the properties. One that starts with a space is laid out by hand, line by line.
+    std::vector<std::string> paragraphs;
 };
 
 /// All that there is to say of a selection, as printable text of bounded length.
@@ -29,7 +34,13 @@ struct PropertySheet {
     std::vector<PropertySection> sections;
 };
 
-PropertySheet describeSelection(const Model& model, const ModelSummary& summary,
-                                const GraphIndex& graph, Selection selection);
+/// As the model spells it, unescaped. An unnamed node goes by its first output.
+std::string nameOfSelection(const ScopeGraph& graph, Selection selection);
+
+/// A brief sheet has only the first section.
+enum class Detail : std::uint8_t { Brief, Full };
+
+PropertySheet describeSelection(const ScopeGraph& graph, const ModelSummary& summary,
+                                Selection selection, Detail detail = Detail::Full);
 
 }  // namespace onnxscope

@@ -3,21 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/model/bodies.h"
+
 namespace onnxscope {
-namespace {
-
-/// The node of the graph that holds the tensor, however deep inside, or kNone.
-int holderOf(const Model& model, const GraphIndex& graph, const Tensor& tensor) {
-    int node = tensor.node;
-    for (int scope = tensor.scope; scope != kNone; scope = model.scopes[scope].parent) {
-        if (scope == graph.scope) return node;
-        node = model.scopes[scope].parentNode;
-    }
-    return kNone;
-}
-
-}  // namespace
-
 std::vector<int> nodesOfSelection(const Model& model, const GraphIndex& graph,
                                   Selection selection) {
     if (selection.kind == Selection::Kind::Node) return {selection.index};
@@ -29,7 +17,7 @@ std::vector<int> nodesOfSelection(const Model& model, const GraphIndex& graph,
         const auto users = graph.consumers[static_cast<int>(value - graph.values.begin())];
         nodes.assign(users.begin(), users.end());
     }
-    const int holder = holderOf(model, graph, model.tensors[selection.index]);
+    const int holder = holderOf(model, graph.scope, model.tensors[selection.index]);
     if (nodes.empty() && holder != kNone) nodes.push_back(holder);
     return nodes;
 }
@@ -46,7 +34,7 @@ std::vector<int> tensorsOfSelection(const Model& model, const GraphIndex& graph,
         }
     }
     for (int i = 0; std::cmp_less(i, model.tensors.size()); ++i) {
-        if (holderOf(model, graph, model.tensors[i]) == selection.index) tensors.push_back(i);
+        if (holderOf(model, graph.scope, model.tensors[i]) == selection.index) tensors.push_back(i);
     }
     return tensors;
 }

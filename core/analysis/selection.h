@@ -7,9 +7,9 @@
 
 namespace onnxscope {
 
-/// One thing in a model: a node or value of the shown graph, or any tensor.
+/// One thing in a model: a node, value or group of the shown graph, or any tensor.
 struct Selection {
-    enum class Kind : std::uint8_t { Model, Node, Value, Tensor };
+    enum class Kind : std::uint8_t { Model, Node, Value, Tensor, Group };
 
     Kind kind = Kind::Model;
     int index = kNone;
@@ -17,6 +17,7 @@ struct Selection {
     static Selection node(int index) { return {Kind::Node, index}; }
     static Selection value(int index) { return {Kind::Value, index}; }
     static Selection tensor(int index) { return {Kind::Tensor, index}; }
+    static Selection group(int index) { return {Kind::Group, index}; }
     bool operator==(const Selection&) const = default;
 };
 

@@ -2,15 +2,29 @@
 
 #include <sys/mman.h>
 
+#include <cstdlib>
 #include <memory>
 #include <new>
 
 #include "core/base/units.h"
 
 namespace onnxscope {
+namespace {
+
+constexpr std::size_t kHugePage = 2 * kMiB;
+
+}  // namespace
+
+void* allocateWithHugePages(std::size_t size) {
+    const bool isLarge = size >= kHugePage;
+    void* block =
+        isLarge ? std::aligned_alloc(kHugePage, roundUp(size, kHugePage)) : std::malloc(size);
+    if (block == nullptr) throw std::bad_alloc();
+    if (isLarge) ::madvise(block, size, MADV_HUGEPAGE);
+    return block;
+}
 
 IoBuffer::IoBuffer(std::size_t size) {
-    constexpr std::size_t kHugePage = 2 * kMiB;
     // Mapped, not allocated, so that the memory goes back to the system after a save.
     std::size_t space = size + kHugePage;
     void* start =

@@ -20,4 +20,8 @@ private:
     std::span<char> mapping_;
 };
 
+/// For std::free. A large block gets huge pages, since faulting in small ones costs as much as
+/// parsing into them.
+void* allocateWithHugePages(std::size_t size);
+
 }  // namespace onnxscope

@@ -18,12 +18,13 @@ public:
     View(const LayeredGraph& graph, bool fromTop, bool fromLeft)
         : graph_(graph), fromTop_(fromTop), fromLeft_(fromLeft) {}
 
-    std::vector<double> columns() const {
+    std::vector<double> columns() {
         const std::vector<int> roots = align();
         const std::vector<double> blockColumns = pack(roots);
         std::vector<double> columns(roots.size());
         for (std::size_t vertex = 0; vertex < roots.size(); ++vertex) {
-            columns[vertex] = (fromLeft_ ? 1 : -1) * blockColumns[roots[vertex]];
+            columns[vertex] =
+                (fromLeft_ ? 1 : -1) * (blockColumns[roots[vertex]] + shifts_[vertex]);
         }
         return columns;
     }
@@ -44,8 +45,20 @@ private:
         return vertex >= graph_.realCount && earlier(vertex)[0] >= graph_.realCount;
     }
 
+    double leanFrom(int other, int vertex) const {
+        const auto segments =
+            fromTop_ ? graph_.segmentsAbove[vertex] : graph_.segmentsBelow[vertex];
+        const double lean = graph_.leans[segments[std::ranges::find(earlier(vertex), other) -
+                                                  earlier(vertex).begin()]];
+        return fromTop_ == fromLeft_ ? lean : -lean;
+    }
+    bool mayAlign(int upper, int lower) const {
+        return !graph_.isAside[upper] || graph_.above[lower].size() == 1;
+    }
+
     /// The first vertex of each vertex's block.
-    std::vector<int> align() const {
+    std::vector<int> align() {
+        shifts_.assign(graph_.vertexCount(), 0);
         std::vector<int> roots(graph_.vertexCount());
         std::iota(roots.begin(), roots.end(), 0);
         std::vector<int> limits;
@@ -61,7 +74,11 @@ private:
             }
             for (int place = 0, taken = -1; place < widthOf(row); ++place) {
                 const int vertex = vertexAt(row, place);
-                neighbours.assign(earlier(vertex).begin(), earlier(vertex).end());
+                neighbours.clear();
+                for (const int other : earlier(vertex)) {
+                    if (fromTop_ ? mayAlign(other, vertex) : mayAlign(vertex, other))
+                        neighbours.push_back(other);
+                }
                 if (neighbours.empty()) continue;
                 std::ranges::sort(neighbours, {}, [this](int other) { return placeOf(other); });
                 for (const std::size_t median :
@@ -69,6 +86,7 @@ private:
                     const int other = neighbours[median];
                     if (placeOf(other) <= taken || placeOf(other) >= limits[place + 1]) continue;
                     roots[vertex] = roots[other];
+                    shifts_[vertex] = shifts_[other] + leanFrom(other, vertex);
                     taken = placeOf(other);
                     break;
                 }
@@ -109,15 +127,19 @@ private:
         return columns;
     }
 
+    /// Between the blocks of a vertex and of the one before it.
     double distanceBefore(int vertex) const {
         const int previous = vertexAt(graph_.ranks[vertex], placeOf(vertex) - 1);
-        return fromLeft_ ? graph_.reachRight[previous] + graph_.reachLeft[vertex]
-                         : graph_.reachLeft[previous] + graph_.reachRight[vertex];
+        return shifts_[previous] - shifts_[vertex] +
+               (fromLeft_ ? graph_.reachRight[previous] + graph_.reachLeft[vertex]
+                          : graph_.reachLeft[previous] + graph_.reachRight[vertex]);
     }
 
     const LayeredGraph& graph_;
     bool fromTop_;
     bool fromLeft_;
+    /// Of each vertex from its block, since edges need not leave or arrive on an axis.
+    std::vector<double> shifts_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@ struct Point {
     double x = 0;
     double y = 0;
 
+    Point transposed() const { return {y, x}; }
     bool operator==(const Point&) const = default;
 };
 
@@ -32,6 +33,10 @@ struct Box {
         return {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),
                 std::max(bottom, other.bottom)};
     }
+    Box grown(double margin) const {
+        return {left - margin, top - margin, right + margin, bottom + margin};
+    }
+    Box transposed() const { return {top, left, bottom, right}; }
     bool operator==(const Box&) const = default;
 };
 

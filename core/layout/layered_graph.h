@@ -15,8 +15,16 @@ struct LayeredGraph {
     /// The room that each vertex needs on either side of its axis.
     std::vector<double> reachLeft;
     std::vector<double> reachRight;
+    /// Whether a vertex wants those above it from left to right as they are listed.
+    std::vector<bool> wantsOrder;
+    std::vector<bool> isAside;
     IntLists above;
     IntLists below;
+    /// The same lists as numbers of segments, and for each segment how far right of the upper axis
+    /// the lower one must be for it to be straight.
+    IntLists segmentsAbove;
+    IntLists segmentsBelow;
+    std::vector<double> leans;
     /// The vertices of each row from the left, and each vertex's place in its row.
     IntLists rows;
     std::vector<int> places;

@@ -26,13 +26,15 @@ public:
         roundColumns();
         tightenColumns(graph_, columns_, job);
         roundColumns();
+        alignSpine();
         placeRows();
         Layout layout;
         for (std::size_t i = 0; i < nodes_.size(); ++i) {
             const LayoutNode& node = nodes_[i];
             const double top = rowTops_[node.rank];
-            layout.boxes.push_back({columns_[i] - node.width / 2, top, columns_[i] + node.width / 2,
-                                    top + node.height});
+            const double middle = columns_[i] - node.axis;
+            layout.boxes.push_back(
+                {middle - node.width / 2, top, middle + node.width / 2, top + node.height});
         }
         job.throwIfCancelled();
         const std::vector<double> ports = arrivalPorts();
@@ -52,28 +54,53 @@ private:
     void buildGraph() {
         graph_.realCount = static_cast<int>(nodes_.size());
         for (const LayoutNode& node : nodes_) {
-            addVertex(node.rank, node.width / 2 + kNodeMargin,
-                      std::max(node.width / 2, node.labelReach) + kNodeMargin);
+            addVertex(node.rank, node.width / 2 + node.axis + kNodeMargin,
+                      std::max(node.width / 2 - node.axis, node.labelReach) + kNodeMargin);
+            graph_.wantsOrder.push_back(node.arrival != Arrival::AnyOrder);
+            graph_.isAside.push_back(node.isAside);
             rowCount_ = std::max(rowCount_, node.rank + 1);
         }
         std::vector<std::pair<int, int>> segments;
         for (const LayoutEdge& edge : edges_) {
             int upper = edge.from;
+            graph_.leans.push_back(edge.fromOffset);
             for (int rank = nodes_[edge.from].rank + 1; rank < nodes_[edge.to].rank; ++rank) {
                 const int passing = addVertex(rank, kEdgeMargin, kEdgeMargin);
                 segments.emplace_back(std::exchange(upper, passing), passing);
+                graph_.leans.push_back(0);
             }
             segments.emplace_back(upper, edge.to);
+            graph_.leans.back() -= edge.toOffset;
             lastVertices_.push_back(upper);
         }
-        graph_.below = IntLists::grouping(graph_.vertexCount(), segments);
+        graph_.wantsOrder.resize(graph_.vertexCount());
+        graph_.isAside.resize(graph_.vertexCount());
+        listByFirst(segments, graph_.below, graph_.segmentsBelow);
         for (auto& [upper, lower] : segments) std::swap(upper, lower);
-        graph_.above = IntLists::grouping(graph_.vertexCount(), segments);
+        listByFirst(segments, graph_.above, graph_.segmentsAbove);
+    }
+
+    void listByFirst(std::vector<std::pair<int, int>> segments, IntLists& others,
+                     IntLists& numbers) const {
+        others = IntLists::grouping(graph_.vertexCount(), segments);
+        for (int number = 0; auto& segment : segments) segment.second = number++;
+        numbers = IntLists::grouping(graph_.vertexCount(), segments);
     }
 
     /// Whole pixels keep vertical lines sharp.
     void roundColumns() {
-        for (double& column : columns_) column = std::round(column);
+        for (double& column : columns_) column = std::floor(column + 0.5);
+    }
+
+    void alignSpine() {
+        std::vector<int> ends;
+        for (int node = 0; node < graph_.realCount; ++node) {
+            if (nodes_[node].isOnSpine) ends.push_back(node);
+        }
+        if (ends.size() != 2) return;
+        std::ranges::sort(ends, {}, [this](int node) { return nodes_[node].rank; });
+        const double shift = columns_[ends[0]] - columns_[ends[1]];
+        for (const int vertex : graph_.rows[rowCount_ - 1]) columns_[vertex] += shift;
     }
 
     void placeRows() {
@@ -101,7 +128,7 @@ private:
         return columns_[vertex] + (vertex == edges_[edge].from ? edges_[edge].fromOffset : 0);
     }
 
-    /// Edges arrive in the order that they come from, straight down where they can.
+    /// Edges arrive straight down where they can.
     std::vector<double> arrivalPorts() const {
         std::vector<std::pair<int, int>> arrivals;
         for (const LayoutEdge& edge : edges_) {
@@ -112,8 +139,15 @@ private:
         for (int node = 0; node < incoming.size(); ++node) {
             const std::span<int> arriving = incoming[node];
             if (arriving.empty()) continue;
-            std::ranges::sort(arriving, {},
-                              [&](int edge) { return std::pair(departureOf(edge), edge); });
+            if (nodes_[node].arrival == Arrival::Fixed) {
+                for (const int edge : arriving)
+                    ports[edge] = columns_[node] + edges_[edge].toOffset;
+                continue;
+            }
+            if (nodes_[node].arrival == Arrival::AnyOrder) {
+                std::ranges::sort(arriving, {},
+                                  [&](int edge) { return std::pair(departureOf(edge), edge); });
+            }
             const auto gaps = static_cast<double>(arriving.size() - 1);
             const double reach =
                 std::clamp(nodes_[node].width / 2 - kCornerRoom, 0.0, gaps * kPortSpacing);

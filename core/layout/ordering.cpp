@@ -32,20 +32,43 @@ IntLists depthFirstRows(const LayeredGraph& graph, int rowCount) {
     return IntLists::grouping(rowCount, visits);
 }
 
+/// For each vertex of a row, the sum of the places that its edges lead to in the next row up or
+/// down. Going up, an edge's end counts as further right the later it is among a node's inputs.
+void sumPlaces(const LayeredGraph& graph, int row, bool downward, std::vector<double>& sums) {
+    sums.assign(graph.rows[row].size(), 0);
+    if (downward) {
+        for (const int vertex : graph.rows[row]) {
+            for (const int upper : graph.above[vertex])
+                sums[graph.places[vertex]] += graph.places[upper];
+        }
+        return;
+    }
+    for (const int lower : graph.rows[row + 1]) {
+        const double step = 1.0 / static_cast<double>(graph.above[lower].size() + 1);
+        double port = 0;
+        for (const int vertex : graph.above[lower]) {
+            port += step;
+            sums[graph.places[vertex]] +=
+                graph.places[lower] + (graph.wantsOrder[lower] ? port : 0.5);
+        }
+    }
+}
+
 void sweep(LayeredGraph& graph, bool downward) {
     const IntLists& neighbours = downward ? graph.above : graph.below;
     std::vector<std::pair<double, int>> centres;
+    std::vector<double> sums;
     std::vector<int> before;
-    for (int step = 0; step < graph.rows.size(); ++step) {
+    for (int step = 1; step < graph.rows.size(); ++step) {
         const int row = downward ? step : graph.rows.size() - 1 - step;
         const std::span<int> vertices = graph.rows[row];
+        sumPlaces(graph, row, downward, sums);
         centres.clear();
         for (const int vertex : vertices) {
             if (neighbours[vertex].empty()) continue;
-            double sum = 0;
-            for (const int other : neighbours[vertex]) sum += graph.places[other];
-            centres.emplace_back(sum / static_cast<double>(neighbours[vertex].size()),
-                                 graph.places[vertex]);
+            const int place = graph.places[vertex];
+            centres.emplace_back(sums[place] / static_cast<double>(neighbours[vertex].size()),
+                                 place);
         }
         std::ranges::sort(centres);
         // A vertex with no neighbour on that side keeps its place.
@@ -58,19 +81,21 @@ void sweep(LayeredGraph& graph, bool downward) {
     }
 }
 
+/// Edges that come to a node out of its order cross too.
 std::uint64_t countCrossings(const LayeredGraph& graph) {
     std::uint64_t crossings = 0;
-    std::vector<int> ends;  // A Fenwick tree of the lower ends seen so far, from the right.
-    for (int row = 0; row + 1 < graph.rows.size(); ++row) {
-        const int width = static_cast<int>(graph.rows[row + 1].size());
-        ends.assign(width + 1, 0);
+    std::vector<int> starts;  // A Fenwick tree of the upper ends seen so far, from the right.
+    std::vector<int> places;
+    for (int row = 1; row < graph.rows.size(); ++row) {
+        const int width = static_cast<int>(graph.rows[row - 1].size());
+        starts.assign(width + 1, 0);
         for (const int vertex : graph.rows[row]) {
-            for (const int lower : graph.below[vertex]) {
-                for (int i = width - graph.places[lower] - 1; i > 0; i -= i & -i)
-                    crossings += ends[i];
-            }
-            for (const int lower : graph.below[vertex]) {
-                for (int i = width - graph.places[lower]; i <= width; i += i & -i) ++ends[i];
+            places.clear();
+            for (const int upper : graph.above[vertex]) places.push_back(graph.places[upper]);
+            if (!graph.wantsOrder[vertex]) std::ranges::sort(places);
+            for (const int place : places) {
+                for (int i = width - place - 1; i > 0; i -= i & -i) crossings += starts[i];
+                for (int i = width - place; i <= width; i += i & -i) ++starts[i];
             }
         }
     }
@@ -87,7 +112,7 @@ void orderRows(LayeredGraph& graph, int rowCount, const Job& job) {
     graph.places.resize(graph.vertexCount());
     adopt(depthFirstRows(graph, rowCount));
 
-    constexpr int kSweeps = 4;
+    constexpr int kSweeps = 6;
     IntLists best = graph.rows;
     std::uint64_t fewest = countCrossings(graph);
     for (int pass = 0; pass < kSweeps && fewest > 0; ++pass) {

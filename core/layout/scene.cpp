@@ -1,245 +1,417 @@
+// Decides from the outside in what each open group holds and which values cross its frame, and lays
+// the groups out from the inside out.
+
 #include "core/layout/scene.h"
 
-#include <cmath>
+#include <algorithm>
+#include <limits>
+#include <tuple>
 #include <utility>
 
-#include "core/base/text.h"
+#include "core/layout/card_maker.h"
+#include "core/layout/level.h"
 #include "core/layout/ranking.h"
 #include "core/layout/stubs.h"
-#include "core/model/describe.h"
-#include "core/model/structure.h"
+#include "core/layout/visibility.h"
 
 namespace onnxscope {
 namespace {
 
-using namespace card_metrics;
+/// More edges than this through one side of a frame are only a hatching. The rest get stubs.
+constexpr std::size_t kMostPorts = 24;
+constexpr int kMostStubsOnAGroup = 3;
 
-constexpr std::size_t kLongestTitle = 36;
-constexpr std::size_t kLongestLabel = 20;
-constexpr std::size_t kLongestValue = 24;
-constexpr std::size_t kLongestText = 40;
-constexpr int kMostRows = 8;
-constexpr double kLabelGap = 6;
+using Values = std::vector<int>;
 
-/// Long value names are paths, whose end says most.
-std::string valueTitle(std::string_view name) {
-    if (name.size() <= kLongestTitle) return printable(name);
-    return "…" + printable(name.substr(utf8Prefix(name, name.size() - kLongestTitle + 1).size()));
-}
+/// A value that an item needs. Without `from`, it gets a stub.
+struct Link {
+    int from = kNone;
+    int to = 0;
+    int value = 0;
+};
+
+/// A level while it is being built.
+struct Draft {
+    Level& level;
+    std::vector<Link> links;
+    std::vector<int> ranks;
+    /// The ports at the ends of the longest path.
+    std::vector<int> spine;
+    /// For each item that is an open group, the values that pass its frame.
+    std::vector<Values> inValues;
+    std::vector<Values> outValues;
+};
 
 class SceneBuilder {
 public:
-    SceneBuilder(const Model& model, const GraphIndex& graph, const TextWidth& textWidth)
-        : model_(model),
-          graph_(graph),
-          nodes_(nodesOf(model.scopes[graph.scope])),
-          textWidth_(textWidth),
-          schemas_(model) {}
+    SceneBuilder(Scene& scene, const SceneOptions& options, const TextWidth& textWidth,
+                 const Job& job)
+        : scene_(scene),
+          graph_(scene.graph->index),
+          hierarchy_(scene.graph->hierarchy),
+          options_(options),
+          job_(job),
+          visible_(*scene.graph, options),
+          cards_(scene, options.display, textWidth),
+          sources_(graph_.values.size()),
+          lastUser_(graph_.values.size(), kNone) {}
 
-    Scene build(const Job& job) {
-        addCards(job);
-        addEdges();
-        std::vector<int> ranks = rankCards();
-        replaceLongEdges(ranks);
-        job.throwIfCancelled();
-
-        std::vector<LayoutNode> nodes;
-        nodes.reserve(scene_.cards.size());
-        for (Card& card : scene_.cards) nodes.push_back(measure(card, ranks[nodes.size()]));
-        std::vector<LayoutEdge> edges;
-        edges.reserve(scene_.edges.size());
-        for (const SceneEdge& edge : scene_.edges) {
-            edges.push_back({edge.from, edge.to, departure(edge, nodes[edge.from].width)});
-        }
-        scene_.layout = layOut(nodes, edges, job);
-        job.throwIfCancelled();
-        index(nodes);
-        return std::move(scene_);
+    void build() {
+        scene_.cardOfNode.assign(graph_.nodeCount, kNone);
+        scene_.cardOfGroup.assign(hierarchy_.groups.size(), kNone);
+        scene_.cardOfValue.assign(graph_.values.size(), kNone);
+        reserveCards();
+        Level top;
+        buildLevel(top, 0, {}, {});
+        linkHiddenThings();
+        placeLevels(top, scene_, job_);
+        chooseEntry();
     }
 
 private:
-    bool isWeight(int value) const {
-        return value != kNone && graph_.values[value].tensor != kNone;
-    }
+    /// The item that gives a value in the level that is being linked.
+    struct Source {
+        int group = kNone;
+        int item = kNone;
+        int number = 0;
+    };
 
-    bool isFolded(int node) const {
-        if (!isConstantNode(nodes_[node])) return false;
-        const int value = graph_.outputs[node][0];
-        return isWeight(value) && !graph_.values[value].isOutput &&
-               !graph_.consumers[value].empty();
-    }
-
-    int addValueCard(CardKind kind, int value) {
-        const Value& described = graph_.values[value];
-        scene_.cards.push_back({.title = valueTitle(described.name), .value = value, .kind = kind});
-        if (kind == CardKind::Input) scene_.cards.back().edgeLabel = shapeOf(value);
-        return static_cast<int>(scene_.cards.size()) - 1;
-    }
-
-    std::string shapeOf(int value) const {
-        if (value == kNone) return {};
-        return printable(describeType(graph_.values[value].type).shapeText(), kLongestText);
-    }
-
-    void addCards(const Job& job) {
-        scene_.cards.reserve(graph_.nodeCount + graph_.graphInputs.size() +
-                             graph_.graphOutputs.size());
-        scene_.cardOfValue.assign(graph_.values.size(), kNone);
-        for (const int value : graph_.graphInputs) {
-            if (!isWeight(value)) scene_.cardOfValue[value] = addValueCard(CardKind::Input, value);
+    /// Growing by steps would copy a large scene several times, and double its peak memory.
+    void reserveCards() {
+        std::size_t shown = hierarchy_.nodes.size();
+        for (int group = 0; std::cmp_less(group, hierarchy_.groups.size()); ++group) {
+            if (visible_.foldedInto[group] == group)
+                shown -= hierarchy_.groups[group].drawnCount - 1;
         }
-        for (int node = 0; node < graph_.nodeCount; ++node) {
-            job.throwIfCancelled();
-            scene_.cardOfNode.push_back(isFolded(node) ? kNone : addOperatorCard(node));
+        scene_.cards.reserve(shown + shown / 2);
+        scene_.rows.reserve(2 * shown);
+    }
+
+    void buildLevel(Level& level, int group, const Values& inValues, const Values& outValues) {
+        job_.throwIfCancelled();
+        Draft draft{level};
+        group_ = group;
+        sourceCount_ = 0;
+        for (const int value : inValues) {
+            level.inPorts.push_back({value, addItem(level, kNone)});
+            provide(value, level.inPorts.back().item);
         }
+        if (group == 0) addGraphInputs(level);
+        addMembers(level, group);
+        if (group == 0) {
+            for (const auto& end : visible_.graphOutputs) {
+                addItem(level, cards_.addValue(CardKind::Output, end.value,
+                                               static_cast<int>(end.alike.size())));
+            }
+        }
+        link(draft);
+        for (const int value : outValues) {
+            level.outPorts.push_back({value, addItem(level, kNone)});
+            draft.links.push_back({sources_[value].item, level.outPorts.back().item, value});
+        }
+        rank(draft);
+        dropFarLinks(draft);
+        addStubs(draft);
+        for (std::size_t i = 0; i < draft.inValues.size(); ++i) {
+            Level::Item& item = level.items[i];
+            if (!isFrame(item)) continue;
+            item.inner = std::make_unique<Level>(Level{.frame = item.card});
+            buildLevel(*item.inner, scene_.cards[item.card].group, draft.inValues[i],
+                       draft.outValues[i]);
+        }
+        layOut(draft);
+    }
+
+    static int addItem(Level& level, int card) {
+        level.items.push_back({card});
+        return static_cast<int>(level.items.size()) - 1;
+    }
+
+    bool isKind(const Level::Item& item, CardKind kind) const {
+        return item.card != kNone && scene_.cards[item.card].kind == kind;
+    }
+    bool isFrame(const Level::Item& item) const { return isKind(item, CardKind::Frame); }
+
+    void provide(int value, int item) {
+        if (value != kNone && sources_[value].group != group_)
+            sources_[value] = {group_, item, sourceCount_++};
+    }
+
+    void addGraphInputs(Level& level) {
+        const auto add = [&](CardKind kind, int value, const Values& alike) {
+            scene_.cardOfValue[value] =
+                cards_.addValue(kind, value, static_cast<int>(alike.size()));
+            for (const int other : alike) scene_.cardOfValue[other] = scene_.cardOfValue[value];
+            provide(value, addItem(level, scene_.cardOfValue[value]));
+        };
+        for (const auto& end : visible_.graphInputs) {
+            if (graph_.producerOf(end.value) == kNone) add(CardKind::Input, end.value, end.alike);
+        }
+        const bool isSubgraph = scene_.graph->model->scopes[graph_.scope].parent != kNone;
+        const auto shows = [this](int node) { return visible_.shows(node); };
         for (int value = 0; std::cmp_less(value, graph_.values.size()); ++value) {
-            if (const int producer = graph_.values[value].producer; producer != kNone) {
-                scene_.cardOfValue[value] = scene_.cardOfNode[producer];
-            } else if (scene_.cardOfValue[value] == kNone && !isWeight(value)) {
-                scene_.cardOfValue[value] = addValueCard(CardKind::Undefined, value);
+            const Value& described = graph_.values[value];
+            if (described.producer != kNone || described.isInput || !visible_.flows(value))
+                continue;
+            if (visible_.only.empty() || std::ranges::any_of(graph_.consumers[value], shows)) {
+                add(isSubgraph ? CardKind::Outer : CardKind::Undefined, value, {});
             }
         }
     }
 
-    int addOperatorCard(int position) {
-        const onnx::NodeProto& node = nodes_[position];
-        const OperatorSchema& schema = schemas_.of(node);
-        Card card{.title = printable(node.op_type(), kLongestTitle),
-                  .node = position,
-                  .firstRow = static_cast<int>(scene_.rows.size()),
-                  .family = schema.family};
-        if (!graph_.outputs[position].empty())
-            card.edgeLabel = shapeOf(graph_.outputs[position][0]);
-
-        const std::span<const int> inputs = graph_.inputs[position];
-        int weights = 0;
-        for (int i = 0; std::cmp_less(i, inputs.size()); ++i) {
-            if (!isWeight(inputs[i]) || ++weights > kMostRows) continue;
-            const Value& value = graph_.values[inputs[i]];
-            const Tensor& tensor = model_.tensors[value.tensor];
-            const std::string label =
-                i < node.input_size() ? schema.inputName(i) : std::string(value.name);
-            const auto elements = describeElements(tensor);
-            const bool isBrief = elements && elements->size() <= kLongestValue;
-            scene_.rows.push_back(
-                {printable(label, kLongestLabel),
-                 isBrief ? "= " + *elements : printable(formatDims(tensor.dims), kLongestText),
-                 value.tensor, !tensor.isReadable()});
+    void addMembers(Level& level, int group) {
+        if (!options_.display.groups) {
+            for (const int node : hierarchy_.nodes) addNode(level, node);
+            return;
         }
-        if (weights > kMostRows) scene_.rows.push_back({"", cat(weights - kMostRows, " more")});
-        card.rowCount = static_cast<int>(scene_.rows.size()) - card.firstRow;
-        scene_.cards.push_back(std::move(card));
-        return static_cast<int>(scene_.cards.size()) - 1;
-    }
-
-    void addEdges() {
-        std::vector<int> lastTarget(graph_.values.size(), kNone);
-        const auto connect = [&](int value, int card) {
-            if (value == kNone || scene_.cardOfValue[value] == kNone) return;
-            if (std::exchange(lastTarget[value], card) == card) return;
-            scene_.edges.push_back({scene_.cardOfValue[value], card, value});
-        };
-        for (int node = 0; node < graph_.nodeCount; ++node) {
-            if (scene_.cardOfNode[node] == kNone) continue;
-            for (const int value : graph_.inputs[node]) connect(value, scene_.cardOfNode[node]);
-        }
-        for (const int value : graph_.graphOutputs) {
-            connect(value, addValueCard(CardKind::Output, value));
+        for (const Member member : hierarchy_.groups[group].members) {
+            if (member.group == kNone) {
+                addNode(level, member.node);
+            } else if (visible_.shownCounts[member.group] > 0) {
+                addGroup(level, member.group);
+            }
         }
     }
 
-    std::vector<int> rankCards() const {
+    void addNode(Level& level, int node) {
+        if (!visible_.shows(node)) return;
+        const int item = addItem(level, scene_.cardOfNode[node] = cards_.addOperator(node));
+        for (const int value : graph_.outputs[node]) {
+            if (graph_.producerOf(value) == node) provide(value, item);
+        }
+    }
+
+    void addGroup(Level& level, int group) {
+        const bool isFolded = visible_.foldedInto[group] == group;
+        const std::span<const int> outputs = visible_.outputs[group];
+        const int card =
+            cards_.addGroup(isFolded ? CardKind::Group : CardKind::Frame, group,
+                            visible_.shownCounts[group], outputs.size() == 1 ? outputs[0] : kNone);
+        scene_.cardOfGroup[group] = card;
+        const int item = addItem(level, card);
+        for (const int value : outputs) provide(value, item);
+        if (!isFolded) return;
+        ++scene_.foldedGroupCount;
+        scene_.nodesInFoldedGroups += hierarchy_.groups[group].nodeCount;
+    }
+
+    std::span<const int> inputsOf(const Card& card) const {
+        if (card.kind == CardKind::Output) return {&card.value, 1};
+        if (card.node != kNone) return graph_.inputs[card.node];
+        return card.group != kNone ? visible_.inputs[card.group] : std::span<const int>();
+    }
+
+    void link(Draft& draft) {
+        const std::vector<Level::Item>& items = draft.level.items;
+        for (int item = 0; std::cmp_less(item, items.size()); ++item) {
+            const int card = items[item].card;
+            if (card == kNone) continue;
+            for (const int value : inputsOf(scene_.cards[card])) {
+                if (!visible_.flows(value) || std::exchange(lastUser_[value], card) == card)
+                    continue;
+                draft.links.push_back(
+                    {sources_[value].group == group_ ? sources_[value].item : kNone, item, value});
+            }
+        }
+    }
+
+    static void rank(Draft& draft) {
         std::vector<std::pair<int, int>> pairs;
-        pairs.reserve(scene_.edges.size());
-        for (const SceneEdge& edge : scene_.edges) pairs.emplace_back(edge.from, edge.to);
-        return rankNodes(static_cast<int>(scene_.cards.size()), pairs);
-    }
-
-    void replaceLongEdges(std::vector<int>& ranks) {
-        for (const int index : chooseStubs(scene_.edges, ranks, graph_.values.size())) {
-            SceneEdge& edge = scene_.edges[index];
-            edge.from = addValueCard(CardKind::Stub, edge.value);
-            ranks.push_back(ranks[edge.to] - 1);
+        pairs.reserve(draft.links.size());
+        for (const Link& link : draft.links) {
+            if (link.from != kNone) pairs.emplace_back(link.from, link.to);
         }
-        if (ranks.empty()) return;
-        const int lowest = std::ranges::min(ranks);
-        for (int& rank : ranks) rank -= lowest;
-        // Inputs come first among the cards, so the first is one if there is any.
-        const bool hasInput = scene_.cards[0].kind == CardKind::Input;
-        scene_.entryCard =
-            hasInput ? 0 : static_cast<int>(std::ranges::find(ranks, 0) - ranks.begin());
+        draft.ranks = rankNodes(static_cast<int>(draft.level.items.size()), pairs);
+        // Of equals, the value that is made last is the one that the flow has just arrived with.
+        const auto addToSpine = [&draft](const std::vector<Level::Port>& ports, int sign) {
+            const auto order = [&](const Level::Port& port) {
+                return std::pair(sign * draft.ranks[port.item], port.value);
+            };
+            if (!ports.empty()) draft.spine.push_back(std::ranges::max(ports, {}, order).item);
+        };
+        addToSpine(draft.level.inPorts, -1);
+        addToSpine(draft.level.outPorts, 1);
+        for (const Level::Port& port : draft.level.inPorts) draft.ranks[port.item] = 0;
     }
 
-    /// The outputs of one node leave side by side, the first on the axis if it is the only one.
-    static double portOffset(std::size_t port, std::size_t count, double width) {
-        if (count < 2) return 0;
-        const auto gaps = static_cast<double>(count - 1);
-        const double spacing = std::min(14.0, (width - 2 * kSidePadding) / gaps);
-        return (static_cast<double>(port) - gaps / 2) * spacing;
-    }
-
-    double departure(const SceneEdge& edge, double width) const {
-        const int node = scene_.cards[edge.from].node;
-        if (node == kNone) return 0;
-        const std::span<const int> outputs = graph_.outputs[node];
-        return portOffset(std::ranges::find(outputs, edge.value) - outputs.begin(), outputs.size(),
-                          width);
-    }
-
-    LayoutNode measure(Card& card, int rank) const {
-        const bool isStub = card.kind == CardKind::Stub;
-        double content = textWidth_(card.title, isStub ? TextStyle::RowText : TextStyle::Title);
-        double labels = 0;
-        double texts = 0;
-        for (const CardRow& row : scene_.rowsOf(card)) {
-            labels = std::max(labels, textWidth_(row.label, TextStyle::RowLabel) + kColumnGap);
-            texts = std::max(texts, textWidth_(row.text, TextStyle::RowText));
+    void dropFarLinks(Draft& draft) {
+        const std::vector<Level::Item>& items = draft.level.items;
+        std::vector<StubCandidate> candidates;
+        std::vector<Link*> links;
+        for (Link& link : draft.links) {
+            const int card = items[link.to].card;
+            if (link.from == kNone || card == kNone) continue;
+            candidates.push_back({draft.ranks[link.to] - draft.ranks[link.from],
+                                  sources_[link.value].number, scene_.cards[card].group != kNone,
+                                  isFrame(items[link.from]) && isFrame(items[link.to])});
+            links.push_back(&link);
         }
-        content = std::max({content, labels + texts, 20.0});
-        card.labelColumn = static_cast<float>(labels);
+        const std::vector<bool> isStub = chooseStubs(candidates);
+        for (std::size_t i = 0; i < links.size(); ++i) {
+            if (isStub[i]) links[i]->from = kNone;
+        }
 
-        const double rows = card.rowCount > 0 ? card.rowCount * kRowHeight + 2 * kRowPadding : 0;
-        LayoutNode node{.rank = rank,
-                        .width = 2 * std::ceil(content / 2 + kSidePadding),
-                        .height = isStub ? kRowHeight + kRowPadding : kTitleHeight + rows};
-        if (card.edgeLabel.empty()) return node;
-        const std::size_t ports = card.node == kNone ? 1 : graph_.outputs[card.node].size();
-        const double offset = portOffset(ports - 1, ports, node.width) + kLabelGap;
-        card.edgeLabelOffset = static_cast<float>(offset);
-        node.labelReach = offset + textWidth_(card.edgeLabel, TextStyle::RowText);
-        node.labelHeight = kEdgeLabelHeight;
-        return node;
+        draft.inValues.resize(items.size());
+        draft.outValues.resize(items.size());
+        // What leaves this level's own frame has been promised, so it gets its ports first.
+        for (auto link = draft.links.rbegin(); link != draft.links.rend(); ++link) {
+            if (link->from == kNone) continue;
+            Values& in = draft.inValues[link->to];
+            Values& out = draft.outValues[link->from];
+            const bool needsOut =
+                isFrame(items[link->from]) && std::ranges::count(out, link->value) == 0;
+            if (in.size() == kMostPorts || (needsOut && out.size() == kMostPorts)) {
+                link->from = kNone;
+                continue;
+            }
+            if (isFrame(items[link->to])) in.push_back(link->value);
+            if (needsOut) out.push_back(link->value);
+        }
+        for (Values& values : draft.inValues) std::ranges::sort(values);
+        for (Values& values : draft.outValues) std::ranges::sort(values);
     }
 
-    void index(const std::vector<LayoutNode>& nodes) {
-        std::vector<Box> boxes = scene_.layout.boxes;
-        for (std::size_t i = 0; i < boxes.size(); ++i) {
-            boxes[i].right = std::max(boxes[i].right, boxes[i].centre().x + nodes[i].labelReach);
-            boxes[i].bottom += nodes[i].labelHeight;
+    /// An open group gets none: its own level puts them beside the nodes that need the value.
+    /// Between two folded groups, one edge stands for all.
+    void addStubs(Draft& draft) {
+        Level& level = draft.level;
+        std::vector<Link> kept;
+        kept.reserve(draft.links.size());
+        std::vector<int> lastTarget(level.items.size(), kNone);
+        for (auto first = draft.links.begin(); first != draft.links.end();) {
+            const int to = first->to;
+            const auto end = std::find_if(first, draft.links.end(),
+                                          [to](const Link& link) { return link.to != to; });
+            const bool isGroup = isKind(level.items[to], CardKind::Group);
+            const auto wanted = static_cast<int>(
+                std::count_if(first, end, [](const Link& link) { return link.from == kNone; }));
+            for (int stubs = 0; first != end; ++first) {
+                Link link = *first;
+                if (link.from == kNone) {
+                    if (isFrame(level.items[to]) || (isGroup && ++stubs > kMostStubsOnAGroup))
+                        continue;
+                    link.from = addItem(
+                        level, cards_.addValue(CardKind::Stub, link.value,
+                                               stubs == kMostStubsOnAGroup ? wanted - stubs : 0));
+                    draft.ranks.push_back(draft.ranks[to] - 1);
+                } else if (isGroup && isKind(level.items[link.from], CardKind::Group) &&
+                           std::exchange(lastTarget[link.from], to) == to) {
+                    continue;
+                }
+                kept.push_back(link);
+            }
         }
-        scene_.cardIndex = SpatialIndex(boxes);
-        boxes.clear();
-        for (int edge = 0; std::cmp_less(edge, scene_.edges.size()); ++edge) {
-            const std::span<const Point> route = scene_.layout.route(edge);
-            Box& box = boxes.emplace_back(Box::around(route[0]));
-            for (const Point& point : route) box = box.united(Box::around(point));
-        }
-        scene_.edgeIndex = SpatialIndex(boxes);
+        draft.links = std::move(kept);
     }
 
-    const Model& model_;
+    /// Ports get the first and the last row to themselves.
+    static void settleRanks(Draft& draft) {
+        const Level& level = draft.level;
+        int lowest = std::numeric_limits<int>::max();
+        int highest = std::numeric_limits<int>::min();
+        for (std::size_t i = 0; i < level.items.size(); ++i) {
+            if (level.items[i].card == kNone) continue;
+            lowest = std::min(lowest, draft.ranks[i]);
+            highest = std::max(highest, draft.ranks[i]);
+        }
+        for (const Level::Port& port : level.outPorts) draft.ranks[port.item] = highest + 1;
+        if (!level.inPorts.empty()) --lowest;
+        for (const Level::Port& port : level.inPorts) draft.ranks[port.item] = lowest;
+        for (int& rank : draft.ranks) rank -= lowest;
+    }
+
+    void layOut(Draft& draft) {
+        Level& level = draft.level;
+        settleRanks(draft);
+        level.nodes.reserve(level.items.size());
+        for (const Level::Item& item : level.items) {
+            LayoutNode node = item.card == kNone ? LayoutNode()
+                              : item.inner       ? item.inner->asNode()
+                                                 : cards_.measure(item.card);
+            node.rank = draft.ranks[level.nodes.size()];
+            node.isAside = isKind(item, CardKind::Stub) || isKind(item, CardKind::Operator);
+            level.nodes.push_back(node);
+        }
+        for (const int port : draft.spine) level.nodes[port].isOnSpine = true;
+        addEdges(draft);
+        level.layout = layouts_.layOut(level, job_);
+        if (level.frame == kNone) return;
+        level.fitFrame(cards_.headerWidth(level.frame), scene_.horizontal);
+        scene_.cards[level.frame].axis = static_cast<float>(level.asNode().axis);
+    }
+
+    void addEdges(Draft& draft) const {
+        Level& level = draft.level;
+        const auto arrivalOf = [&level](const Link& link) {
+            const auto& inner = level.items[link.to].inner;
+            return std::pair(link.to, inner ? inner->offsetOf(inner->inPorts, link.value) : 0);
+        };
+        if (!std::ranges::is_sorted(draft.links, {}, arrivalOf))
+            std::ranges::stable_sort(draft.links, {}, arrivalOf);
+        level.edges.reserve(draft.links.size());
+        level.edgeValues.reserve(draft.links.size());
+        for (const Link& link : draft.links) {
+            const auto& [card, inner] = level.items[link.from];
+            double departure = inner ? inner->offsetOf(inner->outPorts, link.value) : 0;
+            if (!inner && card != kNone)
+                departure = cards_.departure(card, link.value, level.nodes[link.from].width);
+            level.edges.push_back({link.from, link.to, departure, arrivalOf(link).second});
+            level.edgeValues.push_back(link.value);
+            level.nodes[link.to].isAside = false;
+        }
+    }
+
+    void linkHiddenThings() {
+        for (int group = 1; std::cmp_less(group, hierarchy_.groups.size()); ++group) {
+            const int folded = visible_.foldedInto[group];
+            if (folded != kNone) scene_.cardOfGroup[group] = scene_.cardOfGroup[folded];
+            if (folded != group) continue;
+            for (const int node : hierarchy_.nodesIn(group)) {
+                if (visible_.shows(node)) scene_.cardOfNode[node] = scene_.cardOfGroup[group];
+            }
+        }
+        for (std::size_t value = 0; value < graph_.values.size(); ++value) {
+            const int producer = graph_.values[value].producer;
+            if (producer != kNone) scene_.cardOfValue[value] = scene_.cardOfNode[producer];
+        }
+    }
+
+    /// The input that comes first in the flow, since others may join much later.
+    void chooseEntry() {
+        const auto order = [this](int card) {
+            const Box& box = scene_.layout.boxes[card];
+            const CardKind kind = scene_.cards[card].kind;
+            return std::tuple(kind != CardKind::Input, kind == CardKind::Frame,
+                              scene_.horizontal ? box.left : box.top);
+        };
+        for (int card = 0; std::cmp_less(card, scene_.cards.size()); ++card) {
+            if (scene_.entryCard == kNone || order(card) < order(scene_.entryCard))
+                scene_.entryCard = card;
+        }
+    }
+
+    Scene& scene_;
     const GraphIndex& graph_;
-    const google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes_;
-    const TextWidth& textWidth_;
-    OperatorSchemas schemas_;
-    Scene scene_;
+    const Hierarchy& hierarchy_;
+    const SceneOptions& options_;
+    const Job& job_;
+    Visibility visible_;
+    CardMaker cards_;
+    LayoutCache layouts_;
+    /// The group whose level is being linked, which is done before any level inside it begins.
+    int group_ = 0;
+    std::vector<Source> sources_;
+    int sourceCount_ = 0;
+    std::vector<int> lastUser_;
 };
 
 }  // namespace
 
-Scene buildScene(const Model& model, const GraphIndex& graph, const TextWidth& textWidth,
+Scene buildScene(ScopeGraphPtr graph, const SceneOptions& options, const TextWidth& textWidth,
                  const Job& job) {
-    return SceneBuilder(model, graph, textWidth).build(job);
+    Scene scene{.graph = std::move(graph), .horizontal = options.display.horizontal};
+    SceneBuilder(scene, options, textWidth, job).build();
+    return scene;
 }
 
 }  // namespace onnxscope

@@ -4,9 +4,7 @@
 
 namespace onnxscope {
 
-SpatialIndex::SpatialIndex(const std::vector<Box>& boxes) {
-    items_.reserve(boxes.size());
-    for (const Box& box : boxes) items_.push_back({box, static_cast<int>(items_.size())});
+SpatialIndex::SpatialIndex(std::vector<Item> items) : items_(std::move(items)) {
     if (!items_.empty()) build({0, 0, items_.size()});
 }
 

@@ -10,8 +10,13 @@ namespace onnxscope {
 /// A fixed tree of bounding boxes, for painting and picking.
 class SpatialIndex {
 public:
+    struct Item {
+        Box box;
+        int index = 0;
+    };
+
     SpatialIndex() = default;
-    explicit SpatialIndex(const std::vector<Box>& boxes);
+    explicit SpatialIndex(std::vector<Item> items);
 
     /// Calls `found(item, box)` for each item that touches the area. Items that together fit in a
     /// square of side `grain` come as one call, with their joint box and one of them, so the
@@ -22,10 +27,6 @@ public:
     Box bounds() const { return nodes_.empty() ? Box() : nodes_[0]; }
 
 private:
-    struct Item {
-        Box box;
-        int index = 0;
-    };
     /// A node of the implicit binary tree, and the items below it.
     struct Branch {
         std::size_t node = 0;

@@ -1,46 +1,55 @@
 #include "core/layout/stubs.h"
 
+#include <algorithm>
+#include <cstdint>
 #include <limits>
-#include <utility>
 
 namespace onnxscope {
 
-std::vector<int> chooseStubs(const std::vector<SceneEdge>& edges, const std::vector<int>& ranks,
-                             std::size_t valueCount) {
+std::vector<bool> chooseStubs(const std::vector<StubCandidate>& edges) {
     constexpr int kLong = 24;
     constexpr int kManyUsers = 5;
-    const auto lengthOf = [&](int edge) { return ranks[edges[edge].to] - ranks[edges[edge].from]; };
-    const int edgeCount = static_cast<int>(edges.size());
-
-    std::vector<int> users(valueCount);
-    std::vector<int> shortest(valueCount, std::numeric_limits<int>::max());
-    for (int edge = 0; edge < edgeCount; ++edge) {
-        const int value = edges[edge].value;
-        ++users[value];
-        shortest[value] = std::min(shortest[value], lengthOf(edge));
+    constexpr int kNear = 4;
+    struct Uses {
+        int count = 0;
+        int shortest = std::numeric_limits<int>::max();
+        int longest = 0;
+    };
+    std::vector<Uses> uses;
+    for (const StubCandidate& edge : edges) {
+        uses.resize(std::max<std::size_t>(uses.size(), edge.value + 1));
+        if (edge.length <= 0) continue;
+        Uses& use = uses[edge.value];
+        use = {use.count + 1, std::min(use.shortest, edge.length),
+               std::max(use.longest, edge.length)};
     }
 
-    std::vector<int> stubs;
-    std::vector<int> longEdges;
+    std::vector<bool> isStub(edges.size());
+    std::vector<std::size_t> longEdges;
     std::int64_t totalLength = 0;
-    for (int edge = 0; edge < edgeCount; ++edge) {
-        const int value = edges[edge].value;
-        const int length = lengthOf(edge);
-        if (length <= 0 || (users[value] >= kManyUsers && length > shortest[value] + kLong)) {
-            stubs.push_back(edge);
-        } else if (length > kLong) {
-            longEdges.push_back(edge);
+    for (std::size_t i = 0; i < edges.size(); ++i) {
+        const auto& [length, value, leadsToGroup, joinsOpenGroups] = edges[i];
+        const Uses& use = uses[value];
+        // A row of groups may be a long way, once they are opened.
+        const bool isHub = use.count >= kManyUsers &&
+                           use.longest - use.shortest > (leadsToGroup ? kNear - 1 : kLong);
+        isStub[i] =
+            length <= 0 ||
+            (isHub && (joinsOpenGroups || length > use.shortest + (leadsToGroup ? 0 : kNear)));
+        if (!isStub[i] && length > kLong) {
+            longEdges.push_back(i);
             totalLength += length;
         }
     }
 
-    const std::int64_t budget = 2000 + 3 * std::int64_t{edgeCount};
-    std::ranges::stable_sort(longEdges, std::greater(), lengthOf);
+    const auto budget = static_cast<std::int64_t>(2000 + 3 * edges.size());
+    std::ranges::stable_sort(longEdges, std::greater(),
+                             [&](std::size_t i) { return edges[i].length; });
     for (auto edge = longEdges.begin(); totalLength > budget; ++edge) {
-        totalLength -= lengthOf(*edge);
-        stubs.push_back(*edge);
+        totalLength -= edges[*edge].length;
+        isStub[*edge] = true;
     }
-    return stubs;
+    return isStub;
 }
 
 }  // namespace onnxscope

@@ -2,14 +2,21 @@
 
 #include <vector>
 
-#include "core/layout/scene.h"
-
 namespace onnxscope {
 
-/// The edges that should start at a labelled stub beside their target: those that close a cycle,
-/// the long ones of a value that feeds many nodes, such as a mask, and as many of the longest as
-/// it takes to keep the total length linear in the size of the graph.
-std::vector<int> chooseStubs(const std::vector<SceneEdge>& edges, const std::vector<int>& ranks,
-                             std::size_t valueCount);
+struct StubCandidate {
+    /// In rows. Not above 0 for an edge that closes a cycle.
+    int length = 0;
+    /// Small numbers that tell the values apart.
+    int value = 0;
+    bool leadsToGroup = false;
+    /// Even the nearest use is then far from where the value is made.
+    bool joinsOpenGroups = false;
+};
+
+/// Which edges to leave out, with a labelled stub at their end instead: those that close a cycle,
+/// the far uses of a value with many users, and the longest ones where the rest would still make
+/// the work more than linear.
+std::vector<bool> chooseStubs(const std::vector<StubCandidate>& edges);
 
 }  // namespace onnxscope

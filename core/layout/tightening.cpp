@@ -18,8 +18,9 @@ IntLists straightRuns(const LayeredGraph& graph, const std::vector<double>& colu
     members.reserve(tops.size());
     for (int row = 0; row < graph.rows.size(); ++row) {
         for (const int vertex : graph.rows[row]) {
-            for (const int upper : graph.above[vertex]) {
-                if (columns[upper] == columns[vertex]) tops[vertex] = tops[upper];
+            for (std::size_t i = 0; const int upper : graph.above[vertex]) {
+                const double lean = graph.leans[graph.segmentsAbove[vertex][i++]];
+                if (columns[upper] + lean == columns[vertex]) tops[vertex] = tops[upper];
             }
             members.emplace_back(tops[vertex], vertex);
         }
@@ -29,35 +30,37 @@ IntLists straightRuns(const LayeredGraph& graph, const std::vector<double>& colu
 
 void slide(const LayeredGraph& graph, std::span<const int> run, std::vector<double>& columns,
            std::vector<double>& pulls) {
-    const double now = columns[run[0]];
     double least = std::numeric_limits<double>::lowest();
     double most = std::numeric_limits<double>::max();
     pulls.clear();
     for (const int vertex : run) {
         const std::span<const int> row = graph.rows[graph.ranks[vertex]];
         const auto place = static_cast<std::size_t>(graph.places[vertex]);
+        const double now = columns[vertex];
         if (place > 0) {
             const int left = row[place - 1];
-            least =
-                std::max(least, columns[left] + graph.reachRight[left] + graph.reachLeft[vertex]);
+            least = std::max(
+                least, columns[left] + graph.reachRight[left] + graph.reachLeft[vertex] - now);
         }
         if (place + 1 < row.size()) {
             const int right = row[place + 1];
-            most =
-                std::min(most, columns[right] - graph.reachLeft[right] - graph.reachRight[vertex]);
+            most = std::min(
+                most, columns[right] - graph.reachLeft[right] - graph.reachRight[vertex] - now);
         }
-        for (const IntLists* side : {&graph.above, &graph.below}) {
-            for (const int other : (*side)[vertex]) {
-                if (columns[other] != now) pulls.push_back(columns[other]);
-            }
+        for (std::size_t i = 0; const int upper : graph.above[vertex]) {
+            pulls.push_back(columns[upper] + graph.leans[graph.segmentsAbove[vertex][i++]] - now);
+        }
+        for (std::size_t i = 0; const int lower : graph.below[vertex]) {
+            pulls.push_back(columns[lower] - graph.leans[graph.segmentsBelow[vertex][i++]] - now);
         }
     }
+    std::erase(pulls, 0.0);
     if (pulls.empty()) return;
     std::ranges::sort(pulls);
     // Anywhere between the two medians is as good, so a run that is there already stays.
-    const double wanted = std::clamp(now, pulls[(pulls.size() - 1) / 2], pulls[pulls.size() / 2]);
-    const double column = std::clamp(wanted, std::min(least, now), std::max(most, now));
-    for (const int vertex : run) columns[vertex] = column;
+    const double wanted = std::clamp(0.0, pulls[(pulls.size() - 1) / 2], pulls[pulls.size() / 2]);
+    const double shift = std::clamp(wanted, std::min(least, 0.0), std::max(most, 0.0));
+    for (const int vertex : run) columns[vertex] += shift;
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ public:
     explicit Cataloguer(Model& model) : model_(model) {}
 
     void addModel(const onnx::ModelProto& proto) {
-        addGraph({.graph = &proto.graph(), .label = "main"});
+        addGraph({.graph = &proto.graph(), .name = "main", .label = "main"});
         for (const auto& training : proto.training_info()) {
             if (training.has_initialization()) {
                 addTraining(training.initialization(), "training initialization");
@@ -59,11 +59,12 @@ private:
     }
 
     void addTraining(const onnx::GraphProto& graph, const char* label) {
-        addGraph({.graph = &graph, .label = label, .inTraining = true});
+        addGraph({.graph = &graph, .name = label, .label = label, .inTraining = true});
     }
 
     void addFunction(const onnx::FunctionProto& function) {
         const int index = addScopeAndNodes({.function = &function,
+                                            .name = function.name(),
                                             .label = cat("function ", function.name()),
                                             .inFunction = true});
         for (const auto& attribute : function.attribute_proto()) {
@@ -86,6 +87,7 @@ private:
         addGraph({.graph = &graph,
                   .parent = site.scope,
                   .parentNode = site.node,
+                  .name = attribute,
                   .label = cat(utf8Prefix(parent.label, kLongestPart), "/",
                                utf8Prefix(site.name, kLongestPart), ".", attribute),
                   .inFunction = parent.inFunction,

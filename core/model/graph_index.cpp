@@ -44,8 +44,9 @@ public:
     Indexer(const Model& model, int scope) : model_(model), scope_(model.scopes[scope]) {
         index_.scope = scope;
         index_.nodeCount = nodesOf(scope_).size();
-        ids_.reserve(index_.nodeCount);
-        index_.values.reserve(index_.nodeCount);
+        const std::size_t likelyValues = index_.nodeCount + scope_.tensors.size();
+        ids_.reserve(likelyValues);
+        index_.values.reserve(likelyValues + likelyValues / 8);
     }
 
     GraphIndex build() {
@@ -77,8 +78,18 @@ private:
         return found->second;
     }
 
+    /// Most inputs were made a moment ago, and looking among those spares a cache miss.
+    int idOfInput(std::string_view name) {
+        constexpr std::size_t kRecent = 4;
+        const std::vector<Value>& values = index_.values;
+        for (std::size_t i = values.size(); i > 0 && i + kRecent > values.size(); --i) {
+            if (values[i - 1].name == name) return static_cast<int>(i - 1);
+        }
+        return idOf(name);
+    }
+
     void use(int node, std::string_view name) {
-        const int value = idOf(name);
+        const int value = idOfInput(name);
         index_.inputs.add(value);
         if (value != kNone && std::exchange(lastUser_[value], node) != node) {
             uses_.emplace_back(value, node);
@@ -103,6 +114,7 @@ private:
                 index_.outputs.add(value);
                 if (value != kNone && index_.values[value].producer == kNone) {
                     index_.values[value].producer = position;
+                    index_.values[value].isConstant = node.input().empty() && isConstantNode(node);
                 }
             }
             index_.outputs.endList();

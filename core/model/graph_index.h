@@ -19,6 +19,8 @@ struct Value {
     int producer = kNone;
     /// In Model::tensors, for an initializer or the output of a Constant.
     int tensor = kNone;
+    /// The output of a Constant, which need not hold a tensor.
+    bool isConstant = false;
     bool isInput = false;
     bool isOutput = false;
 };
@@ -36,6 +38,12 @@ struct GraphIndex {
     IntLists outputs;
     /// For each value, every node that uses it, once.
     IntLists consumers;
+
+    bool isWeight(int value) const { return value != kNone && values[value].tensor != kNone; }
+    bool isFixed(int value) const {
+        return isWeight(value) || (value != kNone && values[value].isConstant);
+    }
+    int producerOf(int value) const { return value == kNone ? kNone : values[value].producer; }
 };
 
 GraphIndex indexGraph(const Model& model, int scope);

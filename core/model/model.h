@@ -31,6 +31,9 @@ struct Scope {
     const onnx::FunctionProto* function = nullptr;
     int parent = kNone;
     int parentNode = kNone;  ///< The node of the parent scope that holds this subgraph.
+    /// The attribute that holds it, or the function's name.
+    std::string_view name;
+    /// With the scopes round it.
     std::string label;
     /// Its own tensors, in Model::tensors.
     std::vector<int> tensors;

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "core/base/text.h"
+#include "core/model/describe.h"
 #include "core/model/structure.h"
 
 namespace onnxscope {
@@ -46,13 +47,14 @@ std::vector<std::string> namesOf(const std::vector<onnx::OpSchema::FormalParamet
     return names;
 }
 
-OperatorSchema lookUp(const onnx::ModelProto& model, const onnx::NodeProto& node) {
-    for (const auto& function : model.functions()) {
-        if (function.name() != node.op_type() || function.domain() != node.domain()) continue;
-        return {Control,
-                {function.input().begin(), function.input().end()},
-                {function.output().begin(), function.output().end()}};
-    }
+const onnx::FunctionProto* functionOf(const onnx::ModelProto& model, const onnx::NodeProto& node) {
+    const auto found = std::ranges::find_if(model.functions(), [&](const auto& function) {
+        return function.name() == node.op_type() && function.domain() == node.domain();
+    });
+    return found == model.functions().end() ? nullptr : &*found;
+}
+
+const onnx::OpSchema* schemaOf(const onnx::ModelProto& model, const onnx::NodeProto& node) {
     const bool isStandard = isStandardDomain(node.domain());
     std::int64_t version = std::numeric_limits<int>::max();
     for (const auto& opset : model.opset_import()) {
@@ -60,8 +62,17 @@ OperatorSchema lookUp(const onnx::ModelProto& model, const onnx::NodeProto& node
             version = std::min(version, opset.version());
         }
     }
-    const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(
-        node.op_type(), static_cast<int>(version), isStandard ? "" : node.domain());
+    return onnx::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(version),
+                                          isStandard ? "" : node.domain());
+}
+
+OperatorSchema lookUp(const onnx::ModelProto& model, const onnx::NodeProto& node) {
+    if (const auto* function = functionOf(model, node)) {
+        return {Control,
+                {function->input().begin(), function->input().end()},
+                {function->output().begin(), function->output().end()}};
+    }
+    const onnx::OpSchema* schema = schemaOf(model, node);
     if (schema == nullptr) return {familyOf(node.op_type())};
     return {familyOf(node.op_type()), namesOf(schema->inputs()), namesOf(schema->outputs())};
 }
@@ -71,6 +82,39 @@ std::string nameAt(const std::vector<std::string>& names, int position) {
 }
 
 }  // namespace
+
+OperatorManual manualOf(const Model& model, const onnx::NodeProto& node) {
+    OperatorManual manual;
+    if (const auto* function = functionOf(*model.proto, node)) {
+        manual = {"A function of this model", function->doc_string()};
+        for (const auto& attribute : function->attribute_proto()) {
+            manual.attributes.push_back({attribute.name(), describeAttribute(attribute)});
+        }
+        return manual;
+    }
+    const onnx::OpSchema* schema = schemaOf(*model.proto, node);
+    if (schema == nullptr) return manual;
+    manual.version = cat(schema->Name(), "-", schema->SinceVersion(), " in ",
+                         schema->domain().empty() ? "ai.onnx" : schema->domain(),
+                         schema->Deprecated() ? ", deprecated" : "");
+    if (schema->doc() != nullptr) manual.text = trim(schema->doc());
+    for (const auto* parameters : {&schema->inputs(), &schema->outputs()}) {
+        for (const auto& parameter : *parameters)
+            manual.terms.emplace_back(parameter.GetName(), parameter.GetDescription());
+    }
+    const std::map sorted(schema->attributes().begin(), schema->attributes().end());
+    for (const auto& [name, attribute] : sorted) {
+        const bool hasDefault = attribute.default_value.type() != onnx::AttributeProto::UNDEFINED;
+        manual.attributes.push_back(
+            {name, hasDefault ? describeAttribute(attribute.default_value) : ""});
+        manual.terms.emplace_back(name, attribute.description);
+    }
+    return manual;
+}
+
+void preloadOperatorSchemas() {
+    onnx::OpSchemaRegistry::Schema("Conv");
+}
 
 std::string OperatorSchema::inputName(int position) const {
     return nameAt(inputs, position);

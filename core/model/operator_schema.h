@@ -38,6 +38,27 @@ struct OperatorSchema {
     std::string outputName(int position) const;
 };
 
+/// What the opset or the function says of an operator. The text is not escaped.
+struct OperatorManual {
+    struct Attribute {
+        std::string name;
+        /// Empty if it has none.
+        std::string defaultText;
+    };
+
+    /// "Conv-11 in ai.onnx", or empty for an operator that is not known.
+    std::string version;
+    std::string text;
+    std::vector<Attribute> attributes;
+    /// The inputs, outputs and attributes: name and explanation.
+    std::vector<std::pair<std::string, std::string>> terms;
+};
+
+OperatorManual manualOf(const Model& model, const onnx::NodeProto& node);
+
+/// The first look-up takes tens of milliseconds. Calling this early on another thread hides them.
+void preloadOperatorSchemas();
+
 /// Looks up operators in a model's opsets and among its functions, and remembers them.
 class OperatorSchemas {
 public:

@@ -71,7 +71,7 @@ std::string timingsJson(const Standings& standings) {
 std::string describeRecord(const TimingRecord& record) {
     std::string text =
         cat(formatBytes(record.weightBytes), " of weights, saved in ", printable(record.folder));
-    if (!record.isComparison) return text;
+    if (!record.isComparison || !record.hasRuns()) return text;
     std::size_t runs = 0;
     for (const VariantTimings& timed : record.variants) runs = std::max(runs, timed.runs.size());
     return cat(text, " · ", record.isComplete ? "" : "unfinished, up to ", countOf(runs, "run"),

@@ -65,10 +65,13 @@ void rank(StandingGroup& group, std::string_view baselineLabel) {
     }
     if (baseline == rows.end()) --baseline;
     baseline->isBaseline = true;
-    for (Standing& row : rows) {
+    // A row that is ahead of one within the noise is within it too.
+    bool isTied = false;
+    for (auto at = rows.rbegin(); at != rows.rend(); ++at) {
+        Standing& row = *at;
         row.speedup = cost(*baseline) / cost(row);
-        row.isAmongFastest =
-            costOf(group, row, row.fastest) <= costOf(group, rows[0], rows[0].slowest) ||
+        row.isAmongFastest = isTied =
+            isTied || costOf(group, row, row.fastest) <= costOf(group, rows[0], rows[0].slowest) ||
             cost(row) < kSmallestDifference * cost(rows[0]);
     }
 }
@@ -101,8 +104,11 @@ std::string noiseClause(const StandingGroup& group) {
 
 std::string verdictOn(const StandingGroup& group) {
     const Standing& best = group.rows[0];
-    const std::string start =
-        cat(group.flushed ? "Flushed to disk" : "Without flushing", ", “", best.label, "” ");
+    const Standing& baseline = *std::ranges::find(group.rows, true, &Standing::isBaseline);
+    const bool namesTool = best.timed.variant.tool == Tool::Onnxscope &&
+                           baseline.timed.variant.tool != Tool::Onnxscope;
+    const std::string start = cat(group.flushed ? "Flushed to disk, " : "Without flushing, ",
+                                  namesTool ? "onnxscope's “" : "“", best.label, "” ");
     const std::string time = formatSeconds(best.median());
     const std::string rate =
         formatRate(static_cast<double>(best.timed.bytesWritten) / best.median());
@@ -110,7 +116,6 @@ std::string verdictOn(const StandingGroup& group) {
 
     std::string text = start + (group.isByRate ? cat("is fastest for its size, at ", rate)
                                                : cat("is fastest, at ", time));
-    const Standing& baseline = *std::ranges::find(group.rows, true, &Standing::isBaseline);
     if (!baseline.isAmongFastest) {
         text += cat(": ", formatRatio(best.speedup), " as fast as “", baseline.label, "”",
                     group.isByRate ? "" : reasonFor(best, baseline));

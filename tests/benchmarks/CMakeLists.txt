@@ -2,3 +2,6 @@ find_package(Threads REQUIRED)
 
 add_executable(direct_copy direct_copy.cpp)
 target_link_libraries(direct_copy PRIVATE Threads::Threads)
+
+add_executable(graph_speed graph_speed.cpp)
+target_link_libraries(graph_speed PRIVATE onnxscope_ui onnxscope_test_support)

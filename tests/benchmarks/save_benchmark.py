@@ -7,41 +7,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from pathlib import Path
 
 from models import write_model
+from timing import BUILD, ONNXSCOPE, Command, Variant
 
 HERE = Path(__file__).resolve().parent
-BUILD = HERE.parent.parent / "build" / "release"
-ONNXSCOPE = BUILD / "onnxscope"
 FLOOR = "Direct copy"
-
-Command = Sequence[str | Path]
-
-
-@dataclass
-class Variant:
-    label: str
-    command: Command
-    # Python's peers report their own time, which leaves out their imports.
-    times_itself: bool = False
-    seconds: list[float] = field(default_factory=list)
-    peak_mib: float = 0
-
-    def run(self) -> None:
-        # GNU time is small. A child of this process would inherit its memory as a peak.
-        started = time.perf_counter()
-        done = subprocess.run(
-            ["time", "--format=%M", *self.command], capture_output=True, text=True, check=False
-        )
-        elapsed = time.perf_counter() - started
-        if done.returncode != 0:
-            sys.exit(f"{self.label} failed:\n{done.stderr}")
-        self.seconds.append(float(done.stdout) if self.times_itself else elapsed)
-        self.peak_mib = max(self.peak_mib, int(done.stderr.split()[-1]) / 1024)
 
 
 class Bench:
@@ -55,7 +28,7 @@ class Bench:
         return Variant(FLOOR, [self.copier, source, self.target])
 
     def ours(self, command: str, source: Path, *options: str) -> Variant:
-        output: Command = [] if command == "info" else ["-o", self.target]
+        output: Command = [] if command == "info" else ["-o", self.target, "--no-history"]
         label = f"`{' '.join([command, *options])}`"
         return Variant(label, [ONNXSCOPE, command, source, *output, *options])
 
@@ -85,7 +58,11 @@ class Bench:
     def heavy(self) -> None:
         source = write_model(self.folder / "heavy.onnx", 40, 3072)
         split = self.folder / "split.onnx"
-        subprocess.run([ONNXSCOPE, "split", source, "-o", split], check=True, capture_output=True)
+        subprocess.run(
+            [ONNXSCOPE, "split", source, "-o", split, "--no-history"],
+            check=True,
+            capture_output=True,
+        )
         self.compare(
             "40 weights, 1440 MiB",
             [

@@ -21,10 +21,10 @@ private slots:
         VariantTimings protobuf = timed({.tool = Tool::Protobuf}, {2, 2.1, 1.9});
         for (TimedRun& run : protobuf.runs) run.seconds[Phase::Load] = 3;
         const Standings standings = rank({protobuf, timed(withThreads(2), {1.1, 0.9, 1})});
-        QCOMPARE(
-            standings.verdict,
-            "Flushed to disk, “External data, 2 threads” is fastest, at 1.00 s: 5.0× as fast as "
-            "“protobuf: parse all, write all”, mostly through less time loading."s);
+        QCOMPARE(standings.verdict,
+                 "Flushed to disk, onnxscope's “External data, 2 threads” is fastest, at 1.00 s: "
+                 "5.0× as fast as "
+                 "“protobuf: parse all, write all”, mostly through less time loading."s);
         const Standing& best = standings.groups[0].rows[0];
         QCOMPARE(std::tuple(best.fastest, best.median(), best.slowest), std::tuple(0.9, 1.0, 1.1));
     }

@@ -1,4 +1,4 @@
-add_library(onnxscope_test_support STATIC files.cpp model_builder.cpp reference.cpp)
+add_library(onnxscope_test_support STATIC decoder_builder.cpp files.cpp model_builder.cpp reference.cpp)
 target_link_libraries(onnxscope_test_support PUBLIC onnxscope_core onnxscope_onnx)
 
 if(ONNXSCOPE_SANITIZERS)

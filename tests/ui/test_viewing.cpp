@@ -32,7 +32,7 @@ onnx::ModelProto tallModel() {
 }
 
 Box boxOfNode(DocumentPage& page, int node) {
-    const Scene& scene = *page.document().scene();
+    const Scene& scene = *page.navigator().scene();
     return scene.layout.boxes[scene.cardOfNode[node]];
 }
 
@@ -144,11 +144,11 @@ private slots:
             return boxOfNode(page, node).touches(view.camera().area(view.size()));
         };
         QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, {10, 5});
-        QVERIFY(view.highlight().cards == std::set{page.document().scene()->cardOfNode[5]});
+        QVERIFY(view.look().litCards == std::vector{page.navigator().scene()->cardOfNode[5]});
         QVERIFY(!isInView(39));
         QTest::keyClick(&table, Qt::Key_End, Qt::ControlModifier);
         QVERIFY(page.document().selection() == Selection::tensor(39));
-        QVERIFY(isInView(39));
+        QTRY_VERIFY(isInView(39));
     }
 
     void propertyLinksCanBeFollowedByKeyboard() {
@@ -158,7 +158,7 @@ private slots:
         driver.visible<PropertiesPanel>().setFocus();
         driver.press(Qt::Key_Tab);
         driver.press(Qt::Key_Return);
-        QVERIFY(page.document().selection() == Selection::node(30));
+        QTRY_VERIFY(page.document().selection() == Selection::node(30));
     }
 
     void dragPansAndWheelZoomsAboutTheCursor() {
@@ -180,7 +180,7 @@ private slots:
 
         driver.press(Qt::Key_0, Qt::ControlModifier);
         const Box area = view.camera().area(view.size());
-        QVERIFY(area.united(page.document().scene()->bounds()) == area);
+        QVERIFY(area.united(page.navigator().scene()->bounds) == area);
     }
 
     void tableSortsFiltersAndTotals() {

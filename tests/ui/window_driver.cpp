@@ -105,7 +105,7 @@ void WindowDriver::drop(ui::DropTarget target, const std::vector<Path>& files) {
 ui::DocumentPage& WindowDriver::openAndDraw(const Path& file) {
     drop(ui::DropTarget::Open, {file});
     ui::DocumentPage& page = *window->currentPage();
-    waitUntil([&] { return page.document().scene() != nullptr; }, "the graph");
+    waitUntil([&] { return page.navigator().scene() != nullptr; }, "the graph");
     QCoreApplication::processEvents();
     return page;
 }

@@ -24,6 +24,14 @@ QString notesOn(const Standings& standings) {
             "Whiskers span the fastest to the slowest run. Bold rows cannot be told from the "
             "fastest.");
     }
+    const auto isOurs = [](const Standing& row) {
+        return row.timed.variant.tool == Tool::Onnxscope;
+    };
+    if (standings.bestOfOurs() != nullptr && !std::ranges::all_of(first.rows, isOurs)) {
+        notes << ChartSheet::tr(
+            "Rows that name no tool are onnxscope's, which streams the weights and never loads "
+            "them.");
+    }
     if (first.isByRate)
         notes << ChartSheet::tr(
             "These saves differ in size, so they are ranked by bytes a second.");

@@ -1,10 +1,25 @@
 #include "ui/document/document.h"
 
 #include <algorithm>
+#include <future>
+#include <thread>
 
-#include "ui/graph/card_fonts.h"
+#include "core/model/operator_schema.h"
 
 namespace onnxscope::ui {
+namespace {
+
+std::shared_ptr<const Snapshot> takeSnapshot(const SaveSource& source, const Job& job) {
+    const std::jthread preloading(preloadOperatorSchemas);
+    const SaveSource loaded = source.loaded(job);
+    auto summary = std::async(std::launch::async, [&] { return summarize(*loaded.model); });
+    auto main = std::make_shared<const ScopeGraph>(loaded.model, 0, job);
+    return std::make_shared<const Snapshot>(Snapshot{loaded.model, loaded.loadSeconds,
+                                                     std::move(main), summary.get(),
+                                                     findDataProblems(*loaded.model)});
+}
+
+}  // namespace
 
 Document::Document(Path path, LoadOptions options, QObject* parent)
     : QObject(parent), path_(std::move(path)), options_(std::move(options)) {
@@ -14,6 +29,11 @@ Document::Document(Path path, LoadOptions options, QObject* parent)
     connect(&watchTimer_, &QTimer::timeout, this, &Document::lookForChanges);
     watchTimer_.start(kWatchMilliseconds);
     load();
+}
+
+Document::~Document() {
+    graph_.reset();
+    JobRunner::discard(std::move(snapshot_));
 }
 
 SaveSource Document::saveSource() const {
@@ -41,18 +61,12 @@ void Document::reload() {
 
 void Document::load() {
     watcher_.abandon();
-    loader_.start(
-        [source = SaveSource{path_, options_}](const Job& job) {
-            const SaveSource loaded = source.loaded(job);
-            const Model& model = *loaded.model;
-            return std::make_shared<const Snapshot>(Snapshot{loaded.model, loaded.loadSeconds,
-                                                             indexGraph(model, 0), summarize(model),
-                                                             findDataProblems(model)});
-        },
-        [this](Outcome<std::shared_ptr<const Snapshot>> outcome) {
-            if (outcome.error) fail(*outcome.error);
-            if (outcome.value) adopt(std::move(*outcome.value));
-        });
+    loader_.start([source = SaveSource{path_, options_}](
+                      const Job& job) { return takeSnapshot(source, job); },
+                  [this](Outcome<std::shared_ptr<const Snapshot>> outcome) {
+                      if (outcome.error) fail(*outcome.error);
+                      if (outcome.value) adopt(std::move(*outcome.value));
+                  });
 }
 
 void Document::loadWith(LoadOptions options) {
@@ -61,44 +75,37 @@ void Document::loadWith(LoadOptions options) {
 }
 
 void Document::adopt(std::shared_ptr<const Snapshot> snapshot) {
-    snapshot_ = std::move(snapshot);
-    scene_.reset();
+    checker_.abandon();
+    graph_ = snapshot ? snapshot->main : nullptr;
+    JobRunner::discard(std::exchange(snapshot_, std::move(snapshot)));
+    if (snapshot_) error_.reset();
+    isChecked_ = false;
     findings_.clear();
-    error_.reset();
     changedFile_.reset();
     selection_ = {};
-    analyser_.start(
-        [shown = snapshot_, textWidth = cardFonts().textWidth](const Job& job) {
-            return std::make_shared<const Scene>(
-                buildScene(*shown->model, shown->graph, textWidth, job));
-        },
-        [this](Outcome<std::shared_ptr<const Scene>> outcome) {
-            if (outcome.error) fail(*outcome.error);
-            if (!outcome.value) return;
-            scene_ = std::move(*outcome.value);
-            check();
-            emit sceneChanged();
-        });
     emit loadEnded();
+}
+
+void Document::showGraph(ScopeGraphPtr graph, Selection selection) {
+    if (graph == graph_) return select(selection);
+    graph_ = std::move(graph);
+    selection_ = selection;
+    emit selectionChanged();
 }
 
 void Document::check() {
-    analyser_.start([model = snapshot_->model](const Job& job) { return checkModel(*model, job); },
-                    [this](Outcome<std::vector<Finding>> outcome) {
-                        if (!outcome.value || outcome.value->empty()) return;
-                        findings_ = std::move(*outcome.value);
-                        emit checked();
-                    });
+    if (!snapshot_ || std::exchange(isChecked_, true)) return;
+    checker_.start([model = snapshot_->model](const Job& job) { return checkModel(*model, job); },
+                   [this](Outcome<std::vector<Finding>> outcome) {
+                       if (!outcome.value || outcome.value->empty()) return;
+                       findings_ = std::move(*outcome.value);
+                       emit checked();
+                   });
 }
 
 void Document::fail(const Error& error) {
-    analyser_.abandon();
-    snapshot_.reset();
-    scene_.reset();
-    changedFile_.reset();
-    selection_ = {};
     error_ = error;
-    emit loadEnded();
+    adopt(nullptr);
 }
 
 void Document::lookForChanges() {

@@ -9,7 +9,7 @@
 #include "core/analysis/selection.h"
 #include "core/analysis/storage_findings.h"
 #include "core/analysis/summary.h"
-#include "core/layout/scene.h"
+#include "core/modules/scope_graph.h"
 #include "ui/jobs/save_queue.h"
 
 namespace onnxscope::ui {
@@ -18,7 +18,7 @@ namespace onnxscope::ui {
 struct Snapshot {
     ModelPtr model;
     double loadSeconds = 0;
-    GraphIndex graph;
+    ScopeGraphPtr main;
     ModelSummary summary;
     std::vector<DataProblem> dataProblems;
 };
@@ -30,13 +30,15 @@ class Document : public QObject {
 public:
     Document(Path path, LoadOptions options, QObject* parent = nullptr);
 
+    ~Document() override;
+
     const Path& path() const { return path_; }
     /// Null until the first load ends, and after a failed one.
     const std::shared_ptr<const Snapshot>& snapshot() const { return snapshot_; }
-    /// Null until the snapshot's graph is laid out.
-    const std::shared_ptr<const Scene>& scene() const { return scene_; }
+    /// The graph, subgraph or function that is shown, which the selection refers to.
+    const ScopeGraphPtr& graph() const { return graph_; }
     const std::optional<Error>& error() const { return error_; }
-    /// Empty until the check that follows the layout has run.
+    /// Empty until `check` has run.
     const std::vector<Finding>& findings() const { return findings_; }
     /// A file that has changed on disk since the snapshot was taken.
     const std::optional<Path>& changedFile() const { return changedFile_; }
@@ -45,6 +47,12 @@ public:
 
     Selection selection() const { return selection_; }
     void select(Selection selection);
+    void showGraph(ScopeGraphPtr graph, Selection selection);
+    /// Looks for findings, once for each snapshot. It waits for this so that the picture comes
+    /// first.
+    void check();
+    /// Gives the model up, for a reason that the user is shown.
+    void fail(const Error& error);
 
     void reload();
     const LoadOptions& loadOptions() const { return options_; }
@@ -54,7 +62,6 @@ signals:
     void loadProgressed(const onnxscope::Progress& progress);
     /// A new snapshot, or an error.
     void loadEnded();
-    void sceneChanged();
     /// The check has found something.
     void checked();
     void changedOnDisk();
@@ -63,21 +70,19 @@ signals:
 private:
     void load();
     void adopt(std::shared_ptr<const Snapshot> snapshot);
-    void check();
-    void fail(const Error& error);
     void lookForChanges();
 
     Path path_;
     LoadOptions options_;
     std::shared_ptr<const Snapshot> snapshot_;
-    std::shared_ptr<const Scene> scene_;
+    ScopeGraphPtr graph_;
+    bool isChecked_ = false;
     std::vector<Finding> findings_;
     std::optional<Error> error_;
     std::optional<Path> changedFile_;
     Selection selection_;
     JobRunner loader_;
-    /// Lays out, then checks.
-    JobRunner analyser_;
+    JobRunner checker_;
     JobRunner watcher_;
     QTimer watchTimer_;
 };

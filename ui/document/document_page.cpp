@@ -7,6 +7,7 @@
 #include "core/base/units.h"
 #include "ui/document/data_remedies.h"
 #include "ui/document/properties_panel.h"
+#include "ui/graph/graph_pane.h"
 #include "ui/graph/graph_view.h"
 #include "ui/theme/theme.h"
 #include "ui/weights/tensor_table.h"
@@ -14,6 +15,7 @@
 #include "ui/widgets/notice.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/widgets/progress_bar.h"
+#include "ui/window/settings.h"
 
 namespace onnxscope::ui {
 namespace {
@@ -34,7 +36,8 @@ QSplitter* splitter(Qt::Orientation orientation, QWidget* first, QWidget* second
 
 DocumentPage::DocumentPage(const Path& path, const LoadOptions& options)
     : document_(new Document(path, options, this)),
-      graphView_(new GraphView(*document_)),
+      navigator_(new GraphNavigator(*document_, settings::graphSettings(), this)),
+      graphPane_(new GraphPane(*document_, *navigator_)),
       table_(new TensorTable(*document_)),
       loadingPage_(new MessagePage),
       errorPage_(new MessagePage(icon("error", &Theme::error))),
@@ -51,11 +54,18 @@ DocumentPage::DocumentPage(const Path& path, const LoadOptions& options)
     addWidget(errorPage_);
     addWidget(views_);
     connect(document_, &Document::loadEnded, this, &DocumentPage::showState);
+    connect(navigator_, &GraphNavigator::sceneChanged, document_, [this] {
+        if (navigator_->scene()) document_->check();
+    });
     connect(document_, &Document::checked, this, [this] {
         // Whatever is there already is more urgent, and the user may be about to click it.
         if (notices_->isEmpty()) showNotices();
     });
     connect(document_, &Document::changedOnDisk, this, &DocumentPage::showNotices);
+}
+
+GraphView& DocumentPage::graphView() {
+    return graphPane_->view();
 }
 
 void DocumentPage::focusFilter() {
@@ -68,9 +78,14 @@ QWidget* DocumentPage::createViews() {
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addLayout(notices_);
-    QWidget* side = splitter(Qt::Vertical, table_, new PropertiesPanel(*document_), 56);
-    column->addWidget(splitter(Qt::Horizontal, graphView_, side, 47), 1);
-    views->setFocusProxy(graphView_);
+    auto* properties = new PropertiesPanel(*document_);
+    connect(properties, &PropertiesPanel::linkFollowed, this, [this](const Property& property) {
+        property.link ? navigator_->goTo(navigator_->trail().back(), *property.link)
+                      : navigator_->enter(property.scope);
+    });
+    QWidget* side = splitter(Qt::Vertical, table_, properties, 48);
+    column->addWidget(splitter(Qt::Horizontal, graphPane_, side, 54), 1);
+    views->setFocusProxy(graphPane_);
     return views;
 }
 
@@ -83,7 +98,7 @@ void DocumentPage::showState() {
     showNotices();
     const bool isFirst = currentWidget() != views_;
     setCurrentWidget(views_);
-    if (isFirst && isVisible()) graphView_->setFocus();
+    if (isFirst && isVisible()) graphPane_->setFocus();
 }
 
 void DocumentPage::showNotices() {

@@ -8,6 +8,8 @@ class QVBoxLayout;
 
 namespace onnxscope::ui {
 
+class GraphNavigator;
+class GraphPane;
 class GraphView;
 class MessagePage;
 class Notice;
@@ -21,7 +23,9 @@ public:
     DocumentPage(const Path& path, const LoadOptions& options);
 
     Document& document() { return *document_; }
-    GraphView& graphView() { return *graphView_; }
+    GraphNavigator& navigator() { return *navigator_; }
+    GraphPane& graphPane() { return *graphPane_; }
+    GraphView& graphView();
     void focusFilter();
 
 private:
@@ -33,7 +37,8 @@ private:
     Notice* createDataNotice(const DataProblem& problem, std::size_t moreFiles);
 
     Document* document_;
-    GraphView* graphView_;
+    GraphNavigator* navigator_;
+    GraphPane* graphPane_;
     TensorTable* table_;
     MessagePage* loadingPage_;
     MessagePage* errorPage_;

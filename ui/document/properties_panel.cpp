@@ -2,7 +2,6 @@
 
 #include <QEvent>
 
-#include "core/analysis/properties.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/focus_ring.h"
 #include "ui/widgets/plain_text.h"
@@ -29,8 +28,9 @@ PropertiesPanel::PropertiesPanel(Document& document) : document_(document) {
     QTextBrowser::document()->setDefaultStyleSheet("td { padding: 2px 6px 2px 0 }");
     connect(&document, &Document::loadEnded, this, &PropertiesPanel::refresh);
     connect(&document, &Document::selectionChanged, this, &PropertiesPanel::refresh);
-    connect(this, &QTextBrowser::anchorClicked, this,
-            [this](const QUrl& url) { document_.select(links_.at(url.path().toUInt())); });
+    connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& url) {
+        emit linkFollowed(Property(links_.at(url.path().toUInt())));
+    });
 }
 
 void PropertiesPanel::changeEvent(QEvent* event) {
@@ -41,8 +41,8 @@ void PropertiesPanel::changeEvent(QEvent* event) {
 void PropertiesPanel::refresh() {
     const auto& snapshot = document_.snapshot();
     if (!snapshot) return;
-    const PropertySheet sheet = describeSelection(*snapshot->model, snapshot->summary,
-                                                  snapshot->graph, document_.selection());
+    const PropertySheet sheet =
+        describeSelection(*document_.graph(), snapshot->summary, document_.selection());
     links_.clear();
     QString html = "<p><span style='font-size:large; font-weight:600'>" + escaped(sheet.title) +
                    "</span>&nbsp;&nbsp;" + muted(sheet.kind) +
@@ -52,12 +52,18 @@ void PropertiesPanel::refresh() {
             html += "<tr><td colspan='2' style='padding-top:10px; font-weight:600'>" +
                     escaped(section.title) + "</td></tr>";
         }
+        for (const std::string& paragraph : section.paragraphs) {
+            const char* style =
+                paragraph.starts_with(' ') ? "white-space:pre-wrap; font-family:monospace" : "";
+            html += QString("<tr><td colspan='2' style='%1'>").arg(style) + escaped(paragraph) +
+                    "</td></tr>";
+        }
         for (const Property& property : section.properties) {
             QString value = escaped(property.value);
-            if (property.link) {
+            if (property.link || property.scope != kNone) {
                 value = "<a style='text-decoration:none; color:" + theme().accent.name() +
                         "' href='" + QString::number(links_.size()) + "'>" + value + "</a>";
-                links_.push_back(*property.link);
+                links_.push_back(property);
             }
             html += "<tr><td width='24%'>" + muted(property.name) + "</td><td width='76%'>" +
                     value + " &nbsp;" + muted(property.detail) + "</td></tr>";

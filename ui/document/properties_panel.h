@@ -4,6 +4,7 @@
 
 #include <QTextBrowser>
 
+#include "core/analysis/properties.h"
 #include "ui/document/document.h"
 
 namespace onnxscope::ui {
@@ -15,6 +16,9 @@ class PropertiesPanel : public QTextBrowser {
 public:
     explicit PropertiesPanel(Document& document);
 
+signals:
+    void linkFollowed(const onnxscope::Property& property);
+
 protected:
     void changeEvent(QEvent* event) override;
 
@@ -22,7 +26,7 @@ private:
     void refresh();
 
     Document& document_;
-    std::vector<Selection> links_;
+    std::vector<Property> links_;
 };
 
 }  // namespace onnxscope::ui

@@ -4,15 +4,13 @@
 #include <cmath>
 
 #include <QApplication>
-#include <QBoxLayout>
-#include <QFrame>
 #include <QNativeGestureEvent>
 #include <QPainter>
-#include <QToolButton>
 #include <QToolTip>
 
 #include "core/analysis/properties.h"
-#include "ui/theme/theme.h"
+#include "ui/graph/framing.h"
+#include "ui/graph/scene_painter.h"
 #include "ui/widgets/focus_ring.h"
 #include "ui/widgets/plain_text.h"
 
@@ -21,69 +19,58 @@ namespace {
 
 constexpr double kZoomStep = 1.25;
 constexpr double kLargestZoom = 4;
-constexpr double kMargin = 32;
-
-/// Starts at the entry, as close up as shows the width of the first rows while text is legible.
-Camera openingCamera(const Scene& scene, QSizeF size) {
-    const Box bounds = scene.bounds();
-    const Box& entry = scene.layout.boxes[scene.entryCard];
-    const double top = entry.top - bounds.top < size.height() / 2 ? bounds.top : entry.top;
-    Box firstRows = entry;
-    scene.cardIndex.query({bounds.left, top, bounds.right, top + size.height()}, 0,
-                          [&](int, const Box& box) { firstRows = firstRows.united(box); });
-
-    constexpr double kSmallestLegibleZoom = 0.6;
-    const double zoom =
-        std::clamp((size.width() - kMargin) / firstRows.width(), kSmallestLegibleZoom, 1.0);
-    const double width = size.width() / zoom;
-    const double left =
-        std::min(std::max(firstRows.centre().x - width / 2, entry.right + kMargin - width),
-                 entry.left - kMargin);
-    return {{left, top - std::max(kMargin, (size.height() / zoom - bounds.height()) / 2)}, zoom};
-}
+constexpr double kKeyStep = 60;
 
 }  // namespace
 
-GraphView::GraphView(Document& document) : document_(document) {
+GraphView::GraphView(Document& document, GraphNavigator& navigator)
+    : document_(document), navigator_(navigator) {
     setAccessibleName(tr("Graph"));
     setFocusPolicy(Qt::StrongFocus);
     setAttribute(Qt::WA_OpaquePaintEvent);
     setMouseTracking(true);
     setMinimumSize(240, 160);
-    addZoomButtons();
     new FocusRing(this);
-    connect(&document, &Document::loadEnded, this, &GraphView::followSelection);
-    connect(&document, &Document::selectionChanged, this, &GraphView::followSelection);
-    connect(&document, &Document::sceneChanged, this, [this] {
-        // After a reload the user stays where they were, if that is still on the graph.
-        if (!document_.scene()->bounds().touches(camera_.area(size()))) cameraWasMoved_ = false;
-        showEntry();
-        followSelection();
-    });
+    connect(&document, &Document::selectionChanged, this, &GraphView::updateLook);
+    connect(&navigator, &GraphNavigator::sceneChanged, this, &GraphView::takeScene);
 }
 
-void GraphView::addZoomButtons() {
-    auto* frame = new QFrame;
-    frame->setProperty("role", "floating");
-    frame->setCursor(Qt::ArrowCursor);
-    auto* row = new QHBoxLayout(frame);
-    row->setContentsMargins(2, 2, 2, 2);
-    row->setSpacing(0);
-    const auto add = [&](const char* name, const QString& text, void (GraphView::*action)()) {
-        auto* button = new QToolButton;
-        button->setIcon(icon(name, &Theme::muted));
-        button->setText(text);
-        button->setToolTip(text);
-        button->setFocusPolicy(Qt::NoFocus);  // Each has a key and a menu item.
-        connect(button, &QToolButton::clicked, this, action);
-        row->addWidget(button);
-    };
-    add("zoom-out", tr("Zoom out"), &GraphView::zoomOut);
-    add("zoom-in", tr("Zoom in"), &GraphView::zoomIn);
-    add("fit", tr("Fit the whole graph"), &GraphView::zoomToFit);
-    auto* corner = new QVBoxLayout(this);
-    corner->setContentsMargins(kSpaceL, kSpaceL, kSpaceL, kSpaceL);
-    corner->addWidget(frame, 0, Qt::AlignLeft | Qt::AlignBottom);
+void GraphView::takeScene(const Aim& aim, const Scene* before) {
+    updateLook();
+    if (scene() == nullptr) return;
+    const bool isNew = before != scene();
+    if (aim.kind == Aim::Kind::Restore) return setCamera(aim.camera);
+    const bool isAtEntry = !cameraWasMoved_ && aim.target == Selection();
+    if (aim.kind == Aim::Kind::Entry || before == nullptr || isAtEntry) {
+        showEntry();
+    } else if (isNew) {
+        setCamera(anchoredCamera(*before, *scene(), aim.target, camera_, size()));
+    }
+    if (aim.kind == Aim::Kind::Centre || aim.kind == Aim::Kind::Reveal) {
+        reveal(aim.target, aim.kind == Aim::Kind::Reveal && !isNew);
+    }
+}
+
+void GraphView::updateLook() {
+    look_ = {.byWeight = navigator_.settings().byWeight, .dimming = navigator_.dimming()};
+    // For a moment, the document is ahead of the scene.
+    if (scene() != nullptr && scene()->graph == document_.graph())
+        look_.light(*scene(), document_.selection());
+    update();
+}
+
+void GraphView::showEntry() {
+    if (scene() != nullptr) setCamera(openingCamera(*scene(), size()));
+    cameraWasMoved_ = false;
+}
+
+void GraphView::reveal(Selection selection, bool onlyIfHidden) {
+    const int home = homeOfSelection(*scene(), selection);
+    const auto isSeen = [this](int card) { return isInView(*scene(), card, camera_, size()); };
+    if (home == kNone ||
+        (onlyIfHidden && (isSeen(home) || std::ranges::any_of(look_.litCards, isSeen))))
+        return;
+    setCamera(revealingCamera(*scene(), home, camera_, size()));
 }
 
 void GraphView::zoomIn() {
@@ -99,23 +86,17 @@ void GraphView::zoomToActualSize() {
 }
 
 void GraphView::zoomToFit() {
-    if (!document_.scene()) return;
-    const Point centre = document_.scene()->bounds().centre();
-    const double zoom = fittingZoom();
-    setCamera({{centre.x - width() / zoom / 2, centre.y - height() / zoom / 2}, zoom});
+    if (scene() != nullptr) setCamera(fittingCamera(*scene(), size()));
 }
 
-double GraphView::fittingZoom() const {
-    const Box bounds = document_.scene()->bounds();
-    return std::min({1.0, (width() - 2 * kMargin) / std::max(bounds.width(), 1.0),
-                     (height() - 2 * kMargin) / std::max(bounds.height(), 1.0)});
+void GraphView::centreOn(Point point) {
+    setCamera(Camera::showing(point, rect().center(), camera_.zoom));
 }
 
 void GraphView::zoomAbout(QPointF pixel, double zoom) {
-    if (!document_.scene()) return;
-    zoom = std::clamp(zoom, fittingZoom() / 2, kLargestZoom);
-    const Point fixed = camera_.toScene(pixel);
-    setCamera({{fixed.x - pixel.x() / zoom, fixed.y - pixel.y() / zoom}, zoom});
+    if (scene() == nullptr) return;
+    zoom = std::clamp(zoom, fittingCamera(*scene(), size()).zoom / 2, kLargestZoom);
+    setCamera(Camera::showing(camera_.toScene(pixel), pixel, zoom));
 }
 
 void GraphView::panBy(QPointF pixels) {
@@ -123,107 +104,35 @@ void GraphView::panBy(QPointF pixels) {
 }
 
 void GraphView::setCamera(Camera camera) {
-    if (!document_.scene()) return;
+    if (scene() == nullptr) return;
     // Some of the graph always stays in view, and the origin stays on a whole pixel.
-    const Box bounds = document_.scene()->bounds();
+    const Box& bounds = scene()->bounds;
     const auto settle = [zoom = camera.zoom](double origin, double from, double to, int pixels) {
-        return std::round(
-                   std::clamp(origin * zoom, from * zoom - pixels + kMargin, to * zoom - kMargin)) /
+        return std::round(std::clamp(origin * zoom, from * zoom - pixels + kViewMargin,
+                                     to * zoom - kViewMargin)) /
                zoom;
     };
     camera_ = {{settle(camera.origin.x, bounds.left, bounds.right, width()),
                 settle(camera.origin.y, bounds.top, bounds.bottom, height())},
                camera.zoom};
     cameraWasMoved_ = true;
+    navigator_.noteCamera(camera_);
     update();
+    emit cameraMoved();
 }
 
-void GraphView::showEntry() {
-    const auto& scene = document_.scene();
-    if (cameraWasMoved_ || !scene || scene->entryCard == kNone) return;
-    setCamera(openingCamera(*scene, size()));
-    cameraWasMoved_ = false;
-}
-
-void GraphView::followSelection() {
-    highlight_ = {};
-    update();
-    const auto& scene = document_.scene();
-    if (!scene) return;
-    const Snapshot& snapshot = *document_.snapshot();
-    const Selection selection = document_.selection();
-    for (const int node : nodesOfSelection(*snapshot.model, snapshot.graph, selection)) {
-        if (scene->cardOfNode[node] != kNone) highlight_.cards.insert(scene->cardOfNode[node]);
-    }
-    if (selection.kind == Selection::Kind::Tensor) highlight_.tensor = selection.index;
-    if (selection.kind == Selection::Kind::Value) {
-        highlight_.value = selection.index;
-        for (int card = 0; std::cmp_less(card, scene->cards.size()); ++card) {
-            if (scene->cards[card].value == selection.index) highlight_.cards.insert(card);
-        }
-    }
-
-    if (pressedAt_) return;  // What was just clicked is in view.
-    const Box area = camera_.area(size());
-    const auto isInView = [&](int card) {
-        return Box::around(scene->layout.boxes[card].centre()).touches(area);
-    };
-    std::set<int> targets = highlight_.cards;
-    if (highlight_.value != kNone) targets.insert(scene->cardOfValue[highlight_.value]);
-    targets.erase(kNone);
-    if (!targets.empty() && std::ranges::none_of(targets, isInView)) reveal(*targets.begin());
-}
-
-void GraphView::reveal(int card) {
-    const Point centre = document_.scene()->layout.boxes[card].centre();
-    const double zoom = camera_.zoom < 0.75 ? 1 : camera_.zoom;
-    setCamera({{centre.x - width() / zoom / 2, centre.y - height() / zoom / 2}, zoom});
-}
-
-GraphView::Hit GraphView::hitAt(QPointF pixel) const {
-    using namespace card_metrics;
-    const auto& scene = document_.scene();
-    if (!scene) return {};
-    const Point point = camera_.toScene(pixel);
-    Hit hit;
-    scene->cardIndex.query(Box::around(point), 0, [&](int card, const Box&) {
-        if (scene->layout.boxes[card].touches(Box::around(point))) hit.card = card;
-    });
-    if (hit.card != kNone) {
-        const Card& card = scene->cards[hit.card];
-        hit.selection =
-            card.node != kNone ? Selection::node(card.node) : Selection::value(card.value);
-        const double below =
-            point.y - scene->layout.boxes[hit.card].top - kTitleHeight - kRowPadding;
-        const auto row = static_cast<int>(std::floor(below / kRowHeight));
-        if (row >= 0 && row < card.rowCount && scene->rowsOf(card)[row].tensor != kNone) {
-            hit.selection = Selection::tensor(scene->rowsOf(card)[row].tensor);
-        }
-        return hit;
-    }
-
-    const double reach = std::min(4 / camera_.zoom, 20.0);
-    const Box near = Box::around(point, reach);
-    QPainterPathStroker stroker;
-    stroker.setWidth(2 * reach);
-    scene->edgeIndex.query(near, 0, [&](int edge, const Box&) {
-        if (hit.selection == Selection() &&
-            stroker.createStroke(edgePath(*scene, edge, near)).contains(QPointF(reach, reach))) {
-            hit.selection = Selection::value(scene->edges[edge].value);
-        }
-    });
-    return hit;
+Hit GraphView::hitAt(QPointF pixel) const {
+    return scene() != nullptr ? ui::hitAt(*scene(), camera_, pixel) : Hit();
 }
 
 QString GraphView::toolTipFor(const Hit& hit) const {
     if (hit.selection == Selection()) return {};
-    const Snapshot& snapshot = *document_.snapshot();
-    const PropertySheet sheet =
-        describeSelection(*snapshot.model, snapshot.summary, snapshot.graph, hit.selection);
+    const PropertySheet sheet = describeSelection(*scene()->graph, document_.snapshot()->summary,
+                                                  hit.selection, Detail::Brief);
     constexpr int kLongestLine = 120;
     QString text = toQt(sheet.title).left(kLongestLine);
-    if (!sheet.sections.empty() && sheet.sections[0].title.empty()) {
-        for (const Property& property : sheet.sections[0].properties) {
+    for (const PropertySection& section : sheet.sections) {
+        for (const Property& property : section.properties) {
             text += '\n' + toQt(property.name + ": " + property.value).left(kLongestLine);
         }
     }
@@ -231,39 +140,36 @@ QString GraphView::toolTipFor(const Hit& hit) const {
 }
 
 bool GraphView::event(QEvent* event) {
+    if (event->type() == QEvent::StyleChange) updateLook();
     if (event->type() == QEvent::ToolTip) {
         const auto* help = static_cast<QHelpEvent*>(event);
         QToolTip::showText(help->globalPos(), toolTipFor(hitAt(help->pos())), this);
         return true;
     }
-    if (event->type() == QEvent::NativeGesture) {
-        const auto* gesture = static_cast<QNativeGestureEvent*>(event);
-        if (gesture->gestureType() == Qt::ZoomNativeGesture) {
-            zoomAbout(gesture->position(), camera_.zoom * (1 + gesture->value()));
-            return true;
-        }
-    }
-    return QWidget::event(event);
+    if (event->type() != QEvent::NativeGesture) return QWidget::event(event);
+    const auto* gesture = static_cast<QNativeGestureEvent*>(event);
+    if (gesture->gestureType() == Qt::ZoomNativeGesture)
+        zoomAbout(gesture->position(), camera_.zoom * (1 + gesture->value()));
+    if (gesture->gestureType() == Qt::PanNativeGesture) panBy(gesture->delta());
+    return true;
 }
 
 void GraphView::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.fillRect(rect(), theme().canvas);
-    const auto& scene = document_.scene();
-    if (scene) paintScene(painter, *scene, camera_, size(), highlight_);
-    if (!scene || scene->cards.empty()) {
+    if (scene() != nullptr) paintScene(painter, *scene(), camera_, size(), look_);
+    if (scene() == nullptr || scene()->cards.empty()) {
         painter.setPen(theme().muted);
-        painter.drawText(rect(), Qt::AlignCenter,
-                         scene ? tr("This graph has no nodes.") : tr("Laying out the graph…"));
+        painter.drawText(
+            rect(), Qt::AlignCenter,
+            scene() != nullptr ? tr("There are no nodes to show.") : tr("Laying out the graph…"));
     }
-    if (scene) emit painted();
+    if (scene() != nullptr) emit painted();
 }
 
 void GraphView::resizeEvent(QResizeEvent* event) {
-    if (cameraWasMoved_ && event->oldSize().isValid()) {
-        panBy(QPointF((width() - event->oldSize().width()) / 2.0, 0));
-    }
-    showEntry();
+    if (!cameraWasMoved_) return showEntry();
+    if (event->oldSize().isValid()) panBy(QPointF((width() - event->oldSize().width()) / 2.0, 0));
 }
 
 void GraphView::wheelEvent(QWheelEvent* event) {
@@ -273,34 +179,73 @@ void GraphView::wheelEvent(QWheelEvent* event) {
                   camera_.zoom * std::pow(kZoomStep, event->angleDelta().y() / kNotch));
         return;
     }
+    const bool isWheel = event->pixelDelta().isNull() && event->angleDelta().x() == 0;
     const QPointF delta =
         event->pixelDelta().isNull() ? QPointF(event->angleDelta()) * 0.75 : event->pixelDelta();
-    panBy(event->modifiers().testFlag(Qt::ShiftModifier) ? delta.transposed() : delta);
+    // A wheel follows the flow, where a touchpad follows the fingers.
+    const bool followsFlow = isWheel && scene() != nullptr && scene()->horizontal;
+    panBy(event->modifiers().testFlag(Qt::ShiftModifier) != followsFlow ? delta.transposed()
+                                                                        : delta);
+}
+
+void GraphView::pressArrow(QPoint direction, Qt::KeyboardModifiers modifiers) {
+    if (modifiers.testFlag(Qt::ShiftModifier) && direction.y() != 0)
+        return direction.y() < 0 ? zoomIn() : zoomOut();
+    const Selection selection = document_.selection();
+    if (scene() == nullptr || selection == Selection() || modifiers.testFlag(Qt::ControlModifier)) {
+        return panBy(-kKeyStep * QPointF(direction));
+    }
+    const auto solid = std::ranges::find_if(
+        look_.litCards, [this](int card) { return scene()->cards[card].kind != CardKind::Stub; });
+    const int from = solid != look_.litCards.end() ? *solid : homeOfSelection(*scene(), selection);
+    if (from == kNone) return;
+    if (scene()->horizontal) direction = direction.transposed();
+    const Step along = direction.y() < 0 ? Step::Upstream : Step::Downstream;
+    const Step across = direction.x() < 0 ? Step::Before : Step::After;
+    const int next = neighbourOf(*scene(), from, direction.y() != 0 ? along : across);
+    if (next == kNone) return;
+    navigator_.selectInPlace(scene()->cards[next].selection());
+    // Scrolls no further than keeps a margin round the card.
+    const Box inner = camera_.area(size()).grown(-std::min(width(), height()) / camera_.zoom / 5);
+    const Point centre = scene()->layout.boxes[next].centre();
+    const Point held{std::clamp(centre.x, inner.left, inner.right),
+                     std::clamp(centre.y, inner.top, inner.bottom)};
+    setCamera(Camera::showing(centre, camera_.toPixel(held), camera_.zoom));
 }
 
 void GraphView::keyPressEvent(QKeyEvent* event) {
-    constexpr double kStep = 60;
+    const bool isHorizontal = scene() != nullptr && scene()->horizontal;
+    const QPointF page =
+        isHorizontal ? QPointF(width() - kKeyStep, 0) : QPointF(0, height() - kKeyStep);
     switch (event->key()) {
-        case Qt::Key_Left: panBy({kStep, 0}); break;
-        case Qt::Key_Right: panBy({-kStep, 0}); break;
-        case Qt::Key_Up: panBy({0, kStep}); break;
-        case Qt::Key_Down: panBy({0, -kStep}); break;
-        case Qt::Key_PageUp: panBy({0, height() - kStep}); break;
-        case Qt::Key_PageDown: panBy({0, kStep - height()}); break;
+        case Qt::Key_Left: return pressArrow({-1, 0}, event->modifiers());
+        case Qt::Key_Right: return pressArrow({1, 0}, event->modifiers());
+        case Qt::Key_Up: return pressArrow({0, -1}, event->modifiers());
+        case Qt::Key_Down: return pressArrow({0, 1}, event->modifiers());
+        case Qt::Key_PageUp: return panBy(page);
+        case Qt::Key_PageDown: return panBy(-page);
         case Qt::Key_Plus:
-        case Qt::Key_Equal: zoomIn(); break;
-        case Qt::Key_Minus: zoomOut(); break;
-        case Qt::Key_Escape: document_.select({}); break;
+        case Qt::Key_Equal: return zoomIn();
+        case Qt::Key_Minus: return zoomOut();
+        case Qt::Key_Return:
+        case Qt::Key_Enter:
+        case Qt::Key_Space: return navigator_.activate(document_.selection());
         case Qt::Key_Home:
-            cameraWasMoved_ = false;
             showEntry();
-            break;
+            if (scene() != nullptr && scene()->entryCard != kNone)
+                navigator_.selectInPlace(scene()->cards[scene()->entryCard].selection());
+            return;
+        case Qt::Key_Escape:
+            if (navigator_.isBusy() && scene() != nullptr) return navigator_.cancel();
+            return navigator_.lineage() ? navigator_.setLineage({}) : navigator_.selectInPlace({});
         default: QWidget::keyPressEvent(event);
     }
 }
 
 void GraphView::mousePressEvent(QMouseEvent* event) {
-    if (event->button() != Qt::RightButton) pressedAt_ = event->position();
+    if (event->button() == Qt::BackButton) navigator_.goBack();
+    if (event->button() == Qt::LeftButton || event->button() == Qt::MiddleButton)
+        pressedAt_ = event->position();
 }
 
 void GraphView::mouseMoveEvent(QMouseEvent* event) {
@@ -317,17 +262,41 @@ void GraphView::mouseMoveEvent(QMouseEvent* event) {
     panBy(moved);
 }
 
+void GraphView::click(const Hit& hit) {
+    const bool isStub = hit.card != kNone && scene()->cards[hit.card].kind == CardKind::Stub;
+    clickActed_ = isStub || hit.isToggle || hit.scope != kNone;
+    if (isStub) return navigator_.goTo(navigator_.trail().back(), hit.selection);
+    navigator_.selectInPlace(hit.selection);
+    if (hit.isToggle) navigator_.toggleGroup(hit.selection.index);
+    if (hit.scope != kNone) navigator_.enter(hit.scope);
+}
+
 void GraphView::mouseReleaseEvent(QMouseEvent* event) {
-    if (pressedAt_ && !isDragging_ && event->button() == Qt::LeftButton) {
-        const Hit hit = hitAt(event->position());
-        document_.select(hit.selection);
-        if (hit.card != kNone && document_.scene()->cards[hit.card].kind == CardKind::Stub) {
-            reveal(document_.scene()->cardOfValue[hit.selection.index]);
-        }
-    }
+    if (pressedAt_ && !isDragging_ && event->button() == Qt::LeftButton)
+        click(hitAt(event->position()));
     pressedAt_.reset();
     isDragging_ = false;
     unsetCursor();
+}
+
+void GraphView::mouseDoubleClickEvent(QMouseEvent* event) {
+    if (event->button() != Qt::LeftButton) return mousePressEvent(event);
+    const Hit hit = hitAt(event->position());
+    if (!clickActed_ && hit.card != kNone)
+        navigator_.activate(scene()->cards[hit.card].selection());
+}
+
+void GraphView::contextMenuEvent(QContextMenuEvent* event) {
+    if (scene() == nullptr) return;
+    if (event->reason() == QContextMenuEvent::Mouse) {
+        const Hit hit = hitAt(event->pos());
+        Selection selection =
+            hit.card != kNone ? scene()->cards[hit.card].selection() : hit.selection;
+        const int group = groupAround(*scene(), camera_.toScene(event->pos()));
+        if (selection == Selection() && group > 0) selection = Selection::group(group);
+        navigator_.selectInPlace(selection);
+    }
+    emit menuRequested(event->globalPos());
 }
 
 }  // namespace onnxscope::ui

@@ -4,8 +4,9 @@
 
 #include <QWidget>
 
-#include "ui/document/document.h"
-#include "ui/graph/scene_painter.h"
+#include "core/layout/navigation.h"
+#include "ui/graph/graph_navigator.h"
+#include "ui/graph/picking.h"
 
 namespace onnxscope::ui {
 
@@ -14,19 +15,23 @@ class GraphView : public QWidget {
     Q_OBJECT
 
 public:
-    explicit GraphView(Document& document);
+    GraphView(Document& document, GraphNavigator& navigator);
 
     const Camera& camera() const { return camera_; }
-    const Highlight& highlight() const { return highlight_; }
+    const Look& look() const { return look_; }
 
     void zoomIn();
     void zoomOut();
     void zoomToActualSize();
     void zoomToFit();
+    void centreOn(Point point);
 
 signals:
     /// Each time that a scene has been drawn.
     void painted();
+    void cameraMoved();
+    /// What was clicked is selected by then.
+    void menuRequested(QPoint globalPosition);
 
 protected:
     bool event(QEvent* event) override;
@@ -37,31 +42,33 @@ protected:
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
 
 private:
-    struct Hit {
-        Selection selection;
-        int card = kNone;
-    };
-
-    void addZoomButtons();
+    const Scene* scene() const { return navigator_.scene().get(); }
+    void takeScene(const Aim& aim, const Scene* before);
+    void updateLook();
     void showEntry();
-    void followSelection();
-    void reveal(int card);
+    void reveal(Selection selection, bool onlyIfHidden);
+    void pressArrow(QPoint direction, Qt::KeyboardModifiers modifiers);
+    void click(const Hit& hit);
     Hit hitAt(QPointF pixel) const;
     QString toolTipFor(const Hit& hit) const;
-    double fittingZoom() const;
     void zoomAbout(QPointF pixel, double zoom);
     void panBy(QPointF pixels);
     void setCamera(Camera camera);
 
     Document& document_;
+    GraphNavigator& navigator_;
     Camera camera_;
     /// Until the user moves it, the camera stays on the graph's entry as the view is resized.
     bool cameraWasMoved_ = false;
-    Highlight highlight_;
+    Look look_;
     std::optional<QPointF> pressedAt_;
     bool isDragging_ = false;
+    /// Whether the last click already did what a double click would.
+    bool clickActed_ = false;
 };
 
 }  // namespace onnxscope::ui

@@ -1,206 +1,246 @@
 #include "ui/graph/scene_painter.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <QPainter>
 
 #include "ui/graph/card_fonts.h"
-#include "ui/theme/theme.h"
+#include "ui/graph/card_painter.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
 namespace {
 
-using namespace card_metrics;
-
-constexpr double kRadius = 6;
 constexpr double kArrowLength = 6.5;
 constexpr double kSmallestZoomForText = 0.4;
-constexpr double kSmallestZoomForShapes = 0.2;
+constexpr double kSmallestZoomForShapes = 0.25;
+constexpr double kDimOpacity = 0.2;
+/// How far a card's shadow, ring or arrowhead reaches beyond its box.
+constexpr double kOverhang = 12;
 
-QColor colourOf(const Card& card) {
-    return card.kind == CardKind::Operator ? theme().colourOf(card.family) : theme().control;
+bool endsInArrow(const Scene& scene, int edge) {
+    return scene.cards[scene.edges[edge].to].kind != CardKind::Frame;
 }
 
-class ScenePainter {
+/// Outer ones first. Those that share a few pixels are left out.
+std::vector<int> framesIn(const Scene& scene, const Box& area, double grain) {
+    std::vector<int> frames;
+    scene.frameIndex.query(area, grain, [&](int frame, const Box& box) {
+        if (std::min(box.width(), box.height()) >= grain) frames.push_back(frame);
+    });
+    std::ranges::sort(frames);
+    for (int& frame : frames) frame = scene.frames[frame];
+    return frames;
+}
+
+/// Paints an area of a scene with its corner at the painter's origin, in the scene's units.
+class DetailPainter {
 public:
-    ScenePainter(QPainter& painter, const Scene& scene, const Camera& camera, QSizeF size,
-                 const Highlight& highlight)
+    DetailPainter(QPainter& painter, const Scene& scene, const Box& area, const Look& look,
+                  bool withText)
         : painter_(painter),
           scene_(scene),
-          camera_(camera),
-          area_(camera.area(size)),
-          highlight_(highlight) {}
+          area_(area),
+          look_(look),
+          cards_(painter, scene, look, withText) {}
 
-    void paintInDetail() {
-        painter_.setRenderHint(QPainter::Antialiasing);
-        // Half a pixel puts lines of whole width on the pixel grid.
-        painter_.translate(0.5, 0.5);
-        painter_.scale(camera_.zoom, camera_.zoom);
-        constexpr double kOverhang = 8;
-        const Box reach{area_.left - kOverhang, area_.top - kOverhang, area_.right + kOverhang,
-                        area_.bottom + kOverhang};
-        std::vector<int> litEdges;
-        scene_.edgeIndex.query(reach, 0, [&](int edge, const Box&) {
-            if (isLit(scene_.edges[edge])) {
-                litEdges.push_back(edge);
-            } else {
-                paintEdge(edge, theme().edge, 1);
-            }
-        });
-        for (const int edge : litEdges) paintEdge(edge, theme().accent, 2);
-        scene_.cardIndex.query(reach, 0, [&](int card, const Box&) { paintCard(card); });
+    std::size_t paintFrames() {
+        const std::vector<int> frames = framesIn(scene_, area_, 0);
+        for (const int card : frames)
+            cards_.paintFrame(card, rectOf(card), {0, 0, area_.width(), area_.height()});
+        return frames.size();
     }
 
-    /// Boxes and hairlines, with whatever shares a few pixels drawn as one mark.
-    void paintFromAfar() {
-        const double grain = 3 / camera_.zoom;
-        QList<QLineF> lines;
-        scene_.edgeIndex.query(area_, grain, [&](int edge, const Box& box) {
-            if (box.height() < grain && box.width() < grain) {
-                lines.append({camera_.toPixel({box.left, box.top}),
-                              camera_.toPixel({box.left, box.bottom})});
-                return;
-            }
-            const std::span<const Point> route = scene_.layout.route(edge);
-            for (std::size_t i = 1; i < route.size(); ++i) {
-                lines.append({camera_.toPixel(route[i - 1]), camera_.toPixel(route[i])});
-            }
+    std::size_t paintEdges() {
+        std::size_t count = 0;
+        std::vector<int> lit;
+        scene_.edgeIndex.query(area_.grown(kOverhang), 0, [&](int edge, const Box&) {
+            ++count;
+            if (look_.isLit(scene_, scene_.edges[edge])) return lit.push_back(edge);
+            dim(look_.isDim(scene_, scene_.edges[edge]));
+            paintEdge(edge, look_.colours.edge, 1);
         });
-        painter_.setPen(QPen(theme().faint, 0));
-        painter_.drawLines(lines);
-        scene_.cardIndex.query(area_, grain, [&](int card, const Box& joint) {
-            const bool isCluster = joint.height() < grain && joint.width() < grain;
-            mark(isCluster ? joint : scene_.layout.boxes[card], 1, colourOf(scene_.cards[card]));
+        dim(false);
+        for (const int edge : lit) paintEdge(edge, look_.colours.accent, 2);
+        return count;
+    }
+
+    std::size_t paintCards() {
+        std::size_t count = 0;
+        scene_.cardIndex.query(area_.grown(kOverhang), 0, [&](int card, const Box&) {
+            ++count;
+            dim(look_.isDim(scene_.cards[card]) && !look_.isLit(card));
+            cards_.paintCard(card, rectOf(card));
         });
-        for (const int card : highlight_.cards) {
-            if (scene_.layout.boxes[card].touches(area_))
-                mark(scene_.layout.boxes[card], 6, theme().accent);
-        }
+        dim(false);
+        return count;
     }
 
 private:
-    void mark(const Box& box, double leastPixels, const QColor& colour) {
-        QRectF rect(0, 0, std::max(leastPixels, box.width() * camera_.zoom),
-                    std::max(leastPixels, box.height() * camera_.zoom));
-        rect.moveCenter(camera_.toPixel(box.centre()));
-        painter_.fillRect(rect, colour);
+    void dim(bool isDim) {
+        if (look_.dimming) painter_.setOpacity(isDim ? kDimOpacity : 1);
     }
 
-    bool isLit(const SceneEdge& edge) const {
-        if (highlight_.value != kNone) return edge.value == highlight_.value;
-        return highlight_.tensor == kNone &&
-               (highlight_.cards.contains(edge.from) || highlight_.cards.contains(edge.to));
+    QRectF rectOf(int card) const {
+        const Box& box = scene_.layout.boxes[card];
+        return {box.left - area_.left, box.top - area_.top, box.width(), box.height()};
     }
-
-    QPointF local(Point point) const { return {point.x - area_.left, point.y - area_.top}; }
 
     void paintEdge(int edge, const QColor& colour, double width) {
-        painter_.strokePath(edgePath(scene_, edge, area_),
-                            QPen(colour, width, Qt::SolidLine, Qt::FlatCap));
+        const QPainterPath path = edgePath(scene_, edge, area_);
+        if (!path.isEmpty())
+            painter_.strokePath(path, QPen(colour, width, Qt::SolidLine, Qt::FlatCap));
         const Point end = scene_.layout.route(edge).back();
-        if (!Box::around(end, kArrowLength).touches(area_)) return;
-        const QPointF tip = local(end);
-        const std::array arrow{tip, tip + QPointF(-3.2, -kArrowLength),
-                               tip + QPointF(3.2, -kArrowLength)};
+        if (!endsInArrow(scene_, edge) || !Box::around(end, kArrowLength).touches(area_)) return;
+        const QPointF tip(end.x - area_.left, end.y - area_.top);
+        const auto wing = [&](double side) {
+            const QPointF back(side, -kArrowLength);
+            return tip + (scene_.horizontal ? back.transposed() : back);
+        };
+        const std::array arrow{tip, wing(-3.2), wing(3.2)};
         painter_.setPen(Qt::NoPen);
         painter_.setBrush(colour);
         painter_.drawConvexPolygon(arrow.data(), arrow.size());
     }
 
-    void paintCard(int index) {
-        const Card& card = scene_.cards[index];
-        const Box& box = scene_.layout.boxes[index];
-        const QRectF rect(local({box.left, box.top}), QSizeF(box.width(), box.height()));
-        if (highlight_.cards.contains(index)) {
-            painter_.setPen(QPen(theme().accent, 2));
-            painter_.setBrush(theme().selection);
-            painter_.drawRoundedRect(rect.adjusted(-3.5, -3.5, 3.5, 3.5), kRadius + 3, kRadius + 3);
+    QPainter& painter_;
+    const Scene& scene_;
+    Box area_;
+    const Look& look_;
+    CardPainter cards_;
+};
+
+/// Boxes and hairlines in pixels, with whatever shares a few of them drawn as one mark.
+class DistantPainter {
+public:
+    DistantPainter(QPainter& painter, const Scene& scene, const Camera& camera, QSizeF size,
+                   const Look& look)
+        : painter_(painter),
+          scene_(scene),
+          camera_(camera),
+          view_(QPointF(-2, -2), size + QSizeF(4, 4)),
+          area_(camera.area(size)),
+          grain_(3 / camera.zoom),
+          look_(look) {}
+
+    std::size_t paint() {
+        const CardPainter cards(painter_, scene_, look_, false);
+        painter_.setPen(QPen(look_.colours.border, 0));
+        for (const int card : framesIn(scene_, area_, 2 * grain_)) {
+            painter_.setBrush(cards.fillOfFrame(scene_.cards[card]));
+            painter_.drawRect(pixelsOf(scene_.layout.boxes[card], 1).toRect());
+            ++count_;
         }
-        if (card.kind == CardKind::Operator) {
-            paintOperator(card, rect);
-        } else {
-            paintValue(card, rect);
-        }
-        const QRectF label(rect.center().x() + card.edgeLabelOffset, rect.bottom() + 3, 1,
-                           kEdgeLabelHeight);
-        text(card.edgeLabel, label, TextStyle::RowText, theme().muted, Qt::AlignLeft);
+        paintEdges();
+        scene_.cardIndex.query(area_, grain_, [&](int index, const Box& joint) {
+            const Card& card = scene_.cards[index];
+            QColor colour = look_.colourOf(scene_, card);
+            if (look_.isDim(card)) colour.setAlphaF(static_cast<float>(kDimOpacity));
+            painter_.fillRect(pixelsOf(isGrain(joint) ? joint : scene_.layout.boxes[index], 1),
+                              colour);
+            ++count_;
+        });
+        paintLitCards();
+        return count_;
     }
 
-    void paintValue(const Card& card, const QRectF& rect) {
-        const bool isStub = card.kind == CardKind::Stub;
-        const bool isUndefined = card.kind == CardKind::Undefined;
-        const QColor outline = isUndefined ? theme().error : theme().faint;
-        painter_.setPen(QPen(outline, 1, isStub || isUndefined ? Qt::DashLine : Qt::SolidLine));
-        painter_.setBrush(isStub ? theme().canvas : theme().hover);
-        painter_.drawRoundedRect(rect, rect.height() / 2, rect.height() / 2);
-        text(card.title, rect, isStub ? TextStyle::RowText : TextStyle::Title,
-             isStub ? theme().muted : theme().text, Qt::AlignHCenter);
+    /// Names frames in the margin before them, where there is room, in a size that can be read.
+    void nameFrames() {
+        constexpr double kLineHeight = 16;
+        if (scene_.horizontal) return;
+        painter_.setFont(cardFonts()[TextStyle::RowLabel]);
+        painter_.setPen(look_.colours.muted);
+        std::vector<QRectF> taken;
+        for (const int card : framesIn(scene_, area_, 2 * grain_)) {
+            const QRectF frame = pixelsOf(scene_.layout.boxes[card], 1);
+            if (frame.height() < 1.5 * kLineHeight) continue;
+            const std::string& title = scene_.cards[card].title;
+            const double width = cardFonts().textWidth(title, TextStyle::RowLabel) + kSpaceM;
+            QRectF label(frame.left() - width, frame.top(), width, kLineHeight);
+            const auto meets = [&label](const QRectF& other) { return other.intersects(label); };
+            while (std::ranges::any_of(taken, meets)) label.translate(0, kLineHeight);
+            const Point corner = camera_.toScene(label.topLeft());
+            bool coversACard = false;
+            scene_.cardIndex.query({corner.x, corner.y, corner.x + width / camera_.zoom,
+                                    corner.y + kLineHeight / camera_.zoom},
+                                   grain_, [&](int, const Box&) { coversACard = true; });
+            if (coversACard || label.bottom() > frame.bottom()) continue;
+            painter_.drawText(label, Qt::AlignVCenter | Qt::TextDontClip, toQt(title));
+            taken.push_back(label);
+        }
     }
 
-    void paintOperator(const Card& card, const QRectF& rect) {
-        const QColor colour = colourOf(card);
-        painter_.setPen(QPen(colour, 1));
-        painter_.setBrush(card.rowCount > 0 ? theme().surface : colour);
-        painter_.drawRoundedRect(rect, kRadius, kRadius);
-        const QRectF title(rect.topLeft(), QSizeF(rect.width(), kTitleHeight));
-        if (card.rowCount == 0) {
-            text(card.title, title, TextStyle::Title, Qt::white, Qt::AlignHCenter);
-            return;
-        }
-        painter_.setBrush(colour);
-        painter_.drawRoundedRect(title, kRadius, kRadius);
-        painter_.drawRect(title.adjusted(0, kRadius, 0, 0));
-        text(card.title, title.translated(kSidePadding, 0), TextStyle::Title, Qt::white,
-             Qt::AlignLeft);
+private:
+    bool isGrain(const Box& box) const { return box.height() < grain_ && box.width() < grain_; }
 
-        QRectF line(rect.left() + kSidePadding, title.bottom() + kRowPadding,
-                    rect.width() - 2 * kSidePadding, kRowHeight);
-        for (const CardRow& row : scene_.rowsOf(card)) {
-            if (row.tensor != kNone && row.tensor == highlight_.tensor) {
-                painter_.fillRect(line.adjusted(1 - kSidePadding, 0, kSidePadding - 1, 0),
-                                  theme().selection);
+    QRectF pixelsOf(const Box& box, double least) const {
+        QRectF rect(0, 0, std::max(least, box.width() * camera_.zoom),
+                    std::max(least, box.height() * camera_.zoom));
+        rect.moveCenter(camera_.toPixel(box.centre()));
+        return rect & view_;
+    }
+
+    void paintEdges() {
+        QList<QLineF> lines;
+        scene_.edgeIndex.query(area_, grain_, [&](int edge, const Box& box) {
+            if (isGrain(box) || look_.isDim(scene_, scene_.edges[edge])) return;
+            const std::span<const Point> route = scene_.layout.route(edge);
+            for (std::size_t from = 0, to = 1; to < route.size(); ++to) {
+                const Box step = Box::around(route[from]).united(Box::around(route[to]));
+                if (isGrain(step) && to + 1 < route.size()) continue;
+                if (step.touches(area_))
+                    lines.append({camera_.toPixel(route[from]), camera_.toPixel(route[to])});
+                from = to;
             }
-            text(row.label, line, TextStyle::RowLabel, theme().text, Qt::AlignLeft);
-            text(row.text, line.translated(card.labelColumn, 0), TextStyle::RowText,
-                 row.isUnreadable ? theme().error : theme().muted, Qt::AlignLeft);
-            line.translate(0, kRowHeight);
-        }
+        });
+        painter_.setPen(QPen(look_.colours.faint, 0));
+        painter_.drawLines(lines);
+        count_ += lines.size();
     }
 
-    void text(const std::string& words, const QRectF& rect, TextStyle style, const QColor& colour,
-              Qt::Alignment alignment) {
-        if (words.empty() || camera_.zoom < kSmallestZoomForText) return;
-        const QFont& font = cardFonts()[style];
-        const double x = alignment == Qt::AlignHCenter
-                             ? rect.center().x() - cardFonts().textWidth(words, style) / 2
-                             : rect.left();
-        constexpr double kHalfCapital = 0.36;
-        const double baseline = std::round(rect.center().y() + kHalfCapital * font.pixelSize());
-        painter_.setFont(font);
-        painter_.setPen(colour);
-        painter_.drawText(QPointF(x, baseline - 0.5), toQt(words));
+    void paintLitCards() {
+        QRect last;
+        painter_.setPen(QPen(look_.colours.accent, 2));
+        for (const int card : look_.litCards) {
+            if (!scene_.layout.boxes[card].touches(area_)) continue;
+            const QRect mark = pixelsOf(scene_.layout.boxes[card], 5).toRect();
+            if (std::exchange(last, mark) == mark) continue;
+            painter_.setBrush(scene_.cards[card].kind == CardKind::Frame ? QBrush()
+                                                                         : look_.colours.accent);
+            painter_.drawRect(mark);
+        }
     }
 
     QPainter& painter_;
     const Scene& scene_;
     const Camera& camera_;
+    QRectF view_;
     Box area_;
-    const Highlight& highlight_;
+    double grain_;
+    const Look& look_;
+    std::size_t count_ = 0;
 };
 
 }  // namespace
 
-QPainterPath edgePath(const Scene& scene, int edge, const Box& area) {
+QPainterPath edgePath(const Scene& scene, int edge, const Box& sceneArea) {
+    // Worked out for a flow downwards.
+    const auto turned = [&scene](const auto& shape) {
+        return scene.horizontal ? shape.transposed() : shape;
+    };
     const std::span<const Point> route = scene.layout.route(edge);
-    const auto local = [&](double x, double y) { return QPointF(x - area.left, y - area.top); };
+    const Box area = turned(sceneArea);
+    const auto local = [&](double x, double y) {
+        return turned(QPointF(x - area.left, y - area.top));
+    };
     QPainterPath path;
     for (std::size_t i = 1; i < route.size(); ++i) {
-        const Point from = route[i - 1];
-        Point to = route[i];
+        const Point from = turned(route[i - 1]);
+        Point to = turned(route[i]);
         // The line ends where its arrowhead begins.
-        if (i + 1 == route.size()) to.y -= kArrowLength - 1;
+        if (i + 1 == route.size() && endsInArrow(scene, edge)) to.y -= kArrowLength - 1;
         if (to.y < area.top || from.y > area.bottom) continue;
         if (from.x == to.x) {
             if (path.elementCount() == 0)
@@ -215,16 +255,53 @@ QPainterPath edgePath(const Scene& scene, int edge, const Box& area) {
     return path;
 }
 
-void paintScene(QPainter& painter, const Scene& scene, const Camera& camera, QSizeF size,
-                const Highlight& highlight) {
+std::size_t paintScene(QPainter& painter, const Scene& scene, const Camera& camera, QSizeF size,
+                       const Look& look) {
+    std::size_t count = 0;
+    DistantPainter distant(painter, scene, camera, size, look);
     painter.save();
-    ScenePainter scenePainter(painter, scene, camera, size, highlight);
     if (camera.zoom < kSmallestZoomForShapes) {
-        scenePainter.paintFromAfar();
+        count = distant.paint();
     } else {
-        scenePainter.paintInDetail();
+        painter.setRenderHint(QPainter::Antialiasing);
+        // Half a pixel puts lines of whole width on the pixel grid.
+        painter.translate(0.5, 0.5);
+        painter.scale(camera.zoom, camera.zoom);
+        DetailPainter detail(painter, scene, camera.area(size), look,
+                             camera.zoom >= kSmallestZoomForText);
+        count += detail.paintFrames();
+        count += detail.paintEdges();
+        count += detail.paintCards();
     }
     painter.restore();
+    if (camera.zoom < kSmallestZoomForText) distant.nameFrames();
+    return count;
+}
+
+void paintWholeScene(QPainter& painter, const Scene& scene, const Box& area, const Look& look,
+                     const Job& job) {
+    // An SVG has six digits for a number, so things are placed relative to strips with round
+    // offsets.
+    constexpr std::uint64_t kStrip = 10'000;
+    painter.setRenderHint(QPainter::Antialiasing);
+    DetailPainter(painter, scene, area, look, true).paintFrames();
+    const auto length = static_cast<std::uint64_t>(scene.horizontal ? area.width() : area.height());
+    ProgressMeter meter(job, Phase::Write, 2 * length);
+    for (const auto paint : {&DetailPainter::paintEdges, &DetailPainter::paintCards}) {
+        for (std::uint64_t done = 0; done < length; done += kStrip) {
+            const auto offset = static_cast<double>(done);
+            Box strip = scene.horizontal ? area.transposed() : area;
+            strip.top += offset;
+            strip.bottom = std::min(strip.bottom, strip.top + kStrip);
+            painter.save();
+            painter.translate(scene.horizontal ? QPointF(offset, 0) : QPointF(0, offset));
+            DetailPainter detail(painter, scene, scene.horizontal ? strip.transposed() : strip,
+                                 look, true);
+            (detail.*paint)();
+            painter.restore();
+            meter.advance(static_cast<std::uint64_t>(strip.height()));
+        }
+    }
 }
 
 }  // namespace onnxscope::ui

@@ -102,6 +102,10 @@ void JobRunner::abandon() {
     progressTimer_.stop();
 }
 
+void JobRunner::discard(std::shared_ptr<const void> large) {
+    if (large) pool().start([held = std::move(large)] {});
+}
+
 void JobRunner::waitForAll() {
     pool().waitForDone();
 }

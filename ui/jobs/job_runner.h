@@ -48,6 +48,9 @@ public:
     void abandon();
     bool isBusy() const { return run_ != nullptr; }
 
+    /// Lets go of something in the background, since freeing a large graph takes a while.
+    static void discard(std::shared_ptr<const void> large);
+
     /// For the end of the program: waits for every job, abandoned ones too.
     static void waitForAll();
 

@@ -24,6 +24,8 @@ struct Theme {
     QColor text, muted, faint;
     /// `fill` is the accent as a background for white text.
     QColor accent, fill, selection;
+    /// A folded group, and the inside of an open one.
+    QColor group, frame;
     QColor edge, success, warning, warningTint, error, errorTint;
 
     QColor colourOf(OperatorFamily family) const;

@@ -68,7 +68,7 @@ CompareDialog::CompareDialog(std::vector<SaveSource> models, QWidget* parent)
       folder_(textField("folder", tr("Folder"))),
       threads_(textField("threads", tr("Thread counts"))),
       python_(textField("python", tr("Python program"))),
-      pythonFound_(messageLabel({}, "muted")),
+      pythonFound_(plainLabel({}, "muted")),
       flushed_(new QCheckBox(tr("Flushed to disk"))),
       unflushed_(new QCheckBox(tr("Not flushed"))),
       verify_(new QCheckBox(tr("Verify onnxscope's saves"))),
@@ -100,7 +100,8 @@ CompareDialog::CompareDialog(std::vector<SaveSource> models, QWidget* parent)
     column->addSpacing(kSpaceM);
     column->addWidget(summary_);
     column->addWidget(problem_);
-    column->addStretch();
+    column->addStretch(1);
+    column->addSpacing(kSpaceM);
     column->addLayout(buttons);
     start_->setDefault(true);
     start_->setMinimumWidth(96);
@@ -124,7 +125,7 @@ CompareDialog::CompareDialog(std::vector<SaveSource> models, QWidget* parent)
     for (auto* field : {folder_, threads_}) connect(field, &QLineEdit::textChanged, this, changed);
     connect(python_, &QLineEdit::editingFinished, this, changed);
     connect(model_, &QComboBox::currentIndexChanged, this, changed);
-    resize(680, sizeHint().height() + 2 * kSpaceXL);
+    resize(680, sizeHint().height());
     startPlanning();
 }
 

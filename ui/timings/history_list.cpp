@@ -3,47 +3,20 @@
 #include <QDateTime>
 #include <QKeyEvent>
 #include <QMessageBox>
-#include <QPainter>
 #include <QPushButton>
-#include <QStyledItemDelegate>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/focus_ring.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/widgets/two_line_delegate.h"
 
 namespace onnxscope::ui {
 namespace {
 
 constexpr int kIdRole = Qt::UserRole;
-constexpr int kDetailRole = Qt::UserRole + 1;
 constexpr std::size_t kLongestName = 255;
-
-class EntryDelegate : public QStyledItemDelegate {
-public:
-    using QStyledItemDelegate::QStyledItemDelegate;
-
-    void paint(QPainter* painter, const QStyleOptionViewItem& option,
-               const QModelIndex& index) const override {
-        if (option.state.testFlag(QStyle::State_Selected))
-            painter->fillRect(option.rect, theme().selection);
-        const QRect box = option.rect.adjusted(kSpaceL, kSpaceM, -kSpaceM, -kSpaceM);
-        const auto draw = [&](int role, Qt::Alignment side, const QColor& colour,
-                              Qt::TextElideMode cut) {
-            painter->setPen(colour);
-            painter->drawText(
-                box, static_cast<int>(side),
-                option.fontMetrics.elidedText(index.data(role).toString(), cut, box.width()));
-        };
-        draw(Qt::DisplayRole, Qt::AlignTop, theme().text, Qt::ElideMiddle);
-        draw(kDetailRole, Qt::AlignBottom, theme().muted, Qt::ElideRight);
-    }
-
-    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex&) const override {
-        return {1, 2 * option.fontMetrics.height() + 2 * kSpaceM + 2};
-    }
-};
 
 QString detailOf(const TimingRecord& record, bool isRunning) {
     if (isRunning) return HistoryList::tr("Comparing…");
@@ -68,7 +41,7 @@ std::string idOf(const QListWidgetItem* item) {
 HistoryList::HistoryList() {
     setObjectName("history");
     setAccessibleName(tr("History of timings"));
-    setItemDelegate(new EntryDelegate(this));
+    setItemDelegate(new TwoLineDelegate(this, kSpaceM));
     setUniformItemSizes(true);
     setSelectionMode(ExtendedSelection);
     setEditTriggers(DoubleClicked | EditKeyPressed);
@@ -125,7 +98,7 @@ void HistoryList::fill(const std::set<std::string>& selected) {
             QListWidgetItem* line = row < count() ? item(row) : new QListWidgetItem(this);
             line->setText(toQt(printable(record.name, kLongestName)));
             line->setData(kIdRole, QByteArray::fromStdString(id));
-            line->setData(kDetailRole, detailOf(record, id == runningId_));
+            line->setData(TwoLineDelegate::kDetailRole, detailOf(record, id == runningId_));
             line->setToolTip(plainToolTip(toQt(printable(record.model, kLongestName))));
             line->setFlags(line->flags().setFlag(Qt::ItemIsEditable, id != runningId_));
             if (selected.contains(id)) selection.select(indexFromItem(line), indexFromItem(line));

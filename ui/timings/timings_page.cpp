@@ -92,7 +92,7 @@ QWidget* TimingsPage::createSidebar() {
     sidebar->setProperty("role", "sidebar");
     sidebar->setFixedWidth(270);
     auto* column = new QVBoxLayout(sidebar);
-    column->setContentsMargins({});
+    column->setContentsMargins(0, 0, 1, 0);
     column->setSpacing(0);
     column->addLayout(top);
     column->addWidget(history_, 1);

@@ -198,7 +198,7 @@ void TensorTable::followSelection() {
     const QScopedValueRollback syncing(isSyncing_, true);
     QItemSelection rows;
     for (const int tensor :
-         tensorsOfSelection(*snapshot->model, snapshot->graph, document_.selection())) {
+         tensorsOfSelection(*snapshot->model, document_.graph()->index, document_.selection())) {
         const int row = model_->rowOf(tensor);
         if (row != kNone) rows.select(model_->index(row, 0), model_->index(row, Column::Stored));
     }

@@ -8,6 +8,7 @@
 #include "ui/document/document_page.h"
 #include "ui/graph/graph_view.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/window/graph_menu.h"
 #include "ui/window/main_window.h"
 #include "ui/window/settings.h"
 
@@ -143,6 +144,7 @@ void addMenusAndToolBar(MainWindow& window) {
     ActionBuilder builder(window);
     builder.addFileMenu();
     builder.addViewMenu();
+    window.menuBar()->addMenu(new GraphMenu(window));
 }
 
 }  // namespace onnxscope::ui

@@ -14,6 +14,7 @@
 
 #include "core/base/file_system.h"
 #include "ui/document/document_page.h"
+#include "ui/graph/graph_pane.h"
 #include "ui/timings/compare_dialog.h"
 #include "ui/timings/timings_page.h"
 #include "ui/widgets/plain_text.h"
@@ -86,6 +87,8 @@ DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
         labelTabs();
         showCurrent();
     });
+    connect(&page->graphPane(), &GraphPane::succeeded, strip_, &SaveStrip::showDone);
+    connect(&page->graphPane(), &GraphPane::failed, strip_, &SaveStrip::showError);
     const int index = tabs_->addTab(page, {});
     tabs_->setTabToolTip(index, plainToolTip(shownPath(entry)));
     tabs_->setCurrentIndex(index);

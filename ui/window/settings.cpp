@@ -1,8 +1,11 @@
 #include "ui/window/settings.h"
 
+#include <array>
+
 #include <QSettings>
 
 #include "core/io/limits.h"
+#include "ui/graph/graph_navigator.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui::settings {
@@ -19,6 +22,17 @@ void store(const char* key, const QVariant& value) {
     QSettings stored;
     if (!stored.contains("version")) stored.setValue("version", kVersion);
     stored.setValue(key, value);
+}
+
+/// Whether groups are drawn is not kept: without them, a large graph would open slowly and
+/// unreadable.
+std::array<std::pair<const char*, bool*>, 6> switchesOf(GraphSettings& graph) {
+    return {{{"graphHorizontal", &graph.display.horizontal},
+             {"graphWeights", &graph.display.weights},
+             {"graphAttributes", &graph.display.attributes},
+             {"graphNames", &graph.display.names},
+             {"graphDimsShapes", &graph.dimsShapes},
+             {"graphByWeight", &graph.byWeight}}};
 }
 
 QStringList recentNames() {
@@ -71,6 +85,18 @@ Path python() {
 
 void setPython(const Path& program) {
     store("python", pathText(program));
+}
+
+GraphSettings graphSettings() {
+    const QSettings stored;
+    GraphSettings graph;
+    for (const auto& [key, isOn] : switchesOf(graph)) *isOn = stored.value(key, *isOn).toBool();
+    return graph;
+}
+
+void setGraphSettings(const GraphSettings& chosen) {
+    GraphSettings graph = chosen;
+    for (const auto& [key, isOn] : switchesOf(graph)) store(key, *isOn);
 }
 
 ThemeChoice themeChoice() {

@@ -6,6 +6,10 @@
 #include "core/io/save.h"
 #include "ui/theme/theme.h"
 
+namespace onnxscope::ui {
+struct GraphSettings;
+}
+
 /// What the window remembers. docs/architecture.md describes the stored form.
 namespace onnxscope::ui::settings {
 
@@ -21,6 +25,10 @@ void setSaveDefaults(const std::optional<SaveOptions>& options);
 /// Empty to look for one.
 Path python();
 void setPython(const Path& program);
+
+/// What a newly opened graph starts with.
+GraphSettings graphSettings();
+void setGraphSettings(const GraphSettings& chosen);
 
 ThemeChoice themeChoice();
 void setThemeChoice(ThemeChoice choice);

@@ -2,6 +2,9 @@
 
 #include <google/protobuf/io/coded_stream.h>
 
+#include <cstdlib>
+
+#include "core/base/io_buffer.h"
 #include "core/base/text.h"
 #include "core/io/limits.h"
 #include "core/io/wire/wire_format.h"
@@ -15,7 +18,9 @@ namespace pb = google::protobuf;
 
 std::shared_ptr<pb::Arena> makeArena() {
     pb::ArenaOptions options;
-    options.max_block_size = kMiB;
+    options.max_block_size = 4 * kMiB;
+    options.block_alloc = allocateWithHugePages;
+    options.block_dealloc = [](void* block, std::size_t) { std::free(block); };
     return std::make_shared<pb::Arena>(options);
 }
 

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/layout/scene.h"
+
+namespace onnxscope {
+
+/// Writes the cards of a scene and measures them. Each function adds one and returns its number.
+class CardMaker {
+public:
+    CardMaker(Scene& scene, const DisplayOptions& display, const TextWidth& textWidth);
+
+    int addOperator(int node);
+    /// `alike` further values, of much the same name, go with it.
+    int addValue(CardKind kind, int value, int alike = 0);
+    /// `shownCount` is the number of its drawn nodes that are not left out.
+    int addGroup(CardKind kind, int group, int shownCount, int soleOutput);
+
+    /// Its size for a layout that flows downwards, so turned round in a horizontal scene.
+    LayoutNode measure(int card);
+    /// The width that a frame needs for its title.
+    double headerWidth(int card) const;
+    /// Where a value leaves a card that is not a frame. A node's outputs leave side by side.
+    double departure(int card, int value, double width) const;
+
+private:
+    int add(Card card);
+    void addWeightRows(int node, const OperatorSchema& schema, Card& card);
+    std::string textOfFixed(const Value& value);
+    void addAttributeRows(int node);
+    std::string shapeOf(int value) const;
+
+    Scene& scene_;
+    const Model& model_;
+    const GraphIndex& graph_;
+    const DisplayOptions& display_;
+    const TextWidth& textWidth_;
+    OperatorSchemas schemas_;
+    /// For each tensor, once it has been needed.
+    std::vector<std::string> tensorTexts_;
+};
+
+}  // namespace onnxscope

@@ -1,0 +1,137 @@
+#include "core/layout/navigation.h"
+#include "tests/core/drawing.h"
+#include "tests/core/testing.h"
+#include "tests/support/decoder_builder.h"
+
+using namespace onnxscope;
+using namespace onnxscope::test;
+
+namespace {
+
+std::string titlesOf(const Scene& scene) {
+    Names titles;
+    for (const Card& card : scene.cards) {
+        if (card.value == kNone && card.kind != CardKind::Frame)
+            titles.push_back(std::string(trim(card.title + " " + card.caption)));
+    }
+    std::ranges::sort(titles);
+    return join(titles, ", ");
+}
+
+/// "a(b c) d", with the groups only.
+std::string outlineOf(const Hierarchy& hierarchy, int group = 0) {
+    Names parts;
+    for (const Member member : hierarchy.groups[group].members) {
+        if (member.group == kNone) continue;
+        const std::string inner = outlineOf(hierarchy, member.group);
+        parts.push_back(hierarchy.groups[member.group].name +
+                        (inner.empty() ? "" : cat("(", inner, ")")));
+    }
+    return join(parts, " ");
+}
+
+/// A chain with four nodes for each of the paths.
+onnx::ModelProto chainThrough(const Names& paths) {
+    onnx::ModelProto model = modelWithInput();
+    for (std::size_t i = 0; i < 4 * paths.size(); ++i) {
+        addNode(*model.mutable_graph(), "Relu", {cat("v", i)}, {cat("v", i + 1)},
+                cat(paths[i / 4], "/Relu_", i));
+    }
+    return model;
+}
+
+}  // namespace
+
+class HierarchyTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aDecoderOpensAsEmbeddingStackNormAndHead() {
+        for (const Naming naming : {Naming::TorchScript, Naming::Dynamo}) {
+            const Scene scene = draw(decoderModel(32, naming));
+            QCOMPARE(titlesOf(scene),
+                     "Gather embed, MatMul head, from mask, layers.0–31 ×32, norm"s);
+            QCOMPARE(coverageText(scene), "875 nodes, 873 of them in 3 folded groups"s);
+            VERIFY_CONTAINS(outlineOf(scene.graph->hierarchy), "layers.7(norm1 attn norm2 mlp)");
+        }
+    }
+
+    void unnamedNodesGoByTheirWeights() {
+        const std::string titles = titlesOf(draw(decoderModel(32, Naming::WeightsOnly)));
+        VERIFY_CONTAINS(titles, "Gather embed");
+        VERIFY_CONTAINS(titles, "layers.0–31 ×32");
+    }
+
+    void aNamelessGraphIsCutIntoItsBlocks() {
+        const Scene scene = draw(decoderModel(64, Naming::None));
+        const auto run =
+            std::ranges::find(scene.graph->hierarchy.groups, GroupKind::Run, &Group::kind);
+        QVERIFY2(scene.cards.size() < 12, titlesOf(scene).c_str());
+        QVERIFY2(run->blockCount >= 60, titlesOf(scene).c_str());
+        QCOMPARE(run->nodeCount, run->blockCount * kNodesPerLayer);
+    }
+
+    void aSmallGraphOpensExpanded() { QCOMPARE(draw(decoderModel(3)).foldedGroupCount, 0); }
+
+    void aLongRunIsMadeOfShorterOnes() {
+        const ScopeGraphPtr graph = graphOf(decoderModel(201));
+        const Group& run =
+            *std::ranges::find(graph->hierarchy.groups, GroupKind::Run, &Group::kind);
+        Names names;
+        for (const Member member : run.members)
+            names.push_back(graph->hierarchy.groups[member.group].name);
+        QCOMPARE(join(names, " "), "layers.0–99 layers.100–199 layers.200"s);
+        QCOMPARE(run.weightBytes, 201U * (7 * 64 + 2 * 16));
+    }
+
+    void aBlockWithOtherWeightsEndsARun() {
+        onnx::ModelProto model = decoderModel(9);
+        for (onnx::TensorProto& weight : *model.mutable_graph()->mutable_initializer()) {
+            if (weight.name() == "model.layers.4.mlp.up.weight")
+                weight = floatTensor(weight.name(), {2, 8}, 1);
+        }
+        VERIFY_CONTAINS(titlesOf(draw(model)), "layers.0–3 ×4, layers.4, layers.5–8 ×4");
+    }
+
+    void aModuleThatIsCalledTwiceIsShownTwice() {
+        QCOMPARE(outlineOf(graphOf(chainThrough({"/a", "/b", "/a"}))->hierarchy), "a b a"s);
+    }
+
+    void namesAreSplitOnlyAtSlashes() {
+        QCOMPARE(
+            outlineOf(graphOf(chainThrough({"/x/a", "/x/ab", "x//c", "/xy/only/this"}))->hierarchy),
+            "x(a ab c) xy.only.this"s);
+    }
+
+    void bottomlessNamesAreCutShort() {
+        std::string path;
+        for (int i = 0; i < 50'000; ++i) path += "/m";
+        QCOMPARE(graphOf(chainThrough({path}))->hierarchy.groups.size(), 2U);
+    }
+
+    void groupsHoldEveryNodeOnceAndNoPathReturnsToOne() {
+        for (std::uint32_t seed = 0; seed < 300; ++seed) {
+            const ScopeGraphPtr graph = graphOf(randomModel(seed, false));
+            const Hierarchy& hierarchy = graph->hierarchy;
+            QCOMPARE(std::ssize(hierarchy.nodes), graph->index.nodeCount);
+            // Each group is one stretch of this order, so it is enough that no edge goes back in
+            // it.
+            std::vector<bool> isMade(graph->index.nodeCount);
+            for (const int node : hierarchy.nodes) {
+                for (const int value : graph->index.inputs[node]) {
+                    const int producer = graph->index.producerOf(value);
+                    QVERIFY2(producer == kNone || isMade[producer], cat(seed).c_str());
+                }
+                QVERIFY(!isMade[node]);
+                isMade[node] = true;
+            }
+            for (int group = 0; group < std::ssize(hierarchy.groups); ++group) {
+                for (const int node : hierarchy.nodesIn(group))
+                    QVERIFY(hierarchy.contains(group, hierarchy.groupOfNode[node]));
+            }
+        }
+    }
+};
+
+REGISTER_SUITE(HierarchyTest)
+#include "hierarchy_test.moc"

@@ -1,0 +1,128 @@
+#include "core/analysis/paragraphs.h"
+#include "core/analysis/properties.h"
+#include "core/analysis/reach.h"
+#include "core/analysis/search.h"
+#include "tests/core/drawing.h"
+#include "tests/core/testing.h"
+#include "tests/support/decoder_builder.h"
+
+using namespace onnxscope;
+using namespace onnxscope::test;
+
+namespace {
+
+/// v0 → Conv → If, whose branch calls a function, with a Reshape to v0's own shape beside them.
+onnx::ModelProto nestedModel() {
+    onnx::ModelProto model = modelWithInput();
+    onnx::GraphProto& graph = *model.mutable_graph();
+    *graph.add_initializer() = floatTensor("kernel", {64, 3, 7, 7}, 1);
+    *graph.add_initializer() = int64Tensor("first", {0});
+    addAttribute(addNode(graph, "Conv", {"v0", "kernel"}, {"a"}, "/stem/Conv"), "strides",
+                 onnx::AttributeProto::INTS)
+        .add_ints(2);
+    addNode(graph, "Shape", {"v0"}, {"shape"});
+    addNode(graph, "Gather", {"shape", "first"}, {"rows"});
+    addNode(graph, "Reshape", {"a", "rows"}, {"b"});
+    addNode(addSubgraph(addNode(graph, "If", {"b"}, {"y"}), "then_branch"), "Block", {"a"}, {"c"},
+            "inner call");
+    onnx::FunctionProto& function = *model.add_functions();
+    function.set_name("Block");
+    *function.add_node() = makeNode("ConvTranspose", {"p"}, {"q"}, "deep");
+    return model;
+}
+
+std::string found(std::string_view query) {
+    const auto endsWith = [](const std::string& pattern) {
+        return [pattern](std::string_view name) { return name.ends_with(pattern); };
+    };
+    Names names;
+    for (const SearchHit& hit : search(*graphOf(nestedModel()), query, endsWith).hits)
+        names.push_back(cat(hit.name, "@", hit.scope));
+    return join(names, " ");
+}
+
+std::string sheetOf(const onnx::ModelProto& model, Selection selection, int scope = 0) {
+    const ScopeGraphPtr graph = graphOf(model, scope);
+    std::string text;
+    for (const PropertySection& section :
+         describeSelection(*graph, summarize(*graph->model), selection).sections) {
+        text += cat("[", section.title, "]", join(section.paragraphs, "\n"));
+        for (const Property& row : section.properties) {
+            text += cat(row.name, "|", row.value, "|", row.detail,
+                        row.link || row.scope != kNone ? "→" : "", ";");
+        }
+    }
+    return text;
+}
+
+std::string digitsOf(const std::vector<bool>& flags) {
+    std::string digits;
+    for (const bool flag : flags) digits += flag ? '1' : '0';
+    return digits;
+}
+
+}  // namespace
+
+class InspectionTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void findsInEveryScope() {
+        QCOMPARE(found("op:conv"), "/stem/Conv@0 deep@2"s);
+        QCOMPARE(found("  CALL inner "), "inner call@1"s);
+        QCOMPARE(found("/stem/Conv"), "/stem/Conv@0"s);
+        QCOMPARE(found("/r call/ block"), "inner call@1"s);
+        QCOMPARE(found("type:int64"), "rows@0 first@0"s);
+        QCOMPARE(found("op:Gather int64"), "rows@0"s);
+        QCOMPARE(found("op:relu"), ""s);
+    }
+
+    void findsWholeDimensionsHoweverTheyAreTyped() {
+        for (const char* query : {"shape:64x3", "3×7×7", "shape:[64,3,7,7]", "64X3x"})
+            QCOMPARE(found(query), "/stem/Conv@0 kernel@0"s);
+        QCOMPARE(found("shape:4x3"), ""s);
+    }
+
+    void countsAllHitsAndKeepsTheFirst() {
+        const SearchResult result = search(*graphOf(decoderModel(40)), "op:MatMul", {});
+        QCOMPARE(result.count, 40U * 9 + 1);
+        QCOMPARE(result.hits.size(), SearchResult::kMostHits);
+        QCOMPARE(search(*graphOf(decoderModel(40)), "layers.17", {}).hits[0].selection.kind,
+                 Selection::Kind::Group);
+    }
+
+    void tracesBothWaysAndKnowsShapeArithmetic() {
+        const ScopeGraphPtr graph = graphOf(nestedModel());
+        QCOMPARE(digitsOf(nodesReached(*graph, Selection::node(2), Flow::Upstream)), "01100"s);
+        QCOMPARE(digitsOf(nodesReached(*graph, Selection::node(0), Flow::Downstream)), "10011"s);
+        QCOMPARE(digitsOf(shapeArithmetic(*graph)), "01100"s);
+    }
+
+    void describesANodeByItsSchema() {
+        onnx::ModelProto model = nestedModel();
+        const std::string sheet = sheetOf(model, Selection::node(0));
+        VERIFY_CONTAINS(sheet, "W|kernel|float32 64×3×7×7→;[Outputs]Y|a|→;|to Reshape|→;|to If|→;");
+        VERIFY_CONTAINS(sheet, "strides|2|;");
+        VERIFY_CONTAINS(sheet, "group|1|default;");
+        VERIFY_CONTAINS(sheet, "[Documentation]Conv-11 in ai.onnx.\nThe convolution");
+        VERIFY_CONTAINS(sheetOf(model, Selection::node(3)), "data|a|→;|from Conv|/stem/Conv→;");
+        model.mutable_opset_import(0)->set_version(10);
+        VERIFY_CONTAINS(sheetOf(model, Selection::node(0)), "Conv-1 in ai.onnx");
+    }
+
+    void describesBodiesAndGroups() {
+        VERIFY_CONTAINS(sheetOf(nestedModel(), Selection::node(4)), "then_branch|1 node ›|→;");
+        VERIFY_CONTAINS(sheetOf(nestedModel(), {}), "[Functions]Block|1 node ›|→;");
+        VERIFY_CONTAINS(sheetOf(nestedModel(), {}, 2), "[Operators]ConvTranspose|1|;");
+        VERIFY_CONTAINS(sheetOf(decoderModel(8), Selection::group(3)),
+                        "Blocks|8|of 27 nodes, with the same weight shapes;Nodes|216|;");
+    }
+
+    void rejoinsWrappedProse() {
+        QCOMPARE(join(paragraphsOf("One\n  two.\n\n* a\n  b\n* c\n```\nx\n y\n```\nEnd\x1b"), "|"),
+                 "One two.|* a b|* c| x\n  y|End\\x1b"s);
+    }
+};
+
+REGISTER_SUITE(InspectionTest)
+#include "inspection_test.moc"

@@ -1,1 +1,0 @@
-onnxscope_add_test(test_layout SOURCES test_layout.cpp LIBRARIES onnxscope_test_support)

@@ -1,0 +1,274 @@
+#include "ui/graph/graph_navigator.h"
+
+#include <algorithm>
+
+#include <QScopedValueRollback>
+
+#include "core/layout/navigation.h"
+#include "ui/graph/card_fonts.h"
+
+namespace onnxscope::ui {
+namespace {
+
+constexpr std::size_t kLongestHistory = 32;
+
+bool isolates(const std::optional<Lineage>& lineage) {
+    return lineage && lineage->isolates;
+}
+
+/// The node that an inner scope is entered from.
+Selection doorTo(const ScopeGraph& graph, int scope) {
+    for (int node = 0; node < graph.index.nodeCount; ++node) {
+        if (std::ranges::count(graph.bodies.of(node), scope) > 0) return Selection::node(node);
+    }
+    return {};
+}
+
+}  // namespace
+
+GraphNavigator::GraphNavigator(Document& document, const GraphSettings& settings, QObject* parent)
+    : QObject(parent), document_(document), settings_(settings) {
+    connect(&document, &Document::loadEnded, this, &GraphNavigator::startOver);
+    connect(&document, &Document::selectionChanged, this, &GraphNavigator::followSelection);
+}
+
+void GraphNavigator::startOver() {
+    const Shown last = std::exchange(shown_, {});
+    history_.clear();
+    cancel();
+    emit sceneChanged({}, nullptr);
+    if (!document_.snapshot()) return;
+    Place place{.graph = document_.snapshot()->main};
+    // After a save over the source, the user stays where they were.
+    const bool isSameGraph = last.scene && last.place.trail.size() == 1 &&
+                             last.place.open.size() == place.graph->hierarchy.groups.size() &&
+                             last.place.graph->index.nodeCount == place.graph->index.nodeCount &&
+                             !isolates(last.place.lineage);
+    if (isSameGraph) place.open = last.place.open;
+    show(std::move(place),
+         isSameGraph ? Aim{.kind = Aim::Kind::Restore, .camera = camera_} : Aim());
+}
+
+GraphNavigator::Place GraphNavigator::here() const {
+    Place place = pending_ && pending_->graph == shown_.place.graph && !pending_->open.empty()
+                      ? *pending_
+                      : shown_.place;
+    place.selection = document_.selection();
+    place.camera = camera_;
+    return place;
+}
+
+GraphNavigator::Place GraphNavigator::placeAt(std::vector<int> trail) const {
+    if (trail.back() == shown_.place.trail.back()) return here();
+    const auto visited = std::find_if(history_.rbegin(), history_.rend(),
+                                      [&](const Place& place) { return place.trail == trail; });
+    if (visited != history_.rend()) return *visited;
+    const bool isMain = trail.size() == 1;
+    return {.trail = std::move(trail), .graph = isMain ? document_.snapshot()->main : nullptr};
+}
+
+void GraphNavigator::remember() {
+    history_.push_back(here());
+    if (history_.size() > kLongestHistory) history_.pop_front();
+}
+
+void GraphNavigator::unfoldTo(Place& place, Selection selection) {
+    const std::vector<int> needed = groupsRound(*place.graph, selection);
+    if (std::ranges::all_of(needed, [&](int group) -> bool { return place.open[group]; })) return;
+    for (const int group : std::exchange(place.openedInPassing, {})) place.open[group] = false;
+    for (const int group : needed) {
+        if (!place.open[group]) place.openedInPassing.push_back(group);
+        place.open[group] = true;
+    }
+}
+
+GraphNavigator::Shown GraphNavigator::prepare(Shown next, const Shown& last, const ModelPtr& model,
+                                              bool dimsShapes, const Aim& aim, const Job& job) {
+    Place& place = next.place;
+    if (!place.graph)
+        place.graph = std::make_shared<const ScopeGraph>(model, place.trail.back(), job);
+    const ScopeGraph& graph = *place.graph;
+    if (place.open.empty()) place.open = groupsToOpenFirst(graph.hierarchy);
+    if (aim.kind == Aim::Kind::Centre || aim.kind == Aim::Kind::Reveal) unfoldTo(place, aim.target);
+
+    std::vector<bool> reached;
+    if (place.lineage) reached = nodesReached(graph, place.lineage->origin, place.lineage->flow);
+    const bool isSame = last.scene && last.place.graph == place.graph &&
+                        last.place.open == place.open && last.place.display == place.display &&
+                        !isolates(last.place.lineage) && !isolates(place.lineage);
+    const SceneOptions options{place.display, place.open,
+                               isolates(place.lineage) ? reached : std::vector<bool>()};
+    next.scene = isSame ? last.scene
+                        : std::make_shared<const Scene>(
+                              buildScene(place.graph, options, cardFonts().textWidth, job));
+
+    if (!dimsShapes && reached.empty()) return next;
+    std::vector<bool> dim = dimsShapes ? shapeArithmetic(graph) : std::vector<bool>(reached.size());
+    for (std::size_t node = 0; node < reached.size(); ++node)
+        dim[node] = dim[node] || !reached[node];
+    next.dimming = std::make_shared<const Dimming>(graph, std::move(dim));
+    return next;
+}
+
+void GraphNavigator::show(Place place, const Aim& aim) {
+    cardFonts();  // Fonts are measured on the window's thread.
+    place.display = settings_.display;
+    pending_ = place;
+    runner_.start(
+        [next = Shown{std::move(place)}, last = shown_, model = document_.snapshot()->model,
+         dimsShapes = settings_.dimsShapes,
+         aim](const Job& job) { return prepare(next, last, model, dimsShapes, aim, job); },
+        [this, aim](Outcome<Shown> outcome) {
+            pending_.reset();
+            if (outcome.error) return document_.fail(*outcome.error);
+            if (!outcome.value) return;
+            Shown last = std::exchange(shown_, std::move(*outcome.value));
+            const bool isSameGraph = last.place.graph == shown_.place.graph;
+            const bool keepsSelection =
+                !last.scene ||
+                (isSameGraph && aim.kind != Aim::Kind::Centre && aim.kind != Aim::Kind::Restore);
+            {
+                const QScopedValueRollback selecting(isSelecting_, true);
+                document_.showGraph(shown_.place.graph, keepsSelection ? document_.selection()
+                                                                       : shown_.place.selection);
+            }
+            emit sceneChanged(aim, isSameGraph ? last.scene.get() : nullptr);
+            emit busyChanged();
+            JobRunner::discard(std::move(last.scene));
+        });
+    emit busyChanged();
+}
+
+void GraphNavigator::cancel() {
+    runner_.abandon();
+    pending_.reset();
+    if (shown_.scene) settings_.display = shown_.place.display;
+    emit busyChanged();
+}
+
+void GraphNavigator::setSettings(const GraphSettings& settings) {
+    settings_ = settings;
+    if (!shown_.scene) return startOver();
+    show(here(), {Aim::Kind::Anchor, document_.selection()});
+}
+
+void GraphNavigator::toggleGroup(int group) {
+    if (!shown_.scene || group <= 0) return;
+    Place place = here();
+    place.open[group] = !place.open[group];
+    place.openedInPassing.clear();
+    show(std::move(place), {Aim::Kind::Anchor, Selection::group(group)});
+}
+
+void GraphNavigator::expandAllIn(int group) {
+    if (!shown_.scene) return;
+    Place place = here();
+    std::fill(place.open.begin() + group,
+              place.open.begin() + place.graph->hierarchy.groups[group].end, true);
+    place.openedInPassing.clear();
+    show(std::move(place),
+         {Aim::Kind::Anchor, group > 0 ? Selection::group(group) : document_.selection()});
+}
+
+void GraphNavigator::foldAll() {
+    if (!shown_.scene) return;
+    Place place = here();
+    const std::vector<bool> first = groupsToOpenFirst(place.graph->hierarchy);
+    // A large graph goes back to its overview first, which says more than its top level.
+    const bool hasOverview = std::ranges::count(first, false) > 0 && place.open != first;
+    place.open = hasOverview ? first : std::vector<bool>(first.size());
+    place.openedInPassing.clear();
+    show(std::move(place), {});
+}
+
+void GraphNavigator::setLineage(const std::optional<Lineage>& lineage) {
+    if (!shown_.scene) return;
+    Place place = here();
+    place.lineage = lineage;
+    show(std::move(place), {Aim::Kind::Anchor, document_.selection()});
+}
+
+void GraphNavigator::selectInPlace(Selection selection) {
+    const QScopedValueRollback selecting(isSelecting_, true);
+    document_.select(selection);
+}
+
+void GraphNavigator::followSelection() {
+    const Selection selection = document_.selection();
+    if (isSelecting_ || !shown_.scene || selection == Selection()) return;
+    Place place = here();
+    if (isolates(place.lineage) && homeOfSelection(*shown_.scene, selection) == kNone)
+        place.lineage.reset();
+    show(std::move(place), {Aim::Kind::Reveal, selection});
+}
+
+void GraphNavigator::goTo(int scope, Selection selection) {
+    if (!shown_.scene) return;
+    Place place = placeAt(trailTo(*document_.snapshot()->model, scope));
+    remember();
+    const bool isShown =
+        scope == trail().back() && homeOfSelection(*shown_.scene, selection) != kNone;
+    if (isolates(place.lineage) && !isShown) place.lineage.reset();
+    place.selection = selection;
+    show(std::move(place), {Aim::Kind::Centre, selection});
+}
+
+void GraphNavigator::enter(int scope) {
+    if (!shown_.scene) return;
+    std::vector<int> deeper = trail();
+    // A function that calls itself is entered where it already is.
+    deeper.erase(std::ranges::find(deeper, scope), deeper.end());
+    deeper.push_back(scope);
+    Place place = placeAt(std::move(deeper));
+    place.selection = {};
+    remember();
+    show(std::move(place), {});
+}
+
+void GraphNavigator::leaveTo(std::size_t depth) {
+    if (!shown_.scene || depth + 1 >= trail().size()) return;
+    Place place =
+        placeAt({trail().begin(), trail().begin() + static_cast<std::ptrdiff_t>(depth) + 1});
+    Aim aim = returnTo(place);
+    if (place.open.empty()) {
+        if (place.graph) place.selection = doorTo(*place.graph, trail()[depth + 1]);
+        aim = {Aim::Kind::Centre, place.selection};
+    }
+    remember();
+    show(std::move(place), aim);
+}
+
+void GraphNavigator::goUp() {
+    if (!shown_.scene) return;
+    if (trail().size() > 1) return leaveTo(trail().size() - 2);
+    std::vector<int> round = groupsRound(*shown_.place.graph, document_.selection());
+    const std::vector<bool> open = here().open;
+    round.erase(std::ranges::find_if(round, [&](int group) { return !open[group]; }), round.end());
+    if (round.empty() || !settings_.display.groups) return;
+    selectInPlace(Selection::group(round.back()));
+    toggleGroup(round.back());
+}
+
+void GraphNavigator::goBack() {
+    if (history_.empty()) return;
+    Place place = std::move(history_.back());
+    history_.pop_back();
+    const Aim aim = returnTo(place);
+    show(std::move(place), aim);
+}
+
+Aim GraphNavigator::returnTo(const Place& place) const {
+    // The old camera means nothing in another layout.
+    if (place.display == settings_.display)
+        return {.kind = Aim::Kind::Restore, .camera = place.camera};
+    return {Aim::Kind::Centre, place.selection};
+}
+
+void GraphNavigator::activate(Selection selection) {
+    if (selection.kind == Selection::Kind::Group) toggleGroup(selection.index);
+    if (selection.kind != Selection::Kind::Node || !shown_.scene) return;
+    const std::vector<int> bodies = shown_.place.graph->bodies.of(selection.index);
+    if (!bodies.empty()) enter(bodies[0]);
+}
+
+}  // namespace onnxscope::ui

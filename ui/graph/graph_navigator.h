@@ -1,0 +1,127 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "core/analysis/reach.h"
+#include "ui/document/document.h"
+#include "ui/graph/camera.h"
+#include "ui/graph/look.h"
+
+namespace onnxscope::ui {
+
+/// What the Graph menu switches.
+struct GraphSettings {
+    DisplayOptions display;
+    bool dimsShapes = false;
+    bool byWeight = false;
+};
+
+/// What is upstream or downstream of something stands out, or is all that is drawn.
+struct Lineage {
+    Selection origin;
+    Flow flow = Flow::Upstream;
+    bool isolates = false;
+};
+
+/// What the camera should do about a new scene.
+struct Aim {
+    enum class Kind : std::uint8_t { Entry, Anchor, Centre, Reveal, Restore };
+
+    Kind kind = Kind::Entry;
+    /// To keep in place, to centre, or to bring into view.
+    Selection target;
+    Camera camera;
+};
+
+/// Where in a document's graphs the user is, and how that is drawn. Each change is laid out in the
+/// background, while the last scene stays usable.
+class GraphNavigator : public QObject {
+    Q_OBJECT
+
+public:
+    GraphNavigator(Document& document, const GraphSettings& settings, QObject* parent);
+
+    /// Null until the first layout ends.
+    const std::shared_ptr<const Scene>& scene() const { return shown_.scene; }
+    const std::shared_ptr<const Dimming>& dimming() const { return shown_.dimming; }
+    /// The scopes that were entered, from the main graph on.
+    const std::vector<int>& trail() const { return shown_.place.trail; }
+    const std::optional<Lineage>& lineage() const { return shown_.place.lineage; }
+    const GraphSettings& settings() const { return settings_; }
+    bool isBusy() const { return runner_.isBusy(); }
+    bool canGoBack() const { return !history_.empty(); }
+
+    void setSettings(const GraphSettings& settings);
+    void toggleGroup(int group);
+    /// Group 0 is the whole.
+    void expandAllIn(int group);
+    void foldAll();
+    void setLineage(const std::optional<Lineage>& lineage);
+
+    /// Selects without unfolding anything or moving the camera.
+    void selectInPlace(Selection selection);
+    /// Selects, unfolds and centres, in any scope.
+    void goTo(int scope, Selection selection);
+    void enter(int scope);
+    /// To the scope at a place in the trail.
+    void leaveTo(std::size_t depth);
+    /// Out of a body, or else folds the group round the selection.
+    void goUp();
+    void goBack();
+    /// Opens or folds a group, or enters a node's first body.
+    void activate(Selection selection);
+    void cancel();
+
+    /// The view tells where its camera is, for Back.
+    void noteCamera(const Camera& camera) { camera_ = camera; }
+
+signals:
+    /// `before` is the last scene if that was of the same graph.
+    void sceneChanged(const onnxscope::ui::Aim& aim, const onnxscope::Scene* before);
+    void busyChanged();
+
+private:
+    struct Place {
+        std::vector<int> trail{0};
+        /// Null until it has been indexed.
+        ScopeGraphPtr graph;
+        /// Empty for those that open first.
+        std::vector<bool> open;
+        /// Opened only to show a selection. They fold again for the next one.
+        std::vector<int> openedInPassing;
+        std::optional<Lineage> lineage;
+        Selection selection;
+        DisplayOptions display;
+        Camera camera;
+    };
+    struct Shown {
+        Place place;
+        std::shared_ptr<const Scene> scene;
+        std::shared_ptr<const Dimming> dimming;
+    };
+
+    static Shown prepare(Shown next, const Shown& last, const ModelPtr& model, bool dimsShapes,
+                         const Aim& aim, const Job& job);
+    static void unfoldTo(Place& place, Selection selection);
+    void startOver();
+    void followSelection();
+    /// Where the user is, or is about to be if that is in the same graph.
+    Place here() const;
+    Place placeAt(std::vector<int> trail) const;
+    Aim returnTo(const Place& place) const;
+    void remember();
+    void show(Place place, const Aim& aim);
+
+    Document& document_;
+    GraphSettings settings_;
+    Shown shown_;
+    std::optional<Place> pending_;
+    std::deque<Place> history_;
+    Camera camera_;
+    bool isSelecting_ = false;
+    JobRunner runner_;
+};
+
+}  // namespace onnxscope::ui

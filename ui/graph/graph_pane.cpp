@@ -1,0 +1,201 @@
+#include "ui/graph/graph_pane.h"
+
+#include <QFileDialog>
+#include <QGridLayout>
+#include <QPainter>
+#include <QToolButton>
+
+#include "core/analysis/properties.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "ui/graph/breadcrumbs.h"
+#include "ui/graph/find_box.h"
+#include "ui/graph/graph_picture.h"
+#include "ui/graph/graph_view.h"
+#include "ui/graph/minimap.h"
+#include "ui/widgets/picture_file.h"
+#include "ui/widgets/plain_text.h"
+
+namespace onnxscope::ui {
+namespace {
+
+/// Each has a key and a menu item, so it takes no focus.
+QToolButton* iconButton(const char* iconName, const QString& text) {
+    auto* button = new QToolButton;
+    button->setIcon(icon(iconName, &Theme::muted));
+    button->setText(text);
+    button->setToolTip(text);
+    button->setFocusPolicy(Qt::NoFocus);
+    return button;
+}
+
+}  // namespace
+
+/// The colours from no weights to those of the heaviest card.
+class WeightLegend : public QWidget {
+public:
+    void setHeaviest(std::uint64_t bytes) {
+        text_ = toQt(formatBytes(bytes));
+        setFixedWidth(kBarWidth + fontMetrics().horizontalAdvance("0" + text_) + 3 * kSpaceM);
+        update();
+    }
+
+protected:
+    void paintEvent(QPaintEvent*) override {
+        QPainter painter(this);
+        const int left = fontMetrics().horizontalAdvance('0') + kSpaceS;
+        for (int x = 0; x < kBarWidth; ++x)
+            painter.fillRect(left + x, height() / 2 - 4, 1, 8, weightColour(x / (kBarWidth - 1.0)));
+        painter.setPen(theme().muted);
+        painter.drawText(rect(), Qt::AlignVCenter, "0");
+        painter.drawText(rect().adjusted(left + kBarWidth + kSpaceS, 0, 0, 0), Qt::AlignVCenter,
+                         text_);
+    }
+
+private:
+    static constexpr int kBarWidth = 64;
+    QString text_;
+};
+
+GraphPane::GraphPane(Document& document, GraphNavigator& navigator)
+    : document_(document),
+      navigator_(navigator),
+      view_(new GraphView(document, navigator)),
+      find_(new FindBox(document, navigator)),
+      back_(iconButton("back", tr("Back"))),
+      status_(plainLabel({}, "muted")),
+      stop_(new QToolButton),
+      legend_(new WeightLegend) {
+    setFocusProxy(view_);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(createHeader());
+    column->addWidget(view_, 1);
+    column->addWidget(createFooter());
+    auto* corners = new QGridLayout(view_);
+    corners->setContentsMargins(kSpaceM, kSpaceS, kSpaceM, kSpaceM);
+    corners->setSizeConstraint(QLayout::SetNoConstraint);
+    corners->addWidget(new Minimap(navigator, *view_), 0, 0, Qt::AlignRight | Qt::AlignBottom);
+    corners->addWidget(find_->panel(), 0, 0, Qt::AlignRight | Qt::AlignTop);
+
+    constexpr int kPatienceMilliseconds = 150;
+    busyDelay_.setSingleShot(true);
+    busyDelay_.setInterval(kPatienceMilliseconds);
+    connect(&busyDelay_, &QTimer::timeout, this, &GraphPane::showStatus);
+    connect(&navigator, &GraphNavigator::busyChanged, this,
+            [this] { navigator_.isBusy() ? busyDelay_.start() : showStatus(); });
+    connect(find_, &FindBox::left, view_, qOverload<>(&QWidget::setFocus));
+    showStatus();
+}
+
+QWidget* GraphPane::createHeader() {
+    connect(back_, &QToolButton::clicked, &navigator_, &GraphNavigator::goBack);
+    find_->setFixedWidth(240);
+    auto* header = new QFrame;
+    header->setProperty("role", "header");
+    auto* row = new QHBoxLayout(header);
+    row->setContentsMargins(kSpaceS, kSpaceS, kSpaceM, kSpaceS);
+    row->setSpacing(kSpaceS);
+    row->addWidget(back_);
+    row->addWidget(new Breadcrumbs(document_, navigator_), 1);
+    row->addWidget(find_);
+    return header;
+}
+
+QWidget* GraphPane::createFooter() {
+    status_->setObjectName("graphStatus");
+    status_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    stop_->setProperty("role", "link");
+    stop_->setFocusPolicy(Qt::NoFocus);
+    connect(stop_, &QToolButton::clicked, this, &GraphPane::stop);
+    auto* footer = new QFrame;
+    footer->setProperty("role", "footer");
+    auto* row = new QHBoxLayout(footer);
+    row->setContentsMargins(kSpaceM, 1, kSpaceS, 0);
+    row->setSpacing(0);
+    row->addWidget(status_, 1);
+    row->addWidget(stop_);
+    row->addWidget(legend_);
+    const auto add = [&](const char* name, const QString& text, void (GraphView::*action)()) {
+        QToolButton* button = iconButton(name, text);
+        connect(button, &QToolButton::clicked, view_, action);
+        row->addWidget(button);
+    };
+    add("zoom-out", tr("Zoom out"), &GraphView::zoomOut);
+    add("zoom-in", tr("Zoom in"), &GraphView::zoomIn);
+    add("fit", tr("Fit the whole graph"), &GraphView::zoomToFit);
+    return footer;
+}
+
+void GraphPane::showStatus() {
+    const auto& scene = navigator_.scene();
+    const auto& lineage = navigator_.lineage();
+    const bool isWorking = exporter_.isBusy() || (scene && navigator_.isBusy());
+    back_->setEnabled(navigator_.canGoBack());
+    legend_->setVisible(scene && navigator_.settings().byWeight);
+    if (scene) legend_->setHeaviest(scene->heaviestCardBytes);
+    stop_->setVisible(isWorking || lineage);
+    stop_->setText(isWorking ? tr("Cancel") : tr("Show all"));
+    if (isWorking)
+        return status_->setText(exporter_.isBusy() ? tr("Exporting…") : tr("Laying out…"));
+    if (!lineage) return status_->setText(scene ? toQt(coverageText(*scene)) : "");
+
+    constexpr int kLongestName = 40;
+    const QString origin =
+        toQt(printable(nameOfSelection(*scene->graph, lineage->origin))).right(kLongestName);
+    const QString side = lineage->flow == Flow::Upstream ? tr("upstream") : tr("downstream");
+    status_->setText(
+        (lineage->isolates ? tr("Only what is %1 of %2") : tr("Highlighting what is %1 of %2"))
+            .arg(side, origin));
+}
+
+void GraphPane::stop() {
+    if (exporter_.isBusy()) return exporter_.cancel();
+    navigator_.isBusy() ? navigator_.cancel() : navigator_.setLineage({});
+}
+
+void GraphPane::focusFind() {
+    find_->setFocus();
+    find_->selectAll();
+}
+
+void GraphPane::chooseExport(bool isWhole) {
+    const Path suggestion = Path(document_.path()).replace_extension(".png");
+    auto* dialog = new QFileDialog(this, isWhole ? tr("Export the graph") : tr("Export the view"),
+                                   pathText(suggestion), "PNG (*.png);;SVG (*.svg);;PDF (*.pdf)");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix("png");
+    connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) {
+        dialog->setDefaultSuffix(filter.left(3).toLower());
+    });
+    connect(dialog, &QFileDialog::fileSelected, this,
+            [this, isWhole](const QString& file) { exportTo(toPath(file), isWhole); });
+    dialog->open();
+}
+
+void GraphPane::exportTo(const Path& path, bool isWhole) {
+    if (!navigator_.scene()) return;
+    constexpr double kScale = 2;
+    const Look& shown = view_->look();
+    exporter_.start(
+        [scene = navigator_.scene(), look = Look{shown.colours, shown.byWeight, shown.dimming},
+         camera = view_->camera(), size = view_->size(), path, isWhole](const Job& job) {
+            requirePictureTarget(path);
+            if (isWhole) return writeGraphPicture(*scene, look, path, kScale, job);
+            writeViewPicture(*scene, look, camera, size, path);
+            return std::string();
+        },
+        [this, path](const Outcome<std::string>& outcome) {
+            showStatus();
+            if (outcome.value)
+                emit succeeded(tr("Exported %1").arg(shownPath(path)), toQt(*outcome.value));
+            if (outcome.error)
+                emit failed(tr("Nothing was exported. %1").arg(toQt(outcome.error->cause())),
+                            toQt(outcome.error->remedy()));
+        });
+    busyDelay_.start();
+}
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <QFrame>
+#include <QTimer>
+
+#include "ui/graph/graph_navigator.h"
+
+class QLabel;
+class QToolButton;
+
+namespace onnxscope::ui {
+
+class FindBox;
+class GraphView;
+class WeightLegend;
+
+/// The graph with what surrounds it: the way back, finding, the minimap and a line of status.
+class GraphPane : public QFrame {
+    Q_OBJECT
+
+public:
+    GraphPane(Document& document, GraphNavigator& navigator);
+
+    GraphView& view() { return *view_; }
+    void focusFind();
+    /// Asks for a name, then writes the view or the whole graph in the background.
+    void chooseExport(bool isWhole);
+
+signals:
+    void succeeded(const QString& headline, const QString& detail);
+    void failed(const QString& headline, const QString& detail);
+
+private:
+    QWidget* createHeader();
+    QWidget* createFooter();
+    void showStatus();
+    void stop();
+    void exportTo(const Path& path, bool isWhole);
+
+    Document& document_;
+    GraphNavigator& navigator_;
+    GraphView* view_;
+    FindBox* find_;
+    QToolButton* back_;
+    QLabel* status_;
+    QToolButton* stop_;
+    WeightLegend* legend_;
+    /// Work that ends at once should not flash a message.
+    QTimer busyDelay_;
+    JobRunner exporter_;
+};
+
+}  // namespace onnxscope::ui

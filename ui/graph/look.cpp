@@ -1,0 +1,96 @@
+#include "ui/graph/look.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/layout/navigation.h"
+
+namespace onnxscope::ui {
+namespace {
+
+bool encloses(const Box& outer, const Box& inner) {
+    return outer.united(inner) == outer;
+}
+
+}  // namespace
+
+Dimming::Dimming(const ScopeGraph& graph, std::vector<bool> dimNodes)
+    : nodes(std::move(dimNodes)), groups(graph.hierarchy.groups.size(), true) {
+    for (const int node : graph.hierarchy.nodes) {
+        for (int group = graph.hierarchy.groupOfNode[node];
+             !nodes[node] && group != kNone && groups[group];
+             group = graph.hierarchy.groups[group].parent) {
+            groups[group] = false;
+        }
+    }
+    const auto isDim = [this](int node) -> bool { return nodes[node]; };
+    for (int value = 0; const Value& described : graph.index.values) {
+        const std::span<const int> users = graph.index.consumers[value++];
+        const bool isUnwanted =
+            !described.isOutput && !users.empty() && std::ranges::all_of(users, isDim);
+        values.push_back(isUnwanted || (described.producer != kNone && nodes[described.producer]));
+    }
+}
+
+void Look::light(const Scene& scene, Selection selection) {
+    const GraphIndex& graph = scene.graph->index;
+    litCards = cardsOfSelection(scene, selection);
+    litTensor = selection.kind == Selection::Kind::Tensor ? selection.index : kNone;
+    litValues.clear();
+    litInputs.clear();
+    if (selection.kind == Selection::Kind::Value) litValues = {selection.index};
+    if (selection.kind != Selection::Kind::Node || litCards.empty()) return;
+    litValues.assign(graph.outputs[selection.index].begin(), graph.outputs[selection.index].end());
+    litInputs.assign(graph.inputs[selection.index].begin(), graph.inputs[selection.index].end());
+    std::ranges::sort(litValues);
+    std::ranges::sort(litInputs);
+}
+
+bool Look::isLit(int card) const {
+    return std::ranges::binary_search(litCards, card);
+}
+
+bool Look::isLit(const Scene& scene, const SceneEdge& edge) const {
+    if (std::ranges::binary_search(litValues, edge.value)) return true;
+    if (litTensor != kNone || litCards.size() != 1) return false;
+    const int card = litCards[0];
+    if (scene.cards[card].kind == CardKind::Group) return edge.from == card || edge.to == card;
+    if (!std::ranges::binary_search(litInputs, edge.value)) return false;
+    // Into a frame round the lit card, or out of one on the way there.
+    const std::vector<Box>& boxes = scene.layout.boxes;
+    return encloses(boxes[edge.to], boxes[card]) || encloses(boxes[edge.to], boxes[edge.from]);
+}
+
+bool Look::isDim(const Card& card) const {
+    if (!dimming) return false;
+    if (card.group != kNone) return dimming->groups[card.group];
+    return card.node != kNone ? dimming->nodes[card.node] : dimming->values[card.value];
+}
+
+bool Look::isDim(const Scene& scene, const SceneEdge& edge) const {
+    return dimming && (dimming->values[edge.value] || isDim(scene.cards[edge.to]));
+}
+
+QColor Look::colourOf(const Scene& scene, const Card& card) const {
+    if (card.value != kNone) return colours.control;
+    if (byWeight) {
+        return card.weightBytes == 0 ? colours.control
+                                     : weightColour(static_cast<double>(card.weightBytes) /
+                                                    static_cast<double>(scene.heaviestCardBytes));
+    }
+    return card.group != kNone ? colours.group : colours.colourOf(card.family);
+}
+
+QColor weightColour(double share) {
+    const std::array<QColor, 3> stops{QColor(0xfdf0c8), QColor(0xf59e3d), QColor(0x8f2d06)};
+    const double along = 2 * std::sqrt(std::clamp(share, 0.0, 1.0));
+    const QColor& from = stops[along < 1 ? 0 : 1];
+    const QColor& to = stops[along < 1 ? 1 : 2];
+    const auto part = static_cast<float>(along < 1 ? along : along - 1);
+    return QColor::fromRgbF(std::lerp(from.redF(), to.redF(), part),
+                            std::lerp(from.greenF(), to.greenF(), part),
+                            std::lerp(from.blueF(), to.blueF(), part));
+}
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/layout/scene.h"
+#include "ui/theme/theme.h"
+
+namespace onnxscope::ui {
+
+/// What recedes, so that the rest stands out. A group does when all its nodes do.
+struct Dimming {
+    Dimming(const ScopeGraph& graph, std::vector<bool> dimNodes);
+
+    std::vector<bool> nodes;
+    std::vector<bool> groups;
+    std::vector<bool> values;
+};
+
+/// All that decides how a scene is painted, besides the scene. It can be handed to another thread.
+struct Look {
+    Theme colours = theme();
+    bool byWeight = false;
+    std::shared_ptr<const Dimming> dimming;
+
+    /// Sorted.
+    std::vector<int> litCards;
+    /// Values that are lit wherever they go, and those lit only on their way to the one lit card.
+    std::vector<int> litValues;
+    std::vector<int> litInputs;
+    int litTensor = kNone;
+
+    void light(const Scene& scene, Selection selection);
+    bool isLit(int card) const;
+    bool isLit(const Scene& scene, const SceneEdge& edge) const;
+    bool isDim(const Card& card) const;
+    bool isDim(const Scene& scene, const SceneEdge& edge) const;
+    /// Of its title bar, and of its mark from afar.
+    QColor colourOf(const Scene& scene, const Card& card) const;
+};
+
+/// For a share of the heaviest card's bytes, from pale to dark.
+QColor weightColour(double share);
+
+}  // namespace onnxscope::ui

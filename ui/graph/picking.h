@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/layout/scene.h"
+#include "ui/graph/camera.h"
+
+namespace onnxscope::ui {
+
+struct Hit {
+    Selection selection;
+    int card = kNone;
+    /// The body whose row was hit.
+    int scope = kNone;
+    /// The square that opens or folds a group.
+    bool isToggle = false;
+};
+
+/// A card, or else an edge, or else a frame's title or border.
+Hit hitAt(const Scene& scene, const Camera& camera, QPointF pixel);
+
+/// The innermost open group round a point; 0 for none.
+int groupAround(const Scene& scene, Point point);
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,166 @@
+#include "ui/window/graph_menu.h"
+
+#include <QApplication>
+#include <QClipboard>
+
+#include "core/analysis/properties.h"
+#include "ui/document/document_page.h"
+#include "ui/graph/graph_pane.h"
+#include "ui/graph/graph_view.h"
+#include "ui/widgets/plain_text.h"
+#include "ui/window/main_window.h"
+#include "ui/window/settings.h"
+
+namespace onnxscope::ui {
+namespace {
+
+bool hasSelection(DocumentPage& page) {
+    return page.document().selection() != Selection();
+}
+
+bool hasGroups(DocumentPage& page) {
+    return page.navigator().settings().display.groups &&
+           page.document().graph()->hierarchy.groups.size() > 1;
+}
+
+bool isGroupSelected(DocumentPage& page) {
+    return hasGroups(page) && page.document().selection().kind == Selection::Kind::Group;
+}
+
+bool isBodySelected(DocumentPage& page) {
+    const Selection selection = page.document().selection();
+    return selection.kind == Selection::Kind::Node &&
+           !page.document().graph()->bodies.of(selection.index).empty();
+}
+
+void activate(DocumentPage& page) {
+    page.navigator().activate(page.document().selection());
+}
+
+}  // namespace
+
+GraphMenu::GraphMenu(MainWindow& window) : QMenu(tr("&Graph"), &window), window_(window) {
+    add(tr("&Find…"), "Ctrl+F", [](DocumentPage& page) { page.graphPane().focusFind(); });
+    add(
+        tr("&Back"), "Alt+Left", [](DocumentPage& page) { page.navigator().goBack(); },
+        [](DocumentPage& page) { return page.navigator().canGoBack(); });
+    add(tr("&Up"), "Backspace", [](DocumentPage& page) { page.navigator().goUp(); });
+    addSeparator();
+    add(
+        tr("E&xpand All"), "Ctrl+]", [](DocumentPage& page) { page.navigator().expandAllIn(0); },
+        hasGroups);
+    add(
+        tr("F&old All"), "Ctrl+[", [](DocumentPage& page) { page.navigator().foldAll(); },
+        hasGroups);
+    addSelectionItems();
+    addSeparator();
+    addSwitch(tr("Show &Modules"), "Ctrl+G",
+              [](GraphSettings& graph) -> bool& { return graph.display.groups; });
+    addSwitch(tr("Show &Weights"), "Ctrl+I",
+              [](GraphSettings& graph) -> bool& { return graph.display.weights; });
+    addSwitch(tr("Show &Attributes"), "Ctrl+D",
+              [](GraphSettings& graph) -> bool& { return graph.display.attributes; });
+    addSwitch(tr("Show &Names"), "Ctrl+U",
+              [](GraphSettings& graph) -> bool& { return graph.display.names; });
+    addSwitch(tr("&Horizontal"), "Ctrl+K",
+              [](GraphSettings& graph) -> bool& { return graph.display.horizontal; });
+    addSwitch(tr("Dim &Shape Arithmetic"), "",
+              [](GraphSettings& graph) -> bool& { return graph.dimsShapes; });
+    addSwitch(tr("&Colour by Weight Size"), "",
+              [](GraphSettings& graph) -> bool& { return graph.byWeight; });
+    addSeparator();
+    add(tr("Export the &View…"), "",
+        [](DocumentPage& page) { page.graphPane().chooseExport(false); });
+    add(tr("Export the Whole &Graph…"), "Ctrl+Shift+E",
+        [](DocumentPage& page) { page.graphPane().chooseExport(true); });
+
+    connect(&window, &MainWindow::currentChanged, this, [this] {
+        watcher_ = std::make_unique<QObject>();
+        if (DocumentPage* page = window_.currentPage()) {
+            connect(&page->document(), &Document::selectionChanged, watcher_.get(),
+                    [this] { refresh(); });
+            connect(&page->navigator(), &GraphNavigator::busyChanged, watcher_.get(),
+                    [this] { refresh(); });
+            connect(&page->graphView(), &GraphView::menuRequested, watcher_.get(),
+                    [this](QPoint at) { popUpForSelection(at); });
+        }
+        refresh();
+    });
+}
+
+void GraphMenu::addSelectionItems() {
+    const qsizetype first = actions().size();
+    addSeparator();
+    add(tr("Expand or Fold\tEnter"), "", activate, isGroupSelected);
+    add(
+        tr("Expand All Inside"), "",
+        [](DocumentPage& page) { page.navigator().expandAllIn(page.document().selection().index); },
+        isGroupSelected);
+    add(tr("Enter the Body\tEnter"), "", activate, isBodySelected);
+    const auto trace = [this](const QString& text, const char* keys, Flow flow, bool isolates) {
+        add(
+            text, keys,
+            [=](DocumentPage& page) {
+                page.navigator().setLineage(Lineage{page.document().selection(), flow, isolates});
+            },
+            hasSelection);
+    };
+    trace(tr("Highlight Upstream"), "Alt+Up", Flow::Upstream, false);
+    trace(tr("Highlight Downstream"), "Alt+Down", Flow::Downstream, false);
+    trace(tr("Isolate Upstream"), "Alt+Shift+Up", Flow::Upstream, true);
+    trace(tr("Isolate Downstream"), "Alt+Shift+Down", Flow::Downstream, true);
+    add(
+        tr("Show All\tEsc"), "", [](DocumentPage& page) { page.navigator().setLineage({}); },
+        [](DocumentPage& page) { return page.navigator().lineage().has_value(); });
+    add(
+        tr("Copy the Name"), "",
+        [](DocumentPage& page) {
+            QApplication::clipboard()->setText(
+                toQt(nameOfSelection(*page.document().graph(), page.document().selection())));
+        },
+        hasSelection);
+    selectionItems_ = actions().mid(first - 2);
+}
+
+QAction* GraphMenu::add(const QString& text, const char* keys,
+                        const std::function<void(DocumentPage&)>& run, const Test& applies) {
+    QAction* action = addAction(text);
+    action->setShortcut(QKeySequence(keys));
+    connect(action, &QAction::triggered, this, [this, run] { run(*window_.currentPage()); });
+    refreshers_.emplace_back([action, applies](DocumentPage* page) {
+        action->setEnabled(page != nullptr && (!applies || applies(*page)));
+    });
+    return action;
+}
+
+void GraphMenu::addSwitch(const QString& text, const char* keys,
+                          const std::function<bool&(GraphSettings&)>& field) {
+    QAction* action = add(text, keys, [field](DocumentPage& page) {
+        GraphSettings graph = page.navigator().settings();
+        field(graph) = !field(graph);
+        settings::setGraphSettings(graph);
+        page.navigator().setSettings(graph);
+    });
+    action->setCheckable(true);
+    refreshers_.emplace_back([action, field](DocumentPage* page) {
+        GraphSettings graph = page != nullptr ? page->navigator().settings() : GraphSettings();
+        action->setChecked(field(graph));
+    });
+}
+
+void GraphMenu::refresh() {
+    DocumentPage* page = window_.currentPage();
+    for (const auto& refresher : refreshers_)
+        refresher(page != nullptr && page->document().graph() ? page : nullptr);
+}
+
+void GraphMenu::popUpForSelection(QPoint globalPosition) {
+    auto* menu = new QMenu(&window_);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    for (QAction* action : selectionItems_) {
+        if (action->isEnabled()) menu->addAction(action);
+    }
+    menu->popup(globalPosition);
+}
+
+}  // namespace onnxscope::ui
