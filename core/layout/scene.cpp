@@ -320,6 +320,11 @@ private:
         for (int& rank : draft.ranks) rank -= lowest;
     }
 
+    bool hasGroupBeside(int group) const {
+        const int parent = hierarchy_.groups[group].parent;
+        return group != parent + 1 || hierarchy_.groups[group].end != hierarchy_.groups[parent].end;
+    }
+
     void layOut(Draft& draft) {
         Level& level = draft.level;
         settleRanks(draft);
@@ -333,6 +338,10 @@ private:
             level.nodes.push_back(node);
         }
         for (const int port : draft.spine) level.nodes[port].isOnSpine = true;
+        // Bringing the two ends in line costs a bend, which a frame on its own can do without.
+        if (draft.spine.size() == 2 && !hasGroupBeside(scene_.cards[level.frame].group)) {
+            level.nodes[draft.spine[0]].isOnSpine = false;
+        }
         addEdges(draft);
         level.layout = layouts_.layOut(level, job_);
         if (level.frame == kNone) return;
