@@ -18,6 +18,9 @@ namespace {
 
 constexpr std::size_t kMostProperties = 200;
 constexpr std::size_t kLongestText = 2000;
+/// What the values of one sheet may take beyond that, as a list of class names does.
+constexpr std::size_t kSpareText = 100'000;
+constexpr std::size_t kMostUsersOfAnOutput = 20;
 
 class SheetWriter {
 public:
@@ -125,7 +128,12 @@ public:
         for (int i = 0; const int value : graph_.outputs[position]) {
             addValue(schema.outputName(i++), value);
             if (value == kNone) continue;
-            for (const int user : graph_.consumers[value]) addNeighbour("to", user);
+            const std::span<const int> users = graph_.consumers[value];
+            const std::size_t listed = std::min(users.size(), kMostUsersOfAnOutput);
+            for (const int user : users.first(listed)) addNeighbour("to", user);
+            if (listed < users.size())
+                add({}, cat("to ", formatCount(users.size() - listed), " more"), {},
+                    Selection::value(value));
         }
         const OperatorManual manual = manualOf(model_, node);
         addAttributes(node, manual);
@@ -204,7 +212,10 @@ private:
             ++omitted_;
             return;
         }
-        properties.push_back({printable(name, kLongestText), printable(value, kLongestText),
+        const std::size_t extra =
+            std::min(spareText_, std::max(value.size(), kLongestText) - kLongestText);
+        spareText_ -= extra;
+        properties.push_back({printable(name, kLongestText), printable(value, kLongestText + extra),
                               printable(detail, kLongestText), link});
     }
 
@@ -304,6 +315,7 @@ private:
     const google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes_;
     PropertySheet sheet_;
     std::size_t omitted_ = 0;
+    std::size_t spareText_ = kSpareText;
 };
 
 }  // namespace

@@ -60,9 +60,12 @@ struct Query {
 
     bool asksForTypes() const { return !types.empty() || !shapes.empty(); }
 
-    bool matchesName(std::string_view name, std::string_view type = {}) const {
-        return std::ranges::all_of(
-                   words, [&](const auto& word) { return has(name, word) || has(type, word); }) &&
+    bool matchesName(std::string_view name, std::string_view type = {},
+                     std::string_view module = {}) const {
+        const auto isThere = [&](const auto& word) {
+            return has(name, word) || has(type, word) || has(module, word);
+        };
+        return std::ranges::all_of(words, isThere) &&
                std::ranges::all_of(
                    operators, [&](const auto& word) { return !type.empty() && has(type, word); }) &&
                std::ranges::all_of(patterns, [&](const NameTest& test) { return test(name); });
@@ -81,13 +84,32 @@ struct Query {
     }
 };
 
+/// "model/layers.1", which between slashes is part of a name rather than a pattern.
+bool isPlainPath(std::string_view text) {
+    return text.find('/') != std::string_view::npos &&
+           text.find_first_of(R"(\^$*+?()[]{}| )") == std::string_view::npos;
+}
+
+/// For each group, the names of the modules round it and its own, joined by dots.
+Words modulePaths(const Hierarchy& hierarchy) {
+    constexpr std::size_t kLongestPath = 512;
+    Words paths;
+    for (const Group& group : hierarchy.groups) {
+        std::string path = group.parent == kNone ? "" : paths[group.parent];
+        if (group.kind == GroupKind::Module && group.parent != kNone)
+            path = utf8Prefix(cat(path, group.name, "."), kLongestPath);
+        paths.push_back(std::move(path));
+    }
+    return paths;
+}
+
 Query parseQuery(std::string_view text, const PatternCompiler& compile) {
     Query query;
     while (!(text = trim(text)).empty()) {
         // Names are paths too, so a pattern is known by its closing slash. It may hold spaces.
         const std::size_t close =
             text.starts_with('/') ? cat(text, " ").find("/ ", 2) : std::string_view::npos;
-        if (close != std::string_view::npos) {
+        if (close != std::string_view::npos && !isPlainPath(text.substr(1, close - 1))) {
             query.patterns.push_back(compile(std::string(text.substr(1, close - 1))));
             text.remove_prefix(close + 1);
             continue;
@@ -110,15 +132,23 @@ Query parseQuery(std::string_view text, const PatternCompiler& compile) {
 
 class Searcher {
 public:
-    Searcher(const Model& model, Query query, const Job& job)
-        : model_(model), query_(std::move(query)), job_(job) {}
+    Searcher(const ScopeGraph& main, Query query, const Job& job)
+        : model_(*main.model),
+          hierarchy_(main.hierarchy),
+          paths_(modulePaths(hierarchy_)),
+          query_(std::move(query)),
+          job_(job) {}
 
-    void searchGroups(const Hierarchy& hierarchy) {
-        for (int i = 1; std::cmp_less(i, hierarchy.groups.size()) && !query_.asksForTypes(); ++i) {
-            const Group& group = hierarchy.groups[i];
-            if (group.kind != GroupKind::Module || !query_.matchesName(group.name)) continue;
+    void searchGroups() {
+        for (int i = 1; std::cmp_less(i, hierarchy_.groups.size()) && !query_.asksForTypes(); ++i) {
+            const Group& group = hierarchy_.groups[i];
+            const bool completesPath = query_.matchesName(group.name, {}, paths_[i]) &&
+                                       !query_.matchesName({}, {}, paths_[group.parent]);
+            if (group.kind != GroupKind::Module ||
+                !(completesPath || query_.matchesName(group.name)))
+                continue;
             add(Groups, 0, Selection::group(i), group.name, [&] {
-                const std::string& outer = hierarchy.groups[group.parent].name;
+                const std::string& outer = hierarchy_.groups[group.parent].name;
                 return cat("Module", outer.empty() ? "" : " in ", outer);
             });
         }
@@ -127,9 +157,14 @@ public:
     void searchScope(const GraphIndex& graph) {
         const auto& nodes = nodesOf(model_.scopes[graph.scope]);
         std::vector<bool> isFound(graph.nodeCount);
+        std::string module;
         for (int node = 0; node < graph.nodeCount; ++node) {
             job_.throwIfCancelled();
-            if (!query_.matchesName(nodeLabel(nodes[node]), nodes[node].op_type()) ||
+            module.clear();
+            if (graph.scope == 0 && !query_.words.empty())
+                module.append(paths_[hierarchy_.groupOfNode[node]])
+                    .append(hierarchy_.captions[node]);
+            if (!query_.matchesName(nodeLabel(nodes[node]), nodes[node].op_type(), module) ||
                 !matchesTypes(graph, node))
                 continue;
             isFound[node] = true;
@@ -197,6 +232,8 @@ private:
     }
 
     const Model& model_;
+    const Hierarchy& hierarchy_;
+    Words paths_;
     Query query_;
     const Job& job_;
     std::array<std::vector<SearchHit>, RankCount> hits_;
@@ -209,8 +246,8 @@ SearchResult search(const ScopeGraph& main, std::string_view query, const Patter
                     const Job& job) {
     if (trim(query).empty()) return {};
     const Model& model = *main.model;
-    Searcher searcher(model, parseQuery(query, compile), job);
-    searcher.searchGroups(main.hierarchy);
+    Searcher searcher(main, parseQuery(query, compile), job);
+    searcher.searchGroups();
     searcher.searchScope(main.index);
     for (int scope = 1; std::cmp_less(scope, model.scopes.size()); ++scope)
         searcher.searchScope(indexGraph(model, scope));

@@ -7,6 +7,7 @@
 #include "core/base/units.h"
 #include "core/model/describe.h"
 #include "core/model/structure.h"
+#include "core/modules/node_order.h"
 
 namespace onnxscope {
 namespace {
@@ -52,7 +53,14 @@ CardMaker::CardMaker(Scene& scene, const DisplayOptions& display, const TextWidt
       display_(display),
       textWidth_(textWidth),
       schemas_(model_),
-      tensorTexts_(model_.tensors.size()) {}
+      tensorTexts_(model_.tensors.size()),
+      lastCounted_(model_.tensors.size(), kNone) {
+    for (const Tensor& tensor : model_.tensors) {
+        const int holder = holderOf(model_, graph_.scope, tensor);
+        if (holder != kNone && !isFoldedConstant(graph_, holder))
+            heldBytes_[holder] += tensor.bytes;
+    }
+}
 
 int CardMaker::add(Card card) {
     if (card.kind != CardKind::Frame)
@@ -79,6 +87,8 @@ int CardMaker::addOperator(int position) {
         card.caption = tailOf(scene_.graph->hierarchy.captions[position], kLongestValue);
     if (!graph_.outputs[position].empty()) card.edgeLabel = shapeOf(graph_.outputs[position][0]);
 
+    if (const auto held = heldBytes_.find(position); held != heldBytes_.end())
+        card.weightBytes = held->second;
     addWeightRows(position, schema, card);
     if (display_.attributes) addAttributeRows(position);
     for (int shown = 0; const int body : scene_.graph->bodies.of(position)) {
@@ -101,7 +111,8 @@ void CardMaker::addWeightRows(int position, const OperatorSchema& schema, Card& 
         if (!graph_.isFixed(inputs[i])) continue;
         const Value& value = graph_.values[inputs[i]];
         const Tensor* tensor = value.tensor != kNone ? &model_.tensors[value.tensor] : nullptr;
-        card.weightBytes += tensor != nullptr ? tensor->bytes : 0;
+        if (tensor != nullptr && std::exchange(lastCounted_[value.tensor], position) != position)
+            card.weightBytes += tensor->bytes;
         if (!display_.weights || ++weights > kMostRows) continue;
         scene_.rows.push_back({.label = i < ownInputs
                                             ? printable(schema.inputName(i), kLongestLabel)
@@ -151,13 +162,15 @@ int CardMaker::addValue(CardKind kind, int value, int alike) {
 
 int CardMaker::addGroup(CardKind kind, int index, int shownCount, int soleOutput) {
     const Group& group = scene_.graph->hierarchy.groups[index];
-    Card card{
-        .title = tailOf(group.name),
-        .caption = group.kind == GroupKind::Run ? cat("×", formatCount(group.blockCount)) : "",
-        .weightBytes = group.weightBytes,
-        .group = index,
-        .firstRow = static_cast<int>(scene_.rows.size()),
-        .kind = kind};
+    Card card{.title = tailOf(group.name),
+              .caption = group.kind == GroupKind::Run
+                             ? cat("×", formatCount(group.blockCount),
+                                   group.isSideBySide ? " side by side" : "")
+                             : "",
+              .weightBytes = group.weightBytes,
+              .group = index,
+              .firstRow = static_cast<int>(scene_.rows.size()),
+              .kind = kind};
     if (kind == CardKind::Frame) return add(std::move(card));
     std::string text = countOf(group.nodeCount, "node");
     if (shownCount < group.drawnCount) text = cat(formatCount(shownCount), " of ", text);
@@ -216,7 +229,11 @@ double CardMaker::departure(int card, int value, double width) const {
     const int node = scene_.cards[card].node;
     if (node == kNone) return 0;
     const std::span<const int> outputs = graph_.outputs[node];
-    return portOffset(std::ranges::find(outputs, value) - outputs.begin(), outputs.size(), width);
+    // They are mostly numbered in a row, which spares a node with thousands the search.
+    auto port = static_cast<std::size_t>(value - outputs[0]);
+    if (port >= outputs.size() || outputs[port] != value)
+        port = std::ranges::find(outputs, value) - outputs.begin();
+    return portOffset(port, outputs.size(), width);
 }
 
 }  // namespace onnxscope

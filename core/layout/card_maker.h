@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "core/layout/scene.h"
 
 namespace onnxscope {
@@ -9,24 +11,24 @@ class CardMaker {
 public:
     CardMaker(Scene& scene, const DisplayOptions& display, const TextWidth& textWidth);
 
-    int addOperator(int node);
+    int addOperator(int position);
     /// `alike` further values, of much the same name, go with it.
     int addValue(CardKind kind, int value, int alike = 0);
     /// `shownCount` is the number of its drawn nodes that are not left out.
-    int addGroup(CardKind kind, int group, int shownCount, int soleOutput);
+    int addGroup(CardKind kind, int index, int shownCount, int soleOutput);
 
     /// Its size for a layout that flows downwards, so turned round in a horizontal scene.
-    LayoutNode measure(int card);
+    LayoutNode measure(int index);
     /// The width that a frame needs for its title.
-    double headerWidth(int card) const;
+    double headerWidth(int index) const;
     /// Where a value leaves a card that is not a frame. A node's outputs leave side by side.
     double departure(int card, int value, double width) const;
 
 private:
     int add(Card card);
-    void addWeightRows(int node, const OperatorSchema& schema, Card& card);
+    void addWeightRows(int position, const OperatorSchema& schema, Card& card);
     std::string textOfFixed(const Value& value);
-    void addAttributeRows(int node);
+    void addAttributeRows(int position);
     std::string shapeOf(int value) const;
 
     Scene& scene_;
@@ -37,6 +39,10 @@ private:
     OperatorSchemas schemas_;
     /// For each tensor, once it has been needed.
     std::vector<std::string> tensorTexts_;
+    /// For each tensor, the last node whose card counted it.
+    std::vector<int> lastCounted_;
+    /// By node, the size of the tensors in its attributes and subgraphs.
+    std::unordered_map<int, std::uint64_t> heldBytes_;
 };
 
 }  // namespace onnxscope

@@ -67,6 +67,10 @@ std::vector<int> cardsOfSelection(const Scene& scene, Selection selection) {
          ++card) {
         if (scene.cards[card].value == selection.index) cards.push_back(card);
     }
+    // An input may share its pill with others.
+    if (selection.kind == Selection::Kind::Value &&
+        graph.index.producerOf(selection.index) == kNone)
+        cards.push_back(scene.cardOfValue[selection.index]);
     std::erase(cards, kNone);
     std::ranges::sort(cards);
     cards.erase(std::unique(cards.begin(), cards.end()), cards.end());

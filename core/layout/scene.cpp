@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <tuple>
 #include <utility>
 
@@ -20,6 +21,7 @@ namespace {
 /// More edges than this through one side of a frame are only a hatching. The rest get stubs.
 constexpr std::size_t kMostPorts = 24;
 constexpr int kMostStubsOnAGroup = 3;
+constexpr int kMostArrows = 8;
 
 using Values = std::vector<int>;
 
@@ -111,6 +113,7 @@ private:
         }
         rank(draft);
         dropFarLinks(draft);
+        grantPorts(draft);
         addStubs(draft);
         for (std::size_t i = 0; i < draft.inValues.size(); ++i) {
             Level::Item& item = level.items[i];
@@ -250,17 +253,46 @@ private:
         for (std::size_t i = 0; i < links.size(); ++i) {
             if (isStub[i]) links[i]->from = kNone;
         }
+    }
 
+    /// Who gets a port when a frame has too few.
+    enum class Claim : std::uint8_t { Promised, Inner, GraphEnd, NumberedGraphEnd };
+
+    Claim claimOf(const Level& level, const Link& link) const {
+        if (level.items[link.to].card == kNone) return Claim::Promised;
+        const Value& value = graph_.values[link.value];
+        if (!value.isInput && !isKind(level.items[link.to], CardKind::Output)) return Claim::Inner;
+        return value.name.find_first_of("0123456789") == std::string_view::npos
+                   ? Claim::GraphEnd
+                   : Claim::NumberedGraphEnd;
+    }
+
+    void grantPorts(Draft& draft) const {
+        const std::vector<Level::Item>& items = draft.level.items;
         draft.inValues.resize(items.size());
         draft.outValues.resize(items.size());
-        // What leaves this level's own frame has been promised, so it gets its ports first.
-        for (auto link = draft.links.rbegin(); link != draft.links.rend(); ++link) {
-            if (link->from == kNone) continue;
+        std::vector<std::pair<Claim, Link*>> claims;
+        std::map<int, std::size_t> arriving;
+        std::map<int, std::size_t> leaving;
+        for (Link& link : draft.links) {
+            if (link.from == kNone || (!isFrame(items[link.from]) && !isFrame(items[link.to])))
+                continue;
+            claims.emplace_back(claimOf(draft.level, link), &link);
+            if (claims.back().first != Claim::NumberedGraphEnd) continue;
+            ++arriving[link.to];
+            ++leaving[link.from];
+        }
+        std::ranges::stable_sort(claims, {}, [](const auto& claim) { return claim.first; });
+        for (const auto& [claim, link] : claims) {
+            // A cache's inputs and outputs are treated alike: if not all fit, none is drawn.
+            const bool isCrowded =
+                claim == Claim::NumberedGraphEnd &&
+                (isFrame(items[link->to]) ? arriving[link->to] : leaving[link->from]) > kMostPorts;
             Values& in = draft.inValues[link->to];
             Values& out = draft.outValues[link->from];
             const bool needsOut =
                 isFrame(items[link->from]) && std::ranges::count(out, link->value) == 0;
-            if (in.size() == kMostPorts || (needsOut && out.size() == kMostPorts)) {
+            if (isCrowded || in.size() == kMostPorts || (needsOut && out.size() == kMostPorts)) {
                 link->from = kNone;
                 continue;
             }
@@ -272,7 +304,7 @@ private:
     }
 
     /// An open group gets none: its own level puts them beside the nodes that need the value.
-    /// Between two folded groups, one edge stands for all.
+    /// From a folded group to another, or to a crowded card, one edge stands for all.
     void addStubs(Draft& draft) {
         Level& level = draft.level;
         std::vector<Link> kept;
@@ -283,6 +315,8 @@ private:
             const auto end = std::find_if(first, draft.links.end(),
                                           [to](const Link& link) { return link.to != to; });
             const bool isGroup = isKind(level.items[to], CardKind::Group);
+            const bool sharesEdges =
+                isGroup || (end - first > kMostArrows && !isFrame(level.items[to]));
             const auto wanted = static_cast<int>(
                 std::count_if(first, end, [](const Link& link) { return link.from == kNone; }));
             for (int stubs = 0; first != end; ++first) {
@@ -294,7 +328,7 @@ private:
                         level, cards_.addValue(CardKind::Stub, link.value,
                                                stubs == kMostStubsOnAGroup ? wanted - stubs : 0));
                     draft.ranks.push_back(draft.ranks[to] - 1);
-                } else if (isGroup && isKind(level.items[link.from], CardKind::Group) &&
+                } else if (sharesEdges && isKind(level.items[link.from], CardKind::Group) &&
                            std::exchange(lastTarget[link.from], to) == to) {
                     continue;
                 }

@@ -10,10 +10,14 @@ std::vector<bool> chooseStubs(const std::vector<StubCandidate>& edges) {
     constexpr int kLong = 24;
     constexpr int kManyUsers = 5;
     constexpr int kNear = 4;
+    // Edges that fan out along a wide row would all cross every view of it.
+    constexpr int kWidestFan = 100;
+    constexpr int kKeptOfAFan = 12;
     struct Uses {
         int count = 0;
         int shortest = std::numeric_limits<int>::max();
         int longest = 0;
+        int kept = 0;
     };
     std::vector<Uses> uses;
     for (const StubCandidate& edge : edges) {
@@ -29,13 +33,14 @@ std::vector<bool> chooseStubs(const std::vector<StubCandidate>& edges) {
     std::int64_t totalLength = 0;
     for (std::size_t i = 0; i < edges.size(); ++i) {
         const auto& [length, value, leadsToGroup, joinsOpenGroups] = edges[i];
-        const Uses& use = uses[value];
+        Uses& use = uses[value];
         // A row of groups may be a long way, once they are opened.
         const bool isHub = use.count >= kManyUsers &&
                            use.longest - use.shortest > (leadsToGroup ? kNear - 1 : kLong);
         isStub[i] =
             length <= 0 ||
             (isHub && (joinsOpenGroups || length > use.shortest + (leadsToGroup ? 0 : kNear)));
+        if (!isStub[i] && use.count > kWidestFan) isStub[i] = ++use.kept > kKeptOfAFan;
         if (!isStub[i] && length > kLong) {
             longEdges.push_back(i);
             totalLength += length;

@@ -15,8 +15,8 @@ struct StubCandidate {
 };
 
 /// Which edges to leave out, with a labelled stub at their end instead: those that close a cycle,
-/// the far uses of a value with many users, and the longest ones where the rest would still make
-/// the work more than linear.
+/// the far uses of a value with many users, most uses of one with very many, and the longest ones
+/// where the rest would still make the work more than linear.
 std::vector<bool> chooseStubs(const std::vector<StubCandidate>& edges);
 
 }  // namespace onnxscope

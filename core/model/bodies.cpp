@@ -40,7 +40,7 @@ std::vector<int> trailTo(const Model& model, int scope) {
 std::string scopeTitle(const Model& model, int scope) {
     constexpr std::size_t kLongest = 40;
     const Scope& inner = model.scopes[scope];
-    const std::string name = printable(inner.name, kLongest);
+    std::string name = printable(inner.name, kLongest);
     if (inner.parentNode == kNone) return name;
     const onnx::NodeProto& holder = nodesOf(model.scopes[inner.parent])[inner.parentNode];
     return cat(printable(holder.op_type(), kLongest), ": ", name);

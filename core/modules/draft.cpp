@@ -21,24 +21,34 @@ Member Drafts::add(std::string name, GroupKind kind, std::vector<Member> members
         } else {
             draft.operatorPrint += (*this)[member].operatorPrint;
             draft.weightPrint += (*this)[member].weightPrint;
+            draft.vectorPrint += (*this)[member].vectorPrint;
+            draft.operators |= (*this)[member].operators;
         }
     }
     drafts_.push_back(std::move(draft));
     return {.group = static_cast<int>(drafts_.size()) - 1};
 }
 
-void Drafts::addPrints(int node, Draft& draft) const {
+void Drafts::addPrints(int node, Draft& draft) {
     std::uint64_t type = 1;
     for (const char letter : nodesOf(model_.scopes[graph_.scope])[node].op_type()) {
         type = mix(type, static_cast<unsigned char>(letter));
     }
     draft.operatorPrint += type;
+    const std::size_t number =
+        operatorNumbers_.try_emplace(type, operatorNumbers_.size()).first->second;
+    draft.operators.set(number % draft.operators.size());
     for (const int value : graph_.inputs[node]) {
         if (!graph_.isWeight(value)) continue;
         const Tensor& tensor = model_.tensors[graph_.values[value].tensor];
-        if (tensor.dims.size() < 2 || tensor.role != TensorRole::Initializer ||
-            tensor.type.isIndex())
+        constexpr std::uint64_t kLargestOperand = 8;
+        const bool isOperand =
+            tensor.role != TensorRole::Initializer && tensor.elements <= kLargestOperand;
+        if (isOperand || tensor.dims.empty() || tensor.type.code == ElementType::kInt64) continue;
+        if (tensor.dims.size() == 1) {
+            draft.vectorPrint += mix(tensor.type.code, tensor.elements);
             continue;
+        }
         std::uint64_t print = mix(type, tensor.type.code);
         for (const std::int64_t dim : tensor.dims) print = mix(print, dim);
         draft.weightPrint += print;

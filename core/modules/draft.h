@@ -1,7 +1,9 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "core/modules/hierarchy.h"
@@ -21,6 +23,10 @@ public:
         /// operators that have a matrix of weights together with its type and shape.
         std::uint64_t operatorPrint = 0;
         std::uint64_t weightPrint = 0;
+        /// Likewise of the lengths of its vectors of weights.
+        std::uint64_t vectorPrint = 0;
+        /// Which operators occur.
+        std::bitset<256> operators;
     };
 
     Drafts(const Model& model, const GraphIndex& graph) : model_(model), graph_(graph) {}
@@ -34,11 +40,12 @@ public:
     void collectNodes(Member member, std::vector<int>& nodes) const;
 
 private:
-    void addPrints(int node, Draft& draft) const;
+    void addPrints(int node, Draft& draft);
 
     const Model& model_;
     const GraphIndex& graph_;
     std::vector<Draft> drafts_;
+    std::unordered_map<std::uint64_t, std::size_t> operatorNumbers_;
 };
 
 /// Replaces each run of three or more like blocks with one group.

@@ -1,6 +1,7 @@
 #include "core/modules/hierarchy.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "core/base/text.h"
@@ -35,6 +36,10 @@ public:
         hierarchy_.nodes.reserve(order_.size());
         settle(drafts_.add({}, GroupKind::Module, membersOf(order_, 0)), kNone);
         addConstantsAndWeights();
+        for (Group& group : hierarchy_.groups) {
+            group.isSideBySide = group.kind == GroupKind::Run &&
+                                 !feeds(group.members[0].group, group.members[1].group);
+        }
         return std::move(hierarchy_);
     }
 
@@ -88,24 +93,22 @@ private:
     }
 
     Member draftLooseNodes(const std::vector<int>& nodes) {
-        std::string name = "other nodes";
-        std::size_t mostUses = 0;
+        std::map<int, std::ptrdiff_t> usesElsewhere;
         std::vector<Member> members;
         for (const int node : nodes) {
             members.push_back({.node = node});
             for (const int value : graph_.inputs[node]) {
-                if (value == kNone || !graph_.values[value].isInput || graph_.isWeight(value))
-                    continue;
-                // The input that is least used elsewhere says most of what these nodes are for.
-                const std::size_t uses = std::ranges::count_if(
-                    graph_.consumers[value],
-                    [&](int user) { return tree_.moduleOfNode[user] != tree_.moduleOfNode[node]; });
-                if (mostUses == 0 || uses + 1 < mostUses) {
-                    mostUses = uses + 1;
-                    name = cat("from ", graph_.values[value].name);
-                }
+                if (value != kNone && graph_.values[value].isInput && !graph_.isWeight(value))
+                    --usesElsewhere.try_emplace(value, std::ssize(graph_.consumers[value]))
+                          .first->second;
             }
         }
+        // The input that is least used elsewhere says most of what these nodes are for.
+        const auto least = std::ranges::min_element(usesElsewhere, {},
+                                                    [](const auto& entry) { return entry.second; });
+        std::string name = least == usesElsewhere.end()
+                               ? "other nodes"
+                               : cat("from ", graph_.values[least->first].name);
         cutAtNarrowPoints(drafts_, graph_, members);
         return drafts_.add(std::move(name), GroupKind::Part, std::move(members));
     }
@@ -155,6 +158,17 @@ private:
         hierarchy_.groups[index].members = std::move(draft.members);
         hierarchy_.groups[index].end = static_cast<int>(hierarchy_.groups.size());
         return index;
+    }
+
+    bool feeds(int from, int to) const {
+        const auto isMadeThere = [&](int value) {
+            const int producer = graph_.producerOf(value);
+            return producer != kNone && !graph_.isFixed(value) &&
+                   hierarchy_.contains(from, hierarchy_.groupOfNode[producer]);
+        };
+        return std::ranges::any_of(hierarchy_.nodesIn(to), [&](int node) {
+            return std::ranges::any_of(graph_.inputs[node], isMadeThere);
+        });
     }
 
     void addConstantsAndWeights() {

@@ -43,6 +43,8 @@ struct Group {
     std::uint64_t weightBytes = 0;
     /// Of a run.
     int blockCount = 0;
+    /// Of a run whose first block does not feed its second, as with a layer's experts.
+    bool isSideBySide = false;
 };
 
 /// The nodes of one scope in nested groups. Group 0 is the whole.

@@ -206,15 +206,16 @@ private:
             placed[node] = isByWeight_[latest] ? std::max(0, tree_.modules[placed[latest]].parent)
                                                : placed[latest];
         }
-        for (auto node = order_.rbegin(); node != order_.rend(); ++node) {
-            if (placed[*node] != kNone) continue;
+        for (std::size_t left = order_.size(); left > 0; --left) {
+            const int node = order_[left - 1];
+            if (placed[node] != kNone) continue;
             int common = kNone;
-            for (const int value : graph_.outputs[*node]) {
+            for (const int value : graph_.outputs[node]) {
                 if (value == kNone) continue;
                 for (const int user : graph_.consumers[value])
                     common = commonModule(common, placed[user]);
             }
-            placed[*node] = std::max(0, common);
+            placed[node] = std::max(0, common);
         }
     }
 

@@ -20,17 +20,24 @@ NumberedName splitNumber(std::string_view name) {
     return {name.substr(0, digits), parseDigits(name.substr(digits))};
 }
 
-/// Exporters compute what blocks share in the first that needs it, so sizes may differ a little.
+/// Exporters compute what blocks share in the first that needs it, so one may have more than
+/// another.
+bool haveLikeOperators(const Drafts::Draft& one, const Drafts::Draft& other) {
+    const bool hasMatrices = one.weightPrint != 0;
+    if (!hasMatrices && one.vectorPrint != other.vectorPrint) return false;
+    if (!hasMatrices || one.kind != GroupKind::Module || one.drawnCount == other.drawnCount)
+        return one.operatorPrint == other.operatorPrint;
+    const auto both = one.operators | other.operators;
+    return both == (one.drawnCount > other.drawnCount ? one : other).operators;
+}
+
 bool follows(const Drafts& drafts, Member before, Member after) {
     if (before.group == kNone || after.group == kNone) return false;
     const Drafts::Draft& one = drafts[before];
     const Drafts::Draft& other = drafts[after];
     if (one.kind != other.kind || one.kind == GroupKind::Run ||
-        one.weightPrint != other.weightPrint)
+        one.weightPrint != other.weightPrint || !haveLikeOperators(one, other))
         return false;
-    const auto [fewer, more] = std::minmax(one.drawnCount, other.drawnCount);
-    const bool mayDiffer = one.weightPrint != 0 && one.kind == GroupKind::Module;
-    if (mayDiffer ? 2 * more > 3 * fewer : one.operatorPrint != other.operatorPrint) return false;
     const NumberedName first = splitNumber(one.name);
     const NumberedName second = splitNumber(other.name);
     return one.name == other.name ||
@@ -60,7 +67,13 @@ void formRuns(Drafts& drafts, std::vector<Member>& members) {
     std::size_t kept = 0;
     for (std::size_t start = 0; start < members.size();) {
         std::size_t end = start + 1;
-        while (end < members.size() && follows(drafts, members[end - 1], members[end])) ++end;
+        int fewest = drafts.sizeOf(members[start]);
+        for (int most = fewest;
+             end < members.size() && follows(drafts, members[end - 1], members[end]); ++end) {
+            fewest = std::min(fewest, drafts.sizeOf(members[end]));
+            most = std::max(most, drafts.sizeOf(members[end]));
+            if (2 * most > 3 * fewest) break;
+        }
         if (end - start < kShortestRun) {
             members[kept++] = members[start++];
         } else {

@@ -31,8 +31,8 @@ Json converse(const Words& command, const std::function<void(const Progress&)>& 
             return;
         }
         Json report = Json::parse(line.substr(kMarker.size()), nullptr, false);
-        if (report.is_object()) result = std::move(report);
         if (report.is_array()) onProgress({report.at(0), report.at(1), report.at(2), report.at(3)});
+        if (report.is_object()) result = std::move(report);
     };
     const auto failure = ChildProcess(command).wait(hear, poll);
     if (!failure && result.is_object()) return result;

@@ -65,13 +65,10 @@ void rank(StandingGroup& group, std::string_view baselineLabel) {
     }
     if (baseline == rows.end()) --baseline;
     baseline->isBaseline = true;
-    // A row that is ahead of one within the noise is within it too.
-    bool isTied = false;
-    for (auto at = rows.rbegin(); at != rows.rend(); ++at) {
-        Standing& row = *at;
+    for (Standing& row : rows) {
         row.speedup = cost(*baseline) / cost(row);
-        row.isAmongFastest = isTied =
-            isTied || costOf(group, row, row.fastest) <= costOf(group, rows[0], rows[0].slowest) ||
+        row.isAmongFastest =
+            costOf(group, row, row.fastest) <= costOf(group, rows[0], rows[0].slowest) ||
             cost(row) < kSmallestDifference * cost(rows[0]);
     }
 }
@@ -120,6 +117,9 @@ std::string verdictOn(const StandingGroup& group) {
         text += cat(": ", formatRatio(best.speedup), " as fast as “", baseline.label, "”",
                     group.isByRate ? "" : reasonFor(best, baseline));
     }
+    const auto isElsewhere = [&best](const Standing& row) { return row.folder != best.folder; };
+    if (std::ranges::any_of(group.rows, isElsewhere))
+        text += "; the saves went to different folders, which may be on different disks";
     return cat(text, noiseClause(group), ".");
 }
 
@@ -157,6 +157,7 @@ Standings rankTimings(std::span<const TimingRecord> records, std::string_view ba
             row.record = index;
             row.recordName = name;
             row.model = printable(record.model);
+            row.folder = printable(record.folder);
         }
         ++index;
     }

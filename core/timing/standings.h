@@ -17,6 +17,7 @@ struct Standing {
     int record = 0;
     std::string recordName;
     std::string model;
+    std::string folder;
     VariantTimings timed;
 
     /// Of the median run, or the mean of the two middle ones, so they add up to the median.

@@ -93,6 +93,37 @@ private slots:
         VERIFY_CONTAINS(titlesOf(draw(model)), "layers.0–3 ×4, layers.4, layers.5–8 ×4");
     }
 
+    void aBlockWithOtherOperatorsOrConstantsEndsARun() {
+        const auto titlesWith = [](const std::string& operatorOfFifth, std::int64_t widthOfFifth) {
+            onnx::ModelProto model = modelWithInput();
+            for (int i = 0; i < 9 * 30; ++i) {
+                const bool isFifth = i / 30 == 4;
+                Names inputs{cat("v", i)};
+                if (i % 30 == 0) {
+                    inputs.push_back(cat("w", i));
+                    *model.mutable_graph()->add_node() =
+                        makeConstant(floatTensor(inputs[1], {4, isFifth ? widthOfFifth : 4}, 1));
+                }
+                const std::string type = isFifth && i % 30 == 1 ? operatorOfFifth : "Relu";
+                addNode(*model.mutable_graph(), i % 30 == 0 ? "MatMul" : type, inputs,
+                        {cat("v", i + 1)}, cat("/b.", i / 30, "/n", i));
+            }
+            return titlesOf(draw(model));
+        };
+        QCOMPARE(titlesWith("Relu", 4), "b.0–8 ×9"s);
+        QCOMPARE(titlesWith("Gelu", 4), "b.0–3 ×4, b.4, b.5–8 ×4"s);
+        QCOMPARE(titlesWith("Relu", 8), "b.0–3 ×4, b.4, b.5–8 ×4"s);
+    }
+
+    void blocksThatDoNotFeedEachOtherSaySo() {
+        onnx::ModelProto model = modelWithInput();
+        for (int i = 0; i < 240; ++i) {
+            addNode(*model.mutable_graph(), "Relu", {cat("v", i % 4 == 0 ? 0 : i)},
+                    {cat("v", i + 1)}, cat("/expert.", i / 4, "/n", i));
+        }
+        QCOMPARE(titlesOf(draw(model)), "expert.0–59 ×60 side by side"s);
+    }
+
     void aModuleThatIsCalledTwiceIsShownTwice() {
         QCOMPARE(outlineOf(graphOf(chainThrough({"/a", "/b", "/a"}))->hierarchy), "a b a"s);
     }

@@ -91,6 +91,23 @@ private slots:
                  Selection::Kind::Group);
     }
 
+    void findsNodesByTheirModules() {
+        for (const Naming naming : {Naming::TorchScript, Naming::Dynamo}) {
+            const ScopeGraphPtr graph = graphOf(decoderModel(12, naming));
+            QCOMPARE(search(*graph, "layers.1.mlp op:MatMul", {}).count, 3U);
+            QCOMPARE(search(*graph, "layers.7.attn", {}).hits.at(0).name, "attn"s);
+        }
+        QCOMPARE(search(*graphOf(decoderModel(12)), "/model/layers.1/ op:MatMul", {}).count, 9U);
+    }
+
+    void longMetadataIsShownWhole() {
+        onnx::ModelProto model = nestedModel();
+        auto& entry = *model.add_metadata_props();
+        entry.set_key("names");
+        entry.set_value(std::string(30'000, 'n') + "zebra");
+        VERIFY_CONTAINS(sheetOf(model, {}), "nzebra|");
+    }
+
     void tracesBothWaysAndKnowsShapeArithmetic() {
         const ScopeGraphPtr graph = graphOf(nestedModel());
         QCOMPARE(digitsOf(nodesReached(*graph, Selection::node(2), Flow::Upstream)), "01100"s);
@@ -121,6 +138,8 @@ private slots:
     void rejoinsWrappedProse() {
         QCOMPARE(join(paragraphsOf("One\n  two.\n\n* a\n  b\n* c\n```\nx\n y\n```\nEnd\x1b"), "|"),
                  "One two.|* a b|* c| x\n  y|End\\x1b"s);
+        QCOMPARE(paragraphsOf("## See [the\ndoc](B.md), **all** of `x`,<br/>2**8 and 2**9")[0],
+                 "See the doc, all of x, 2**8 and 2**9"s);
     }
 };
 

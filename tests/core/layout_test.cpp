@@ -78,6 +78,14 @@ private slots:
         const Scene expanded = draw(graph, allOpen(*graph));
         QCOMPARE(countOf(expanded, CardKind::Output), 41);
         QCOMPARE(flawOf(expanded), "");
+        const auto hasStubFor = [&](std::string_view name) {
+            return std::ranges::any_of(expanded.cards, [&](const Card& card) {
+                return card.kind == CardKind::Stub && card.title == name;
+            });
+        };
+        QVERIFY(!hasStubFor("ids") && hasStubFor("past.0") && hasStubFor("past.39"));
+        const Selection merged = Selection::value(graph->index.graphInputs.back());
+        QCOMPARE(cardsOfSelection(scene, merged), std::vector{2});
     }
 
     void hugeFanOutIsDrawn() {
@@ -86,7 +94,12 @@ private slots:
             addNode(*model.mutable_graph(), "Neg", {"v0"}, {cat("v", i)});
         const ScopeGraphPtr graph = graphOf(model);
         QVERIFY(draw(graph).cards.size() < 20);
-        QCOMPARE(flawOf(draw(graph, {.display = {.groups = false}})), "");
+        const Scene flat = draw(graph, {.display = {.groups = false}});
+        QCOMPARE(flawOf(flat), "");
+        int crossing = 0;
+        flat.edgeIndex.query(flat.layout.boxes[flat.cardOfNode[300]].grown(100), 0,
+                             [&](int, const Box&) { ++crossing; });
+        QVERIFY(crossing < 30);
         QCOMPARE(flawOf(draw(graph, allOpen(*graph))), "");
     }
 
@@ -128,6 +141,17 @@ private slots:
         QCOMPARE(scene.rowsOf(scene.cards[scene.cardOfNode[2]])[0].text, "= [2, -1]");
         QCOMPARE(scene.cardOfNode[3], kNone);
         QCOMPARE(scene.rowsOf(scene.cards[scene.cardOfNode[4]])[0].text, "= 7");
+    }
+
+    void aCardWeighsItsBodyAndEachWeightOnce() {
+        onnx::ModelProto model = modelWithInput();
+        *model.mutable_graph()->add_initializer() = floatTensor("w", {8}, 1);
+        addNode(*model.mutable_graph(), "Add", {"w", "w"}, {"a"});
+        *addSubgraph(addNode(*model.mutable_graph(), "If", {"v0"}, {"y"}), "then_branch")
+             .add_initializer() = floatTensor("inner", {100}, 1);
+        const Scene scene = draw(model);
+        QCOMPARE(scene.cards[scene.cardOfNode[0]].weightBytes, 32U);
+        QCOMPARE(scene.cards[scene.cardOfNode[1]].weightBytes, 400U);
     }
 
     void emptyNamesConnectNothing() {

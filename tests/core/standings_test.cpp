@@ -69,6 +69,22 @@ private slots:
         QCOMPARE(standings.groups[0].rows[0].speedup, 5.0);
     }
 
+    void onlyRowsThatOverlapTheFastestAreTiedWithIt() {
+        const Standings standings =
+            rank({timed(withThreads(1), {1, 1, 1.1}), timed(withThreads(2), {2, 2, 2}),
+                  timed(withThreads(4), {1, 3, 3})});
+        QVERIFY(!standings.groups[0].rows[1].isAmongFastest);
+        QVERIFY(standings.groups[0].rows[2].isAmongFastest);
+    }
+
+    void saysWhenSavesWentToDifferentFolders() {
+        std::vector records{comparisonOf("a", {timed(withThreads(4), {1})}),
+                            comparisonOf("b", {timed(withThreads(4), {2})})};
+        QVERIFY(!contains(rankTimings(records).verdict, "folders"));
+        records[1].folder = "/mnt/usb";
+        VERIFY_CONTAINS(rankTimings(records).verdict, "different folders");
+    }
+
     void phasesAddUpToTheMedian() {
         std::mt19937 random(4);
         std::uniform_real_distribution<double> duration(0.01, 5);

@@ -248,7 +248,7 @@ private slots:
         driver.press(Qt::Key_Up, Qt::AltModifier);
         driver.waitForText("Highlighting what is upstream of matmul1");
         QVERIFY(colourOfLast().lightness() > usual.lightness() + 50);
-        driver.press(Qt::Key_Up, Qt::AltModifier | Qt::ShiftModifier);
+        driver.press(Qt::Key_PageUp, Qt::AltModifier);
         QCOMPARE(driver.scene().cards.size(), 3U);
         click(*driver.window, "Show all");
         QCOMPARE(driver.scene().cards.size(), 7U);

@@ -79,6 +79,11 @@ private slots:
         QCOMPARE(driver.visible<ThreadChart>().graph(0)->dataCount(), 2);
         QCOMPARE(listing(driver.folder.path()), "a.onnx");
         QVERIFY(History().read().records.at(0).isComplete);
+
+        driver.press(Qt::Key_B, Qt::ControlModifier);
+        const auto& again = driver.visible<CompareDialog>();
+        QCOMPARE(again.findChild<QLineEdit*>("threads")->text(), "1 2");
+        QVERIFY(!visibleButton(again, "Python")->isChecked());
     }
 
     void saveWaitsForAComparisonThatCanBeCancelled() {
@@ -131,11 +136,18 @@ private slots:
         pastComparison("past");
         openHistory(driver, 1);
         click(*driver.window, "Use these options");
-        driver.waitForText("now starts with “Shards of 8.00 KiB, 4 threads”");
+        driver.waitForText("now starts with “Shards of 256 MiB, 4 threads”");
         driver.drop(DropTarget::Split, {writeModel(matMulChain(4, 32), driver.folder / "a.onnx")});
-        driver.waitForText(" in 3 files");
-        click(driver.visible<SaveDialog>(), "Restore defaults");
-        driver.waitForText(" in 2 files");
+        const auto& dialog = driver.visible<SaveDialog>();
+        const auto hasShardSize = [&dialog] {
+            return std::ranges::any_of(
+                dialog.findChildren<QLineEdit*>(), [](const QLineEdit* field) {
+                    return field->isVisible() && field->isEnabled() && field->text() == "256 MiB";
+                });
+        };
+        QVERIFY(hasShardSize());
+        click(dialog, "Restore defaults");
+        QVERIFY(!hasShardSize());
     }
 
     void entriesCanBeComparedRenamedAndDeleted() {

@@ -178,7 +178,18 @@ void BarChart::paintRow(QPainter& painter, std::size_t index) const {
                   alignment);
     };
     painter.setFont(row.isAmongFastest && group_.rows.size() > 1 ? strongFont() : font());
-    draw(0, plot.left() - kSpaceL, row.label, theme().text, Qt::AlignLeft);
+    // An entry's name gives way before the variant does.
+    const double room = plot.left() - kSpaceL;
+    QString label = toQt(row.label);
+    if (const QString name = toQt(row.recordName); label.startsWith(name + " · ")) {
+        const QFontMetricsF metrics(painter.font());
+        const QString variant = label.mid(name.size());
+        label =
+            metrics.elidedText(name, Qt::ElideMiddle,
+                               std::max(room / 4, room + 1 - metrics.horizontalAdvance(variant))) +
+            variant;
+    }
+    draw(0, room, label.toStdString(), theme().text, Qt::AlignLeft);
     const double left = plot.right() + kSpaceM;
     draw(left, numberWidth(), formatSeconds(row.median()), theme().text);
     if (row.isBaseline) painter.setFont(font());
@@ -230,6 +241,7 @@ QString BarChart::describeAt(QPoint pixel) const {
                  .arg(toQt(countOf(row.timed.bytesWritten, "byte")),
                       toQt(countOf(row.timed.fileCount, "file")),
                       toQt(formatRate(static_cast<double>(row.timed.bytesWritten) / row.median())));
+    if (!row.folder.empty()) lines << tr("In %1").arg(toQt(row.folder));
     if (row.peakBytes > 0) lines << tr("Peak memory: %1").arg(toQt(countOf(row.peakBytes, "byte")));
     return lines.join('\n');
 }

@@ -41,6 +41,7 @@ protected:
 Chart::Chart(const QString& accessibleName) {
     setAccessibleName(accessibleName);
     setFocusPolicy(Qt::NoFocus);
+    setAttribute(Qt::WA_NoMousePropagation, false);
     setAutoAddPlottableToLegend(false);
     // Cached labels are bitmaps, which blur when exported.
     setPlottingHint(QCP::phCacheLabels, false);

@@ -68,7 +68,10 @@ ChartSheet::ChartSheet()
     column->addSpacing(kSpaceS);
     column->addWidget(verdict_);
     column->addSpacing(kSpaceS);
-    for (BarChart* bars : bars_) column->addWidget(bars);
+    for (BarChart* bars : bars_) {
+        column->addWidget(bars);
+        column->addSpacing(kSpaceS);
+    }
     column->addWidget(notes_);
     column->addSpacing(kSpaceM);
     column->addLayout(lower);

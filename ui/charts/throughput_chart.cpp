@@ -111,10 +111,10 @@ void ThroughputChart::paintLabels(QPainter& painter) {
         drawLabel(painter, row, lines_[i].label, theme().text);
     }
     QStringList notes;
-    if (!std::ranges::all_of(lines_, &Line::flushed)) notes << tr("Dashed: not flushed.");
-    if (omitted_ > 0) notes << tr("%1 slower not shown.").arg(omitted_);
+    if (!std::ranges::all_of(lines_, &Line::flushed)) notes << tr("Dashed: unflushed");
+    if (omitted_ > 0) notes << tr("%1 not shown").arg(omitted_);
     row.setLeft(left);
-    drawLabel(painter, row, notes.join(' '), theme().muted);
+    drawLabel(painter, row, notes.join(" · "), theme().muted);
 }
 
 QString ThroughputChart::describeAt(QPoint pixel) const {

@@ -120,7 +120,11 @@ void GraphNavigator::show(Place place, const Aim& aim) {
          aim](const Job& job) { return prepare(next, last, model, dimsShapes, aim, job); },
         [this, aim](Outcome<Shown> outcome) {
             pending_.reset();
-            if (outcome.error) return document_.fail(*outcome.error);
+            if (outcome.error && !shown_.scene) return document_.fail(*outcome.error);
+            if (outcome.error) {
+                cancel();
+                emit failed(*outcome.error);
+            }
             if (!outcome.value) return;
             Shown last = std::exchange(shown_, std::move(*outcome.value));
             const bool isSameGraph = last.place.graph == shown_.place.graph;

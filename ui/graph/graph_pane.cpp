@@ -85,6 +85,10 @@ GraphPane::GraphPane(Document& document, GraphNavigator& navigator)
     connect(&busyDelay_, &QTimer::timeout, this, &GraphPane::showStatus);
     connect(&navigator, &GraphNavigator::busyChanged, this,
             [this] { navigator_.isBusy() ? busyDelay_.start() : showStatus(); });
+    connect(&navigator, &GraphNavigator::failed, this, [this](const Error& error) {
+        emit failed(tr("The graph stays as it was. %1").arg(toQt(error.cause())),
+                    toQt(error.remedy()));
+    });
     connect(find_, &FindBox::left, view_, qOverload<>(&QWidget::setFocus));
     showStatus();
 }
@@ -184,7 +188,7 @@ void GraphPane::exportTo(const Path& path, bool isWhole) {
          camera = view_->camera(), size = view_->size(), path, isWhole](const Job& job) {
             requirePictureTarget(path);
             if (isWhole) return writeGraphPicture(*scene, look, path, kScale, job);
-            writeViewPicture(*scene, look, camera, size, path);
+            writeViewPicture(*scene, look, camera, size, path, job);
             return std::string();
         },
         [this, path](const Outcome<std::string>& outcome) {

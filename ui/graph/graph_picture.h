@@ -16,6 +16,6 @@ std::string writeGraphPicture(const Scene& scene, const Look& look, const Path& 
                               const Job& job);
 
 void writeViewPicture(const Scene& scene, const Look& look, const Camera& camera, QSize size,
-                      const Path& path);
+                      const Path& path, const Job& job);
 
 }  // namespace onnxscope::ui

@@ -7,6 +7,7 @@
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMetaProperty>
 #include <QPushButton>
 #include <QSpinBox>
 
@@ -91,6 +92,10 @@ CompareDialog::CompareDialog(std::vector<SaveSource> models, QWidget* parent)
     form->setVerticalSpacing(kSpaceM);
     addModelRows(*form);
     addVariantRows(*form);
+    const QVariantMap last = settings::comparisonChoices();
+    for (const auto& [key, field] : rememberedFields()) {
+        if (last.contains(key)) field->metaObject()->userProperty().write(field, last[key]);
+    }
 
     auto* cancel = new QPushButton(tr("Cancel"));
     cancel->setAutoDefault(false);
@@ -115,7 +120,7 @@ CompareDialog::CompareDialog(std::vector<SaveSource> models, QWidget* parent)
     connect(&typingPause_, &QTimer::timeout, this, &CompareDialog::startPlanning);
     const auto changed = [this] {
         planner_.abandon();
-        isPlanned_ = false;
+        isPlanned_ = wantsToAccept_ = false;
         start_->setEnabled(true);
         typingPause_.start();
     };
@@ -196,6 +201,22 @@ QLayout* CompareDialog::withBrowseButton(QLineEdit* field, const QString& title,
     return row;
 }
 
+std::map<QString, QWidget*> CompareDialog::rememberedFields() const {
+    return {{"weights", weightCount_},
+            {"width", width_},
+            {"threads", threads_},
+            {"repeat", repeats_},
+            {"flushed", flushed_},
+            {"unflushed", unflushed_},
+            {"verify", verify_},
+            {"single", kinds_.at(VariantKind::SingleFile)},
+            {"external", kinds_.at(VariantKind::ExternalData)},
+            {"shards", kinds_.at(VariantKind::Shards)},
+            {"perTensor", kinds_.at(VariantKind::FilePerTensor)},
+            {"protobuf", kinds_.at(VariantKind::Protobuf)},
+            {"python", kinds_.at(VariantKind::Python)}};
+}
+
 bool CompareDialog::isGenerated() const {
     return std::cmp_equal(model_->currentIndex(), models_.size());
 }
@@ -221,8 +242,9 @@ ComparisonOptions CompareDialog::options() const {
 }
 
 void CompareDialog::startPlanning() {
-    for (QWidget* field : std::initializer_list<QWidget*>{weightCount_, width_, generatedSize_})
+    for (QWidget* field : std::initializer_list<QWidget*>{weightCount_, width_})
         field->setEnabled(isGenerated());
+    generatedSize_->setVisible(isGenerated());
     generatedSize_->setText(
         toQt(formatBytes(GeneratedModel{weightCount_->value(), width_->value()}.weightBytes())));
     threads_->setEnabled(kinds_[VariantKind::ExternalData]->isChecked());
@@ -269,6 +291,10 @@ void CompareDialog::accept() {
     if (!isPlanned_) return;
     const ComparisonOptions chosen = options();
     settings::setPython(chosen.python);
+    QVariantMap choices;
+    for (const auto& [key, field] : rememberedFields())
+        choices[key] = field->metaObject()->userProperty().read(field);
+    settings::setComparisonChoices(choices);
     emit requested(chosen);
     QDialog::accept();
 }

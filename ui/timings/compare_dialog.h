@@ -35,6 +35,8 @@ private:
     void addModelRows(QFormLayout& form);
     void addVariantRows(QFormLayout& form);
     QLayout* withBrowseButton(QLineEdit* field, const QString& title, bool isFolder);
+    /// By their keys in the settings.
+    std::map<QString, QWidget*> rememberedFields() const;
     bool isGenerated() const;
     /// Throws an Error for a field that cannot be read.
     ComparisonOptions options() const;

@@ -82,6 +82,7 @@ void HistoryList::put(const TimingRecord& record, bool isRunning) {
 }
 
 void HistoryList::select(const std::set<std::string>& ids) {
+    if (state() == EditingState) return;  // The editor would end up on another entry's row.
     fill(ids);
     scrollToTop();
 }

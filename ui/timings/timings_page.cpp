@@ -211,7 +211,10 @@ void TimingsPage::showSelection() {
     sheet_->showLive(liveLabel_, live_.trace());
     showBaselines();
     const Standing* best = standings_.bestOfOurs();
-    useOptions_->setEnabled(best != nullptr);
+    const auto isRunning = [this](const TimingRecord& record) {
+        return record.id == comparison_.id;
+    };
+    useOptions_->setEnabled(best != nullptr && std::ranges::none_of(shown_, isRunning));
     useOptions_->setToolTip(
         best == nullptr
             ? ""
@@ -235,6 +238,10 @@ void TimingsPage::showBaselines() {
 
 void TimingsPage::useOptions() {
     Variant variant = standings_.bestOfOurs()->timed.variant;
+    // A small model's shards would cut a large one into thousands of files.
+    constexpr std::uint64_t kSmallestShard = std::uint64_t{256} << 20;
+    if (variant.options.maxFileSize > 0)
+        variant.options.maxFileSize = std::max(variant.options.maxFileSize, kSmallestShard);
     settings::setSaveDefaults(variant.options);
     const bool wasFlushed = variant.options.flush;
     variant.options = *settings::saveDefaults();

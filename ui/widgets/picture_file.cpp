@@ -66,7 +66,8 @@ void requirePictureTarget(const Path& path) {
     checkedTarget(path);
 }
 
-void writePicture(const Path& path, QSize size, double pixelRatio, const Drawing& draw) {
+void writePicture(const Path& path, QSize size, double pixelRatio, const Drawing& draw,
+                  const Job& job) {
     requirePictureTarget(path);
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
@@ -74,6 +75,7 @@ void writePicture(const Path& path, QSize size, double pixelRatio, const Drawing
     if (extension == ".png") writePng(buffer, size, pixelRatio, draw);
     if (extension == ".svg") writeSvg(buffer, size, draw);
     if (extension == ".pdf") writePdf(buffer, size, draw);
+    job.throwIfCancelled();
     replaceFile(entryPath(path),
                 {buffer.data().constData(), static_cast<std::size_t>(buffer.size())});
 }

@@ -5,6 +5,7 @@
 #include <QSize>
 
 #include "core/base/file.h"
+#include "core/base/job.h"
 
 class QPaintDevice;
 
@@ -16,6 +17,6 @@ void requirePictureTarget(const Path& path);
 /// Writes what `draw` paints, in the form that the extension names. `size` is in the screen's
 /// units, and a PNG has `pixelRatio` pixels for each. A failure leaves an old file as it was.
 void writePicture(const Path& path, QSize size, double pixelRatio,
-                  const std::function<void(QPaintDevice&)>& draw);
+                  const std::function<void(QPaintDevice&)>& draw, const Job& job = {});
 
 }  // namespace onnxscope::ui

@@ -18,6 +18,15 @@ bool hasSelection(DocumentPage& page) {
     return page.document().selection() != Selection();
 }
 
+/// Nothing lies before an input, or after a value that is not used.
+bool hasLineage(DocumentPage& page, Flow flow) {
+    const Selection selection = page.document().selection();
+    if (selection.kind != Selection::Kind::Value) return hasSelection(page);
+    const GraphIndex& graph = page.document().graph()->index;
+    return flow == Flow::Upstream ? graph.producerOf(selection.index) != kNone
+                                  : !graph.consumers[selection.index].empty();
+}
+
 bool hasGroups(DocumentPage& page) {
     return page.navigator().settings().display.groups &&
            page.document().graph()->hierarchy.groups.size() > 1;
@@ -103,12 +112,12 @@ void GraphMenu::addSelectionItems() {
             [=](DocumentPage& page) {
                 page.navigator().setLineage(Lineage{page.document().selection(), flow, isolates});
             },
-            hasSelection);
+            [flow](DocumentPage& page) { return hasLineage(page, flow); });
     };
     trace(tr("Highlight Upstream"), "Alt+Up", Flow::Upstream, false);
     trace(tr("Highlight Downstream"), "Alt+Down", Flow::Downstream, false);
-    trace(tr("Isolate Upstream"), "Alt+Shift+Up", Flow::Upstream, true);
-    trace(tr("Isolate Downstream"), "Alt+Shift+Down", Flow::Downstream, true);
+    trace(tr("Isolate Upstream"), "Alt+PgUp", Flow::Upstream, true);
+    trace(tr("Isolate Downstream"), "Alt+PgDown", Flow::Downstream, true);
     add(
         tr("Show All\tEsc"), "", [](DocumentPage& page) { page.navigator().setLineage({}); },
         [](DocumentPage& page) { return page.navigator().lineage().has_value(); });

@@ -18,7 +18,7 @@ QStringList themeNames() {
     return {"system", "light", "dark"};
 }
 
-void store(const char* key, const QVariant& value) {
+void store(const QString& key, const QVariant& value) {
     QSettings stored;
     if (!stored.contains("version")) stored.setValue("version", kVersion);
     stored.setValue(key, value);
@@ -77,6 +77,18 @@ void setSaveDefaults(const std::optional<SaveOptions>& options) {
     store("saveLayout", layout);
     store("saveShardBytes", qulonglong{options->maxFileSize});
     store("saveThreads", options->threads);
+}
+
+QVariantMap comparisonChoices() {
+    QSettings stored;
+    stored.beginGroup("compare");
+    QVariantMap choices;
+    for (const QString& key : stored.childKeys()) choices[key] = stored.value(key);
+    return choices;
+}
+
+void setComparisonChoices(const QVariantMap& choices) {
+    for (const auto& [key, value] : choices.asKeyValueRange()) store("compare/" + key, value);
 }
 
 Path python() {

@@ -3,6 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include <QVariantMap>
+
 #include "core/io/save.h"
 #include "ui/theme/theme.h"
 
@@ -21,6 +23,10 @@ void clearRecentFiles();
 /// The layout and threads that the save dialog starts with, if the user has chosen some.
 std::optional<SaveOptions> saveDefaults();
 void setSaveDefaults(const std::optional<SaveOptions>& options);
+
+/// The fields of the last comparison that was started.
+QVariantMap comparisonChoices();
+void setComparisonChoices(const QVariantMap& choices);
 
 /// Empty to look for one.
 Path python();
