@@ -10,6 +10,7 @@ add_executable(onnxscope
     main.cpp
     render_command.cpp
     save_command.cpp
+    storage_command.cpp
     tensors_command.cpp
     terminal.cpp
     window_command.cpp

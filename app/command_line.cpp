@@ -79,6 +79,23 @@ void addThemeOption(CLI::App& command, std::string& theme, const char* help) {
         ->check(CLI::IsMember({"light", "dark"}).description(""));
 }
 
+void addTensorsOptions(CLI::App& command, TensorsArguments& arguments) {
+    auto* csv =
+        command.add_flag("--csv", arguments.csv, "Print the table as CSV")->excludes("--json");
+    auto* stats =
+        command.add_flag("--stats", arguments.stats, "Read every tensor and add its statistics");
+    auto* exported = addText(command, "--export", "NAME", "Write this tensor to a file instead",
+                             [&arguments](const std::string& name) { arguments.exported = name; })
+                         ->excludes(csv, stats);
+    auto* target = addText(command, "-o,--output", "FILE",
+                           "For --export: a .npy file, or any other for raw bytes",
+                           [&arguments](const std::string& path) { arguments.target = path; })
+                       ->needs(exported);
+    exported->needs(target);
+    command.add_flag("-f,--force", arguments.overwrite, "Replace an existing file")
+        ->needs(exported);
+}
+
 void addSaveOptions(CLI::App& command, SaveArguments& arguments) {
     SaveOptions& options = arguments.options;
     addText(command, "-o,--output", "OUT", "The model to write; .textproto or .json for text",
@@ -91,6 +108,8 @@ void addSaveOptions(CLI::App& command, SaveArguments& arguments) {
         "--no-flush", [&options] { options.flush = false; },
         "Do not wait for the disk; a power cut may then lose both the old and the new files");
     command.add_flag("--verify", options.verify, "Read the result back and compare every tensor");
+    command.add_flag("--drop-unused", options.dropUnused,
+                     "Leave out the tensors that nothing uses");
     command.add_flag("--dry-run", arguments.dryRun, "List the files and write nothing");
     command.add_flag("-f,--force", options.overwrite, "Replace existing files");
     addHistoryOption(command, arguments.history);
@@ -265,10 +284,12 @@ int runCommandLine(int argc, char** argv) {
     BenchArguments bench;
     RenderArguments picture;
     WindowArguments window;
-    bool csv = false;
+    TensorsArguments table;
     const auto& info = addModelCommand(app, "info", "Summarise a model", model);
     auto& tensors = addModelCommand(app, "tensors", "List the weights and their sizes", model);
-    tensors.add_flag("--csv", csv, "Print the table as CSV")->excludes("--json");
+    addTensorsOptions(tensors, table);
+    const auto& storage =
+        addModelCommand(app, "storage", "Account for every byte, and find waste", model);
     auto& split = addModelCommand(app, "split", "Move the weights into external data", model);
     addSaveOptions(split, save);
     addSplitOptions(split, save.options);
@@ -305,7 +326,8 @@ int runCommandLine(int argc, char** argv) {
     const ModelPtr loaded = loadSource(model);
     if (info) return runInfo(*loaded, model.json);
     if (check) return runCheck(*loaded, model.json);
-    return runTensors(*loaded, model.json, csv);
+    if (storage) return runStorage(*loaded, model.json);
+    return runTensors(loaded, table, model.json);
 }
 
 }  // namespace onnxscope::cli

@@ -26,6 +26,15 @@ struct SaveArguments {
     std::optional<History> history = History();
 };
 
+struct TensorsArguments {
+    bool csv = false;
+    bool stats = false;
+    /// The name of one tensor to write to `target`, in place of the table.
+    std::optional<std::string> exported;
+    Path target;
+    bool overwrite = false;
+};
+
 struct BenchArguments {
     ComparisonOptions comparison;
     std::optional<History> history = History();
@@ -57,7 +66,8 @@ struct WindowArguments {
 ModelPtr loadSource(const ModelArguments& source, const Job& job = {});
 
 int runInfo(const Model& model, bool json);
-int runTensors(const Model& model, bool json, bool csv);
+int runTensors(const ModelPtr& model, const TensorsArguments& arguments, bool json);
+int runStorage(const Model& model, bool json);
 int runCheck(const Model& model, bool json);
 /// Both split and merge.
 int runSave(const ModelArguments& source, const SaveArguments& arguments);

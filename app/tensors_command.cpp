@@ -1,78 +1,89 @@
 #include <algorithm>
+#include <numeric>
 
 #include "app/commands.h"
 #include "app/json_output.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/weights/tensor_export.h"
+#include "core/weights/tensor_report.h"
 
 namespace onnxscope::cli {
 namespace {
 
-Json tensorsJson(const Model& model) {
-    Json list = Json::array();
-    for (const Tensor& tensor : model.tensors) {
-        const bool external = tensor.isExternal();
-        list.push_back({{"name", tensor.label()},
-                        {"type", tensor.type.name()},
-                        {"dims", std::vector(tensor.dims.begin(), tensor.dims.end())},
-                        {"elements", tensor.elements},
-                        {"bytes", tensor.bytes},
-                        {"kind", roleName(tensor.role)},
-                        {"scope", model.scopes[tensor.scope].label},
-                        {"location", external ? Json(model.storedIn(tensor)) : Json()},
-                        {"offset", external ? Json(tensor.payload.offset) : Json()},
-                        {"readable", tensor.isReadable()}});
-    }
-    return {{"tensors", std::move(list)}, {"total_bytes", model.tensorBytes()}};
-}
+using Cells = std::vector<std::string>;
 
-std::string tensorsCsv(const Model& model) {
-    std::string out = "name,type,dims,elements,bytes,kind,scope,location,offset,readable\n";
-    for (const Tensor& tensor : model.tensors) {
-        std::vector<std::string> dims;
-        for (const std::int64_t dim : tensor.dims) dims.push_back(std::to_string(dim));
-        const std::string place =
-            tensor.isExternal() ? cat(csvCell(model.storedIn(tensor)), ",", tensor.payload.offset)
-                                : ",";
-        out += cat(csvCell(tensor.label()), ",", tensor.type.name(), ",", csvCell(join(dims, "x")),
-                   ",", tensor.elements, ",", tensor.bytes, ",", roleName(tensor.role), ",",
-                   csvCell(model.scopes[tensor.scope].label), ",", place, ",",
-                   tensor.isReadable() ? "true" : "false", "\n");
-    }
-    return out;
-}
-
-std::string tensorsText(const Model& model) {
-    std::vector<const Tensor*> largestFirst;
-    largestFirst.reserve(model.tensors.size());
-    for (const Tensor& tensor : model.tensors) largestFirst.push_back(&tensor);
-    std::ranges::stable_sort(largestFirst, std::greater(), &Tensor::bytes);
-
+std::string tensorsText(const Model& model, std::vector<int> tensors, const Scans& scans) {
+    std::ranges::stable_sort(tensors, std::greater(),
+                             [&](int index) { return model.tensors[index].bytes; });
     const std::uint64_t total = model.tensorBytes();
     std::uint64_t elements = 0;
-    TextTable table("lllrrrl");
-    table.addRow({"Name", "Type", "Shape", "Elements", "Size", "Share", "Stored"});
-    for (const Tensor* tensor : largestFirst) {
-        elements += tensor->elements;
-        table.addRow(
-            {printable(tensor->label()), tensor->type.name(), formatDims(tensor->dims),
-             formatCount(tensor->elements), formatBytes(tensor->bytes),
-             formatShare(tensor->bytes, total),
-             printable(model.storedIn(*tensor)) + (tensor->isReadable() ? "" : " (unreadable)")});
+    TextTable table(cat("lllrrr", std::string(scans.empty() ? 0 : kFigures.size(), 'r'), "l"));
+    Cells titles{"Name", "Type", "Shape", "Elements", "Size", "Share"};
+    for (const FigureNames& names : std::span(kFigures).first(scans.empty() ? 0 : kFigures.size()))
+        titles.emplace_back(names.title);
+    titles.emplace_back("Stored");
+    table.addRow(std::move(titles));
+    for (const int index : tensors) {
+        const Tensor& tensor = model.tensors[index];
+        elements += tensor.elements;
+        Cells cells{printable(tensor.label()), tensor.type.name(),
+                    formatDims(tensor.dims),   formatCount(tensor.elements),
+                    formatBytes(tensor.bytes), formatShare(tensor.bytes, total)};
+        std::string remark = tensor.isReadable() ? "" : " (unreadable)";
+        if (!scans.empty()) {
+            for (const FigureNames& names : kFigures)
+                cells.push_back(scans[index]->text(names.figure));
+            if (scans[index]->problem) remark = "  " + scans[index]->problem->cause();
+        }
+        cells.push_back(printable(model.storedIn(tensor)) + remark);
+        table.addRow(std::move(cells));
     }
-    table.addRow({countOf(model.tensors.size(), "tensor"), "", "", formatCount(elements),
-                  formatBytes(total)});
+    table.addRow(
+        {countOf(tensors.size(), "tensor"), "", "", formatCount(elements), formatBytes(total)});
     return table.text();
+}
+
+Scans scanAll(const Model& model, std::span<const int> tensors) {
+    Scans scans(model.tensors.size());
+    const TerminalJob terminal;
+    scanTensors(
+        model, tensors, [&scans](int tensor, TensorScan scan) { scans[tensor] = std::move(scan); },
+        terminal.job());
+    return scans;
+}
+
+int exportOne(const Model& model, const TensorsArguments& arguments, bool json) {
+    const int tensor = tensorNamed(model, *arguments.exported);
+    const std::string note =
+        exportTensor(model, tensor, arguments.target, arguments.overwrite, TerminalJob().job());
+    if (json) {
+        printJson(
+            {{"path", arguments.target.native()}, {"notes", note.empty() ? Cells() : Cells{note}}});
+        return kExitDone;
+    }
+    printResult(cat("Wrote ", printable(arguments.target.native()), "\n"));
+    if (!note.empty()) printMessage(note);
+    return kExitDone;
 }
 
 }  // namespace
 
-int runTensors(const Model& model, bool json, bool csv) {
-    if (json) {
-        printJson(tensorsJson(model));
+int runTensors(const ModelPtr& model, const TensorsArguments& arguments, bool json) {
+    if (arguments.exported) return exportOne(*model, arguments, json);
+    std::vector<int> all(model->tensors.size());
+    std::iota(all.begin(), all.end(), 0);
+    const Scans scans = arguments.stats ? scanAll(*model, all) : Scans();
+    if (json || arguments.csv) {
+        const Inventory inventory(model, indexGraph(*model, 0));
+        printResult(json ? tensorsJson(inventory, all, scans) : tensorsCsv(inventory, all, scans));
     } else {
-        printResult(csv ? tensorsCsv(model) : tensorsText(model));
+        printResult(tensorsText(*model, all, scans));
     }
+    const auto failed =
+        std::ranges::count_if(scans, [](const auto& scan) { return scan->problem.has_value(); });
+    if (failed > 0)
+        printMessage(cat("No statistics for ", countOf(failed, "tensor"), "; the list says why."));
     return kExitDone;
 }
 

@@ -18,10 +18,12 @@ set(protobuf_sources
     analysis/reach.cpp
     analysis/search.cpp
     analysis/summary.cpp
+    analysis/usage.cpp
     io/load/external_keys.cpp
     io/load/load.cpp
     io/load/payloads.cpp
     io/save/model_encoder.cpp
+    io/save/pruning.cpp
     io/text_formats.cpp
     io/wire/wire_parse.cpp
     layout/card_maker.cpp
@@ -34,6 +36,8 @@ set(protobuf_sources
     modules/module_tree.cpp
     timing/generated_model.cpp
     timing/protobuf_baseline.cpp
+    weights/elements.cpp
+    weights/inventory.cpp
 )
 set(plain_sources
     analysis/duplicates.cpp
@@ -41,6 +45,7 @@ set(plain_sources
     analysis/paragraphs.cpp
     analysis/selection.cpp
     analysis/storage_findings.cpp
+    analysis/storage_map.cpp
     base/child_process.cpp
     base/file.cpp
     base/file_system.cpp
@@ -98,7 +103,19 @@ set(plain_sources
     timing/standings.cpp
     timing/timed_save.cpp
     timing/trace.cpp
+    weights/decoding.cpp
+    weights/profile.cpp
+    weights/scan.cpp
+    weights/statistics.cpp
+    weights/tensor_export.cpp
+    weights/tensor_report.cpp
+    weights/tensor_tree.cpp
+    weights/treemap.cpp
+    weights/waste.cpp
 )
+# Their loops may add up in any order and ignore floating-point flags, so that they vectorise.
+set_source_files_properties(weights/decoding.cpp weights/statistics.cpp PROPERTIES
+    COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math")
 
 # The script travels inside the library, as a string.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS timing/time_python_save.py)

@@ -5,6 +5,9 @@ add_library(onnxscope_ui STATIC
     charts/bar_chart.cpp
     charts/chart.cpp
     charts/chart_sheet.cpp
+    charts/heat_map_chart.cpp
+    charts/histogram_chart.cpp
+    charts/tensor_charts.cpp
     charts/thread_chart.cpp
     charts/throughput_chart.cpp
     dialogs/save_dialog.cpp
@@ -33,13 +36,29 @@ add_library(onnxscope_ui STATIC
     timings/compare_dialog.cpp
     timings/history_list.cpp
     timings/timings_page.cpp
+    weights/storage_pane.cpp
+    weights/storage_strips.cpp
+    weights/tensor_columns.cpp
+    weights/tensor_inspector.cpp
     weights/tensor_table.cpp
     weights/tensor_table_model.cpp
+    weights/tensor_view.cpp
+    weights/treemap_pane.cpp
+    weights/treemap_view.cpp
+    weights/value_grid.cpp
+    weights/value_model.cpp
+    weights/waste_pane.cpp
+    weights/weight_facts.cpp
+    weights/weights_page.cpp
+    weights/weights_table.cpp
+    widgets/export_dialog.cpp
     widgets/focus_ring.cpp
+    widgets/legend.cpp
     widgets/message_page.cpp
     widgets/notice.cpp
     widgets/picture_file.cpp
     widgets/plain_text.cpp
+    widgets/task_bar.cpp
     widgets/two_line_delegate.cpp
     window/actions.cpp
     window/drop_overlay.cpp

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/analysis/mobility.h"
+#include "core/analysis/storage_map.h"
 #include "core/base/file_system.h"
 #include "core/base/text.h"
 #include "core/io/limits.h"
@@ -160,52 +161,29 @@ private:
                });
     }
 
-    /// Finds ranges that overlap in part, and gaps too large to be padding.
     void checkRanges() {
-        std::map<FileId, std::vector<int>> byFile;
-        for (int i = 0; std::cmp_less(i, model_.tensors.size()); ++i) {
-            if (!tensor(i).isExternal() || !tensor(i).isReadable() || tensor(i).bytes == 0)
-                continue;
-            byFile[model_.files[tensor(i).payload.file].version.id].push_back(i);
-        }
+        if (model_.dataFiles().empty()) return;
+        const StorageMap storage = mapStorage(model_);
         std::vector<bool> overlaps(model_.tensors.size());
-        std::map<int, std::uint64_t> unusedByFile;
-        for (auto& [id, members] : byFile) {
-            const int file = tensor(members[0]).payload.file;
-            const std::uint64_t unused = sweep(members, model_.files[file].version.size, overlaps);
-            if (unused > 0) unusedByFile[file] = unused;
+        for (const FileMap& file : storage.files) {
+            for (const Stretch& stretch : file.stretches) {
+                if (stretch.use == ByteUse::Overlap) overlaps[stretch.tensor] = true;
+            }
         }
         tensors({"data-overlap", Severity::Warning,
                  "Tensors that overlap another in part, which is rarely meant",
                  "Check the tool that wrote the offsets."},
                 [&](int i) -> bool { return overlaps[i]; });
-        for (const DataProblem& problem : problems_) unusedByFile.erase(problem.file);
-        for (const auto& [file, unused] : unusedByFile) {
-            findings_.push_back({"data-unused-bytes", Severity::Note,
-                                 cat("This model does not use ", formatBytes(unused), " of ",
-                                     quote(model_.files[file].location), "."),
-                                 "Split the model to write a file without them."});
+        std::vector<bool> hasProblem(model_.files.size());
+        for (const DataProblem& problem : problems_) hasProblem[problem.file] = true;
+        for (const FileMap& file : storage.files) {
+            if (file.totals[ByteUse::Unused] == 0 || hasProblem[file.file]) continue;
+            findings_.push_back(
+                {"data-unused-bytes", Severity::Note,
+                 cat("This model does not use ", formatBytes(file.totals[ByteUse::Unused]), " of ",
+                     quote(model_.files[file.file].location), "."),
+                 "Split the model to write a file without them."});
         }
-    }
-
-    std::uint64_t sweep(std::vector<int>& members, std::uint64_t fileSize,
-                        std::vector<bool>& overlaps) const {
-        const auto rangeOf = [&](int i) {
-            return std::pair(tensor(i).payload.offset, tensor(i).payload.length);
-        };
-        std::ranges::stable_sort(members, {}, rangeOf);
-        std::uint64_t end = 0;
-        std::uint64_t unused = 0;
-        for (std::size_t k = 0; k < members.size(); ++k) {
-            const auto [offset, length] = rangeOf(members[k]);
-            if (k > 0 && rangeOf(members[k - 1]) == rangeOf(members[k])) continue;
-            overlaps[members[k]] = offset < end;
-            // A gap is padding if it is shorter than the alignment that the next offset has.
-            const std::uint64_t alignment = offset & (~offset + 1);
-            if (offset > end && offset - end >= alignment) unused += offset - end;
-            end = std::max(end, offset + length);
-        }
-        return unused + fileSize - end;
     }
 
     const Tensor& tensor(int index) const { return model_.tensors[index]; }

@@ -32,6 +32,8 @@ struct SaveOptions {
     bool filePerTensor = false;
     /// Store tensors with identical bytes once.
     bool deduplicate = false;
+    /// Leave out the initializers and Constant nodes that nothing uses.
+    bool dropUnused = false;
 
     /// 0 to let the library choose. The output never depends on it.
     unsigned threads = 0;

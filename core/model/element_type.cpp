@@ -50,6 +50,10 @@ unsigned ElementType::bits() const {
     return factsOf(code).bits;
 }
 
+bool ElementType::isInteger() const {
+    return code == kBool || factsOf(code).name.find("int") != std::string_view::npos;
+}
+
 DataField ElementType::typedField() const {
     return factsOf(code).field;
 }

@@ -31,10 +31,40 @@ struct ElementType {
     unsigned bytesPerEntry() const;
     bool isIndex() const { return code == kInt32 || code == kInt64; }
     bool isString() const { return code == kString; }
+    bool isComplex() const { return code == kComplex64 || code == kComplex128; }
+    /// Also bool.
+    bool isInteger() const;
 
-    static constexpr std::int32_t kInt32 = 6;
-    static constexpr std::int32_t kInt64 = 7;
-    static constexpr std::int32_t kString = 8;
+    enum : std::int32_t {
+        kFloat32 = 1,
+        kUint8,
+        kInt8,
+        kUint16,
+        kInt16,
+        kInt32,
+        kInt64,
+        kString,
+        kBool,
+        kFloat16,
+        kFloat64,
+        kUint32,
+        kUint64,
+        kComplex64,
+        kComplex128,
+        kBfloat16,
+        kFloat8E4M3Fn,
+        kFloat8E4M3Fnuz,
+        kFloat8E5M2,
+        kFloat8E5M2Fnuz,
+        kUint4,
+        kInt4,
+        kFloat4E2M1,
+        kFloat8E8M0,
+        kUint2,
+        kInt2,
+        kFloat6E2M3,
+        kFloat6E3M2,
+    };
 };
 
 /// Whether an entry of an integer field survives being cut to `bytes`, signed or not.

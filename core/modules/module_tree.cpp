@@ -119,26 +119,6 @@ private:
         return module;
     }
 
-    /// Each module under the name that a state dict would give it.
-    absl::flat_hash_map<std::string, int> dottedNames() const {
-        std::vector<std::string> names(tree_.modules.size());
-        absl::flat_hash_map<std::string, int> modules;
-        for (int i = 1; std::cmp_less(i, names.size()); ++i) {
-            const auto& [name, parent, depth] = tree_.modules[i];
-            const std::string_view parentName = tree_.modules[parent].name;
-            std::string_view own = name;
-            for (const std::string_view repeated : {parentName, lastPart(parentName)}) {
-                if (parent > 0 && own.starts_with(cat(repeated, ".")) && own == name)
-                    own.remove_prefix(repeated.size() + 1);
-            }
-            constexpr std::size_t kLongest = 512;
-            names[i] =
-                utf8Prefix(parent == 0 ? std::string(own) : cat(names[parent], ".", own), kLongest);
-            modules.try_emplace(names[i], i);
-        }
-        return modules;
-    }
-
     std::string_view ownWeightPath(int node) const {
         for (const int value : graph_.inputs[node]) {
             if (!graph_.isWeight(value) || graph_.consumers[value].size() != 1) continue;
@@ -153,7 +133,9 @@ private:
     }
 
     void placeByWeights() {
-        const auto known = dottedNames();
+        absl::flat_hash_map<std::string, int> known;
+        for (int module = 0; std::string & name : tree_.dottedNames())
+            known.try_emplace(std::move(name), module++);
         isByWeight_.resize(graph_.nodeCount);
         for (const int node : order_) {
             const std::string_view path =
@@ -236,6 +218,23 @@ private:
 int ModuleTree::ancestorAt(int module, int depth) const {
     while (modules[module].depth > depth) module = modules[module].parent;
     return modules[module].depth == depth ? module : kNone;
+}
+
+std::vector<std::string> ModuleTree::dottedNames() const {
+    constexpr std::size_t kLongest = 512;
+    std::vector<std::string> names(modules.size());
+    for (std::size_t i = 1; i < names.size(); ++i) {
+        const auto& [name, parent, depth] = modules[i];
+        const std::string_view parentName = modules[parent].name;
+        std::string_view own = name;
+        for (const std::string_view repeated : {parentName, lastPart(parentName)}) {
+            if (parent > 0 && own.starts_with(cat(repeated, ".")) && own == name)
+                own.remove_prefix(repeated.size() + 1);
+        }
+        names[i] =
+            utf8Prefix(parent == 0 ? std::string(own) : cat(names[parent], ".", own), kLongest);
+    }
+    return names;
 }
 
 ModuleTree findModules(const Model& model, const GraphIndex& graph, std::span<const int> order,

@@ -25,6 +25,8 @@ struct ModuleTree {
 
     /// The module round `module` at a depth, or kNone if it does not lie that deep.
     int ancestorAt(int module, int depth) const;
+    /// For each module, the name that a state dict would give it.
+    std::vector<std::string> dottedNames() const;
 };
 
 /// From the exporter's metadata or the nodes' names. A node with neither goes by the name of its

@@ -31,6 +31,10 @@ def test_tensors_lists_sizes_and_places(onnxscope, chain):
         "location": "w.bin",
         "offset": 4096,
         "readable": True,
+        "alignment": 4096,
+        "module": "",
+        "consumers": ["v2"],
+        "unused": False,
     }
     lines = onnxscope("tensors", model).stdout.splitlines()
     assert " ".join(lines[1].split()) == "w0 float32 32×32 1,024 4.00 KiB 33.3% w.bin"

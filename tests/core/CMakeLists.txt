@@ -16,6 +16,7 @@ add_core_test(test_save round_trip_test.cpp safety_test.cpp save_layout_test.cpp
 add_core_test(test_findings findings_test.cpp)
 add_core_test(test_layout drawing.cpp hierarchy_test.cpp inspection_test.cpp layout_test.cpp)
 add_core_test(test_timing comparison_test.cpp history_test.cpp standings_test.cpp)
+add_core_test(test_weights accounting_test.cpp values_test.cpp)
 add_core_test(test_faults faulty_disk.cpp interruption_test.cpp odd_disk_test.cpp)
 
 foreach(call access close fallocate fchmod fchown fcntl flock fstat fsync ftruncate link lstat mkdir

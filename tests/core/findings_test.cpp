@@ -106,6 +106,8 @@ private slots:
         };
         QCOMPARE(pair(256, 0), ""s);
         QCOMPARE(pair(200, 512), "data-overlap"s);
+        QCOMPARE(pair(100, 512), "data-unused-bytes"s);
+        writeFile(data_, seededBytes(400, 1) + std::string(112, '\0') + seededBytes(512, 2));
         QCOMPARE(pair(100, 512), ""s);  // Padding.
         QCOMPARE(pair(100, 516), "data-unused-bytes"s);
         VERIFY_CONTAINS(findings_[0].message, "116 B");

@@ -189,8 +189,9 @@ private slots:
         const auto& table = driver.visible<QTableView>();
         const QAbstractItemModelTester tester(table.model());
         QStringList largest;
-        for (int column = 0; column < TensorTableModel::ColumnCount; ++column)
-            largest << cell(table, 0, column);
+        for (int column = 0; column < TensorTableModel::ColumnCount; ++column) {
+            if (!table.isColumnHidden(column)) largest << cell(table, 0, column);
+        }
         QCOMPARE(largest.join('|'), "w5|float32|64×64|4,096|16.0 KiB|86.8%|inline");
 
         clickHeader(table, TensorTableModel::Name);

@@ -17,14 +17,14 @@
 
 namespace onnxscope::ui {
 
-SaveDialog::SaveDialog(SaveSource source, SaveLayout layout, std::vector<Path> reserved,
+SaveDialog::SaveDialog(SaveSource source, const SaveOptions& start, std::vector<Path> reserved,
                        QWidget* parent)
     : QDialog(parent),
       source_(std::move(source)),
       reserved_(std::move(reserved)),
       heading_(plainLabel({}, "title")),
       target_(new QLineEdit),
-      form_(new SaveOptionsForm(layout)),
+      form_(new SaveOptionsForm(start)),
       preview_(new SavePreview),
       replace_(new QCheckBox),
       applyToWaiting_(new QCheckBox),
@@ -222,6 +222,7 @@ bool SaveDialog::isAllowed() const {
 
 void SaveDialog::updateButton() {
     const bool isSplit = source_.model && !source_.model->dataFiles().empty();
+    const bool isOneFile = source_.model && !isSplit;
     switch (form_->saveLayout()) {
         case SaveLayout::ExternalData:
             heading_->setText(isSplit ? tr("Save with new data files")
@@ -229,8 +230,8 @@ void SaveDialog::updateButton() {
             saveButton_->setText(isSplit ? tr("Save") : tr("Split"));
             break;
         case SaveLayout::SingleFile:
-            heading_->setText(tr("Merge into one file"));
-            saveButton_->setText(tr("Merge"));
+            heading_->setText(isOneFile ? tr("Save as one file") : tr("Merge into one file"));
+            saveButton_->setText(isOneFile ? tr("Save") : tr("Merge"));
             break;
         case SaveLayout::KeepDataFiles:
             heading_->setText(tr("Save the structure and keep the data files"));

@@ -24,7 +24,8 @@ class SaveDialog : public QDialog {
 
 public:
     /// `reserved` are targets of saves still to come, which must not be suggested.
-    SaveDialog(SaveSource source, SaveLayout layout, std::vector<Path> reserved, QWidget* parent);
+    SaveDialog(SaveSource source, const SaveOptions& start, std::vector<Path> reserved,
+               QWidget* parent);
 
     /// Offers to use the same options for further files.
     void setWaitingCount(std::size_t count);

@@ -19,7 +19,7 @@ enum Choice : std::uint8_t { OneDataFile, Shards, PerTensor, SingleFile, KeepDat
 
 }  // namespace
 
-SaveOptionsForm::SaveOptionsForm(SaveLayout layout)
+SaveOptionsForm::SaveOptionsForm(const SaveOptions& start)
     : form_(new QFormLayout(this)),
       layout_(addField<QComboBox>("layout", tr("&Weights"), tr("Where the weights are stored."))),
       location_(addField<QLineEdit>(
@@ -37,6 +37,9 @@ SaveOptionsForm::SaveOptionsForm(SaveLayout layout)
                                    tr("The files are the same with any number."))),
       deduplicate_(addSwitch("deduplicate", tr("Store &identical tensors once"),
                              tr("Reads the tensors that may be equal, to compare them."))),
+      dropUnused_(
+          addSwitch("dropUnused", tr("Leave out &unused tensors"),
+                    tr("Initializers and Constants that no node reads. The preview names them."))),
       flush_(addSwitch(
           "flush", tr("&Flush to disk"),
           tr("Without it, a power cut soon after the save may lose the old and the new files."))),
@@ -47,11 +50,13 @@ SaveOptionsForm::SaveOptionsForm(SaveLayout layout)
     form_->setVerticalSpacing(kSpaceM);
     layout_->addItems({tr("In one data file"), tr("In shards"), tr("In one file per tensor"),
                        tr("Inside the model's file"), tr("In their existing data files")});
-    layout_->setCurrentIndex(layout == SaveLayout::SingleFile ? SingleFile : OneDataFile);
+    layout_->setCurrentIndex(start.layout == SaveLayout::SingleFile ? SingleFile : OneDataFile);
     maxFileSize_->setText("1 GiB");
     threshold_->setText("1 KiB");
     alignment_->setPlaceholderText(tr("Automatic"));
     threads_->addItems({tr("Automatic (4)"), "1", "2", "4", "8", "16"});
+    deduplicate_->setChecked(start.deduplicate);
+    dropUnused_->setChecked(start.dropUnused);
     flush_->setChecked(true);
 
     enableWhatApplies();
@@ -112,6 +117,7 @@ std::uint64_t SaveOptionsForm::sizeIn(const QLineEdit* field) {
 
 SaveOptions SaveOptionsForm::options() const {
     SaveOptions options{.layout = saveLayout(),
+                        .dropUnused = dropUnused_->isChecked(),
                         .threads = threads_->currentText().toUInt(),
                         .flush = flush_->isChecked(),
                         .verify = verify_->isChecked()};

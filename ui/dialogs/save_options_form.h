@@ -16,7 +16,7 @@ class SaveOptionsForm : public QWidget {
     Q_OBJECT
 
 public:
-    explicit SaveOptionsForm(SaveLayout layout);
+    explicit SaveOptionsForm(const SaveOptions& start);
 
     /// Takes the threads, and the kind of data files unless none are to be written.
     void adoptDefaults(const SaveOptions& defaults);
@@ -43,6 +43,7 @@ private:
     QLineEdit* alignment_;
     QComboBox* threads_;
     QCheckBox* deduplicate_;
+    QCheckBox* dropUnused_;
     QCheckBox* flush_;
     QCheckBox* verify_;
 };

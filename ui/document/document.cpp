@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/model/operator_schema.h"
+#include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
 namespace {
@@ -106,6 +107,10 @@ void Document::check() {
 void Document::fail(const Error& error) {
     error_ = error;
     adopt(nullptr);
+}
+
+void Document::report(const QString& headline, const Error& error) {
+    emit failed(headline + ' ' + toQt(error.cause()), toQt(error.remedy()));
 }
 
 void Document::lookForChanges() {

@@ -54,6 +54,9 @@ public:
     /// Gives the model up, for a reason that the user is shown.
     void fail(const Error& error);
 
+    /// For a task in one of its views. `headline` says what was not done.
+    void report(const QString& headline, const Error& error);
+
     void reload();
     const LoadOptions& loadOptions() const { return options_; }
     void loadWith(LoadOptions options);
@@ -66,6 +69,9 @@ signals:
     void checked();
     void changedOnDisk();
     void selectionChanged();
+    /// For any of its views to tell the user how something that was asked for has ended.
+    void succeeded(const QString& headline, const QString& detail);
+    void failed(const QString& headline, const QString& detail);
 
 private:
     void load();

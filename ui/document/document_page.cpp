@@ -1,7 +1,6 @@
 #include "ui/document/document_page.h"
 
 #include <QBoxLayout>
-#include <QSplitter>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -11,37 +10,26 @@
 #include "ui/graph/graph_view.h"
 #include "ui/theme/theme.h"
 #include "ui/weights/tensor_table.h"
+#include "ui/weights/tensor_view.h"
+#include "ui/weights/weights_page.h"
 #include "ui/widgets/message_page.h"
 #include "ui/widgets/notice.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/widgets/progress_bar.h"
+#include "ui/widgets/splitter.h"
 #include "ui/window/settings.h"
 
 namespace onnxscope::ui {
-namespace {
-
-QSplitter* splitter(Qt::Orientation orientation, QWidget* first, QWidget* second,
-                    int firstPercent) {
-    auto* pair = new QSplitter(orientation);
-    pair->setHandleWidth(1);
-    pair->setChildrenCollapsible(false);
-    pair->addWidget(first);
-    pair->addWidget(second);
-    // Sizes beyond the room there is are shared out in proportion.
-    pair->setSizes({100 * firstPercent, 100 * (100 - firstPercent)});
-    return pair;
-}
-
-}  // namespace
 
 DocumentPage::DocumentPage(const Path& path, const LoadOptions& options)
     : document_(new Document(path, options, this)),
       navigator_(new GraphNavigator(*document_, settings::graphSettings(), this)),
       graphPane_(new GraphPane(*document_, *navigator_)),
-      table_(new TensorTable(*document_)),
+      table_(new TensorTable(*document_, true)),
       loadingPage_(new MessagePage),
       errorPage_(new MessagePage(icon("error", &Theme::error))),
       notices_(new QVBoxLayout),
+      stack_(new QStackedWidget),
       views_(createViews()) {
     auto* bar = new ProgressBar;
     loadingPage_->setText(tr("Opening %1").arg(shownName(path)));
@@ -69,7 +57,23 @@ GraphView& DocumentPage::graphView() {
 }
 
 void DocumentPage::focusFilter() {
-    table_->focusFilter();
+    view() == View::Weights ? weights_->focusFilter() : table_->focusFilter();
+}
+
+DocumentPage::View DocumentPage::view() const {
+    return stack_->currentWidget() == weights_ ? View::Weights : View::Graph;
+}
+
+void DocumentPage::showView(View wanted) {
+    if (wanted == view()) return;
+    if (weights_ == nullptr) {
+        stack_->addWidget(weights_ = new WeightsPage(*document_));
+        connect(weights_, &WeightsPage::saveRequested, this, &DocumentPage::saveRequested);
+    }
+    stack_->setCurrentIndex(static_cast<int>(wanted));
+    views_->setFocusProxy(wanted == View::Weights ? static_cast<QWidget*>(weights_) : graphPane_);
+    views_->setFocus();
+    emit viewChanged();
 }
 
 QWidget* DocumentPage::createViews() {
@@ -84,7 +88,10 @@ QWidget* DocumentPage::createViews() {
                       : navigator_->enter(property.scope);
     });
     QWidget* side = splitter(Qt::Vertical, table_, properties, 48);
-    column->addWidget(splitter(Qt::Horizontal, graphPane_, side, 54), 1);
+    stack_->addWidget(splitter(Qt::Horizontal, graphPane_, side, 54));
+    column->addWidget(stack_, 1);
+    connect(&table_->view(), &TensorView::tensorActivated, this,
+            [this] { showView(View::Weights); });
     views->setFocusProxy(graphPane_);
     return views;
 }
@@ -98,7 +105,7 @@ void DocumentPage::showState() {
     showNotices();
     const bool isFirst = currentWidget() != views_;
     setCurrentWidget(views_);
-    if (isFirst && isVisible()) graphPane_->setFocus();
+    if (isFirst && isVisible()) views_->setFocus();
 }
 
 void DocumentPage::showNotices() {

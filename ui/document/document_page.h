@@ -14,12 +14,15 @@ class GraphView;
 class MessagePage;
 class Notice;
 class TensorTable;
+class WeightsPage;
 
-/// A document's tab: the graph, with the initializers and the properties beside it.
+/// A document's tab: the graph with the initializers and the properties beside it, or the weights.
 class DocumentPage : public QStackedWidget {
     Q_OBJECT
 
 public:
+    enum class View : std::uint8_t { Graph, Weights };
+
     DocumentPage(const Path& path, const LoadOptions& options);
 
     Document& document() { return *document_; }
@@ -27,6 +30,13 @@ public:
     GraphPane& graphPane() { return *graphPane_; }
     GraphView& graphView();
     void focusFilter();
+    View view() const;
+    void showView(View wanted);
+
+signals:
+    void viewChanged();
+    /// For the save dialog to start with.
+    void saveRequested(const onnxscope::SaveOptions& options);
 
 private:
     QWidget* createViews();
@@ -43,6 +53,9 @@ private:
     MessagePage* loadingPage_;
     MessagePage* errorPage_;
     QVBoxLayout* notices_;
+    /// Null until it is first shown.
+    WeightsPage* weights_ = nullptr;
+    QStackedWidget* stack_;
     QWidget* views_;
 };
 

@@ -49,8 +49,7 @@ void Breadcrumbs::refresh() {
     if (isCut) parts << "…";
     for (int i = 0; i < names.size(); ++i) {
         const QColor& colour = i + 1 == names.size() ? theme().text : theme().accent;
-        parts << QString("<a style='text-decoration:none; color:%1' href='%2'>%3</a>")
-                     .arg(colour.name(), links[i], names[i].toHtmlEscaped());
+        parts << linkHtml(links[i], names[i], colour);
     }
     setText("<span style='white-space:pre; color:" + theme().faint.name() + "'>" +
             parts.join(separator) + "</span>");

@@ -123,7 +123,7 @@ void GraphNavigator::show(Place place, const Aim& aim) {
             if (outcome.error && !shown_.scene) return document_.fail(*outcome.error);
             if (outcome.error) {
                 cancel();
-                emit failed(*outcome.error);
+                document_.report(tr("The graph stays as it was."), *outcome.error);
             }
             if (!outcome.value) return;
             Shown last = std::exchange(shown_, std::move(*outcome.value));

@@ -81,8 +81,6 @@ signals:
     /// `before` is the last scene if that was of the same graph.
     void sceneChanged(const onnxscope::ui::Aim& aim, const onnxscope::Scene* before);
     void busyChanged();
-    /// A change could not be laid out. The last scene stays.
-    void failed(const onnxscope::Error& error);
 
 private:
     struct Place {

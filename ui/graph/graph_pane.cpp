@@ -85,10 +85,6 @@ GraphPane::GraphPane(Document& document, GraphNavigator& navigator)
     connect(&busyDelay_, &QTimer::timeout, this, &GraphPane::showStatus);
     connect(&navigator, &GraphNavigator::busyChanged, this,
             [this] { navigator_.isBusy() ? busyDelay_.start() : showStatus(); });
-    connect(&navigator, &GraphNavigator::failed, this, [this](const Error& error) {
-        emit failed(tr("The graph stays as it was. %1").arg(toQt(error.cause())),
-                    toQt(error.remedy()));
-    });
     connect(find_, &FindBox::left, view_, qOverload<>(&QWidget::setFocus));
     showStatus();
 }
@@ -194,10 +190,9 @@ void GraphPane::exportTo(const Path& path, bool isWhole) {
         [this, path](const Outcome<std::string>& outcome) {
             showStatus();
             if (outcome.value)
-                emit succeeded(tr("Exported %1").arg(shownPath(path)), toQt(*outcome.value));
-            if (outcome.error)
-                emit failed(tr("Nothing was exported. %1").arg(toQt(outcome.error->cause())),
-                            toQt(outcome.error->remedy()));
+                emit document_.succeeded(tr("Exported %1").arg(shownPath(path)),
+                                         toQt(*outcome.value));
+            if (outcome.error) document_.report(tr("Nothing was exported."), *outcome.error);
         });
     busyDelay_.start();
 }

@@ -26,10 +26,6 @@ public:
     /// Asks for a name, then writes the view or the whole graph in the background.
     void chooseExport(bool isWhole);
 
-signals:
-    void succeeded(const QString& headline, const QString& detail);
-    void failed(const QString& headline, const QString& detail);
-
 private:
     QWidget* createHeader();
     QWidget* createFooter();

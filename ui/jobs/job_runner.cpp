@@ -58,6 +58,7 @@ JobRunner::JobRunner() {
 }
 
 JobRunner::~JobRunner() {
+    disconnect();  // Its owner is half destroyed.
     abandon();
 }
 
@@ -81,6 +82,7 @@ void JobRunner::launch(std::function<void(const Job&)> work,
             },
             Qt::QueuedConnection);
     });
+    emit busyChanged(true);
 }
 
 void JobRunner::finish(const Run& run) {
@@ -96,10 +98,11 @@ void JobRunner::cancel() {
 
 void JobRunner::abandon() {
     cancel();
-    if (run_) run_->owner = nullptr;
-    run_.reset();
+    if (!run_) return;
+    std::exchange(run_, nullptr)->owner = nullptr;
     done_ = {};
     progressTimer_.stop();
+    emit busyChanged(false);
 }
 
 void JobRunner::discard(std::shared_ptr<const void> large) {

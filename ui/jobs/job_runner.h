@@ -57,6 +57,7 @@ public:
 signals:
     /// At most once in a few frames, however often the job reports.
     void progressed(const onnxscope::Progress& progress);
+    void busyChanged(bool isBusy);
 
 private:
     struct Run;

@@ -182,6 +182,14 @@ QColor Theme::seriesColour(std::size_t index) const {
     return (isDark ? kOnDark : kOnLight)[index % kSeriesCount];
 }
 
+QColor Theme::areaColour(std::size_t index) const {
+    constexpr std::array<QRgb, 6> kOnLight{0x9cc3ec, 0xf5b78f, 0x8fd6bd,
+                                           0xeedd88, 0xd3b5e8, 0xffc2cf};
+    constexpr std::array<QRgb, 6> kOnDark{0x2f5d94, 0x94552b, 0x23705a,
+                                          0x756a1f, 0x66468a, 0x8f3f55};
+    return index < kOnLight.size() ? QColor((isDark ? kOnDark : kOnLight)[index]) : control;
+}
+
 const Theme& theme() {
     return currentTheme();
 }

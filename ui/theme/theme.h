@@ -33,6 +33,8 @@ struct Theme {
     static constexpr std::size_t kSeriesCount = 7;
     /// For the lines of a chart.
     QColor seriesColour(std::size_t index) const;
+    /// For areas that text stands on. Past the last, all are grey.
+    QColor areaColour(std::size_t index) const;
 };
 
 const Theme& theme();

@@ -3,7 +3,6 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QEvent>
-#include <QFileDialog>
 #include <QLabel>
 #include <QMenu>
 #include <QPushButton>
@@ -11,11 +10,11 @@
 #include <QStackedWidget>
 
 #include "core/base/file_system.h"
-#include "core/base/text.h"
 #include "core/timing/report.h"
 #include "ui/charts/chart_sheet.h"
 #include "ui/theme/theme.h"
 #include "ui/timings/history_list.h"
+#include "ui/widgets/export_dialog.h"
 #include "ui/widgets/message_page.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/window/settings.h"
@@ -252,24 +251,13 @@ void TimingsPage::useOptions() {
 }
 
 void TimingsPage::chooseExport(const QString& suffix) {
-    auto* dialog = new QFileDialog(this, tr("Export"), "save-timings." + suffix,
-                                   QString("%1 (*.%2)").arg(suffix.toUpper(), suffix));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix(suffix);
-    connect(dialog, &QFileDialog::fileSelected, this,
-            [this, suffix](const QString& file) { exportTo(toPath(file), suffix); });
-    dialog->open();
+    askExportTarget(this, toPath("save-timings." + suffix),
+                    [this, suffix](const Path& path) { exportTo(path, suffix); });
 }
 
 void TimingsPage::exportTo(const Path& path, const QString& suffix) {
     try {
-        // Also keeps a slip in the file chooser from replacing a model.
-        if (!pathText(path).endsWith('.' + suffix, Qt::CaseInsensitive)) {
-            throw Error(ErrorKind::BadOption,
-                        cat(quoteName(path), " does not end in .", suffix.toStdString(), "."),
-                        "Choose a name that does.");
-        }
+        requireSameKind(path, toPath("save-timings." + suffix));
         if (suffix == "csv" || suffix == "json") {
             replaceFile(path, suffix == "csv" ? timingsCsv(standings_) : timingsJson(standings_));
         } else {

@@ -4,6 +4,7 @@
 
 #include "ui/document/document.h"
 
+class QHBoxLayout;
 class QLabel;
 class QLineEdit;
 class QStackedWidget;
@@ -12,30 +13,38 @@ namespace onnxscope::ui {
 
 class MessagePage;
 class TensorTableModel;
-class TensorTableView;
+class TensorView;
 
-/// The initializer table, with its filter and total. It shares the document's selection.
+/// A table of the document's tensors, with its filter and total.
 class TensorTable : public QFrame {
     Q_OBJECT
 
 public:
-    explicit TensorTable(Document& document);
+    /// The brief one stands beside the graph.
+    TensorTable(Document& document, bool isBrief);
 
     void focusFilter();
+    TensorView& view() { return *view_; }
+
+protected:
+    TensorTableModel& rows() { return *rows_; }
+    /// The lines above and below the table, to add controls to.
+    QHBoxLayout& header() { return *header_; }
+    QHBoxLayout& footer() { return *footer_; }
 
 private:
-    void setUpView();
+    void takeModel();
     void showRows();
-    void followSelection();
 
     Document& document_;
-    TensorTableModel* model_;
+    TensorTableModel* rows_;
     QLineEdit* filter_;
-    TensorTableView* view_;
+    TensorView* view_;
     MessagePage* emptyPage_;
     QStackedWidget* pages_;
     QLabel* total_;
-    bool isSyncing_ = false;
+    QHBoxLayout* header_;
+    QHBoxLayout* footer_;
 };
 
 }  // namespace onnxscope::ui

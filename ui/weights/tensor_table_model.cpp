@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include <QFont>
+
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/io/tensor_reader.h"
@@ -11,8 +13,6 @@
 
 namespace onnxscope::ui {
 namespace {
-
-constexpr std::size_t kLongestCell = 300;
 
 /// Pads numbers, so that "layers.2" sorts before "layers.10".
 std::string naturalKey(std::string_view name) {
@@ -29,41 +29,61 @@ std::string naturalKey(std::string_view name) {
     return asciiLower(key);
 }
 
-bool isNumber(int column) {
-    return column >= TensorTableModel::Elements && column <= TensorTableModel::Share;
+QVariant textAlignment(int column) {
+    return (Qt::AlignVCenter | (TensorColumn::isNumber(column) ? Qt::AlignRight : Qt::AlignLeft))
+        .toInt();
 }
 
-QVariant alignmentOf(int column) {
-    return (Qt::AlignVCenter | (isNumber(column) ? Qt::AlignRight : Qt::AlignLeft)).toInt();
+std::string searchForm(const QString& text) {
+    return text.toLower().replace(u'×', u'x').toStdString();
 }
 
 }  // namespace
 
 void TensorTableModel::setModel(ModelPtr model) {
     beginResetModel();
-    model_ = std::move(model);
-    totalBytes_ = model_ ? model_->tensorBytes() : 0;
-    largestBytes_ =
-        totalBytes_ > 0 ? std::ranges::max(model_->tensors, {}, &Tensor::bytes).bytes : 1;
+    cells_ = {.model = model, .totalBytes = model ? model->tensorBytes() : 0};
     searchTexts_.clear();
-    sortTensors();
-    applyFilter();
+    rebuild(true);
+    endResetModel();
+}
+
+void TensorTableModel::setInventory(std::shared_ptr<const Inventory> inventory) {
+    cells_.inventory = std::move(inventory);
+    searchTexts_.clear();
+    sort(sortColumn_, sortOrder_);
+}
+
+void TensorTableModel::setGrouping(Grouping grouping) {
+    beginResetModel();
+    grouping_ = grouping;
+    chosenOpen_.clear();
+    rebuild(false);
     endResetModel();
 }
 
 void TensorTableModel::setFilter(const QString& words) {
     beginResetModel();
     words_.clear();
-    for (const QString& word : words.toLower().replace(u'×', u'x').split(' ', Qt::SkipEmptyParts)) {
-        words_.push_back(word.toStdString());
-    }
-    applyFilter();
+    for (const QString& word : words.split(' ', Qt::SkipEmptyParts))
+        words_.push_back(searchForm(word));
+    rebuild(false);
     endResetModel();
 }
 
+void TensorTableModel::addScans(std::vector<std::pair<int, TensorScan>> scans) {
+    cells_.scans.resize(sorted_.size());
+    for (auto& [tensor, scan] : scans) cells_.scans[tensor] = std::move(scan);
+    if (!rows_.empty()) emit dataChanged(index(0, FirstFigure), index(rowCount() - 1, Problem));
+}
+
+void TensorTableModel::sortAgain() {
+    if (isFigure(sortColumn_) || sortColumn_ == Problem) sort(sortColumn_, sortOrder_);
+}
+
 void TensorTableModel::toggleSort(int column) {
-    const bool descends =
-        column == sortColumn_ ? sortOrder_ == Qt::AscendingOrder : isNumber(column);
+    const bool descends = column == sortColumn_ ? sortOrder_ == Qt::AscendingOrder
+                                                : isNumber(column) || column == Problem;
     sort(column, descends ? Qt::DescendingOrder : Qt::AscendingOrder);
 }
 
@@ -71,122 +91,195 @@ void TensorTableModel::sort(int column, Qt::SortOrder order) {
     beginResetModel();
     sortColumn_ = column;
     sortOrder_ = order;
-    sortTensors();
-    applyFilter();
+    rebuild(true);
     endResetModel();
 }
 
+void TensorTableModel::rebuild(bool sorts) {
+    if (sorts) sortTensors();
+    applyFilter();
+    formGroups();
+    std::vector<Row> rows;
+    listRows(0, 0, rows);
+    takeRows(std::move(rows));
+}
+
 void TensorTableModel::sortTensors() {
-    sorted_.resize(model_ ? model_->tensors.size() : 0);
+    sorted_.resize(cells_.model ? cells_.model->tensors.size() : 0);
     std::iota(sorted_.begin(), sorted_.end(), 0);
-    if (!model_) return;
+    const bool ascends = sortOrder_ == Qt::AscendingOrder;
     const auto sortBy = [&](const auto& keyOf) {
-        std::vector<std::decay_t<decltype(keyOf(Tensor()))>> keys;
+        std::vector<decltype(keyOf(0))> keys;
         keys.reserve(sorted_.size());
-        for (const Tensor& tensor : model_->tensors) keys.push_back(keyOf(tensor));
-        std::ranges::stable_sort(sorted_, [&](int a, int b) {
-            return sortOrder_ == Qt::AscendingOrder ? keys[a] < keys[b] : keys[b] < keys[a];
-        });
+        for (const int tensor : sorted_) keys.push_back(keyOf(tensor));
+        std::ranges::stable_sort(
+            sorted_, [&](int a, int b) { return ascends ? keys[a] < keys[b] : keys[b] < keys[a]; });
     };
-    if (isNumber(sortColumn_)) {
-        sortBy([&](const Tensor& tensor) {
-            return sortColumn_ == Elements ? tensor.elements : tensor.bytes;
-        });
-    } else {
-        sortBy([&](const Tensor& tensor) { return naturalKey(cellText(tensor, sortColumn_)); });
-    }
+    if (!isNumber(sortColumn_))
+        return sortBy([&](int tensor) { return naturalKey(cells_.text(tensor, sortColumn_)); });
+    // Empty cells come last either way.
+    sortBy([&](int tensor) {
+        const std::optional<double> number = cells_.number(tensor, sortColumn_);
+        return std::pair(number.has_value() != ascends, number.value_or(0));
+    });
 }
 
 void TensorTableModel::applyFilter() {
-    if (model_ && !words_.empty() && searchTexts_.empty()) {
-        for (const Tensor& tensor : model_->tensors) {
-            const std::string text = cat(cellText(tensor, Name), " ", cellText(tensor, Type), " ",
-                                         cellText(tensor, Shape), " ", cellText(tensor, Stored));
-            searchTexts_.push_back(toQt(text).toLower().replace(u'×', u'x').toStdString());
-        }
-    }
-    shown_.clear();
-    rows_.assign(sorted_.size(), kNone);
+    while (!words_.empty() && searchTexts_.size() < sorted_.size())
+        searchTexts_.push_back(
+            searchForm(toQt(cells_.searchText(static_cast<int>(searchTexts_.size())))));
+    matches_.clear();
     for (const int tensor : sorted_) {
         const auto isFound = [&](const std::string& word) {
             return searchTexts_[tensor].find(word) != std::string::npos;
         };
-        if (!std::ranges::all_of(words_, isFound)) continue;
-        rows_[tensor] = static_cast<int>(shown_.size());
-        shown_.push_back(tensor);
+        if (std::ranges::all_of(words_, isFound)) matches_.push_back(tensor);
     }
+}
+
+void TensorTableModel::formGroups() {
+    tree_ = !cells_.model ? TensorTree()
+                          : groupTensors(*cells_.model, cells_.inventory.get(),
+                                         cells_.inventory ? grouping_ : Grouping::None, matches_);
+    const TensorGroup& whole = tree_.groups[0];
+    largestBytes_ = std::max<std::uint64_t>(
+        1, whole.largest == kNone ? 0 : cells_.model->tensors[whole.largest].bytes);
+    for (const int group : whole.groups)
+        largestBytes_ = std::max(largestBytes_, tree_.groups[group].bytes);
+    if (sortColumn_ < Elements || sortColumn_ > Share) return;
+    const auto subtotal = [this](int group) {
+        return sortColumn_ == Elements ? tree_.groups[group].elements : tree_.groups[group].bytes;
+    };
+    for (TensorGroup& group : tree_.groups) {
+        std::ranges::stable_sort(group.groups, [&](int a, int b) {
+            return sortOrder_ == Qt::AscendingOrder ? subtotal(a) < subtotal(b)
+                                                    : subtotal(b) < subtotal(a);
+        });
+    }
+}
+
+void TensorTableModel::listRows(int group, int depth, std::vector<Row>& rows) const {
+    const TensorGroup& outer = tree_.groups[group];
+    for (const int inner : outer.groups) {
+        const auto chosen = chosenOpen_.find(tree_.groups[inner].key);
+        // Matches are meant to be seen, and a lone folded group would say nothing.
+        const bool isOpen = chosen != chosenOpen_.end()
+                                ? chosen->second
+                                : !words_.empty() || outer.groups.size() == 1;
+        rows.push_back({kNone, inner, depth, isOpen});
+        if (isOpen) listRows(inner, depth + 1, rows);
+    }
+    for (const int tensor : outer.tensors) rows.push_back({tensor, kNone, depth});
+}
+
+void TensorTableModel::takeRows(std::vector<Row> rows) {
+    rows_ = std::move(rows);
+    rowOfTensor_.assign(sorted_.size(), kNone);
+    rowOfGroup_.assign(tree_.groups.size(), kNone);
+    for (int number = 0; const Row& row : rows_)
+        (row.tensor != kNone ? rowOfTensor_[row.tensor] : rowOfGroup_[row.group]) = number++;
+}
+
+void TensorTableModel::setOpen(int row, bool isOpen) {
+    if (rows_[row].group == kNone || rows_[row].isOpen == isOpen) return;
+    chosenOpen_[tree_.groups[rows_[row].group].key] = isOpen;
+    std::vector<Row> rows;
+    listRows(0, 0, rows);
+    const int change = std::abs(static_cast<int>(rows.size()) - rowCount());
+    isOpen ? beginInsertRows({}, row + 1, row + change)
+           : beginRemoveRows({}, row + 1, row + change);
+    takeRows(std::move(rows));
+    isOpen ? endInsertRows() : endRemoveRows();
+    emit dataChanged(index(row, Name), index(row, Name));
+}
+
+int TensorTableModel::reveal(int tensor) {
+    std::vector<int> round;
+    for (int group = tree_.groupOfTensor[tensor]; group > 0; group = tree_.groups[group].parent)
+        round.push_back(group);
+    for (; !round.empty(); round.pop_back()) setOpen(rowOfGroup_[round.back()], true);
+    return rowOfTensor_[tensor];
 }
 
 QString TensorTableModel::totalText() const {
-    std::uint64_t bytes = 0;
-    std::uint64_t elements = 0;
-    for (const int tensor : shown_) {
-        bytes += model_->tensors[tensor].bytes;
-        elements += model_->tensors[tensor].elements;
-    }
+    const TensorGroup& shown = tree_.groups[0];
     const QString all = toQt(countOf(sorted_.size(), "tensor"));
-    const QString amount = toQt(cat(countOf(elements, "element"), " · ", formatBytes(bytes)));
+    const QString amount =
+        toQt(cat(countOf(shown.elements, "element"), " · ", formatBytes(shown.bytes)));
     if (words_.empty()) return tr("Total: %1 · %2").arg(all, amount);
     return tr("%1 of %2 · %3 · %4 of the total")
-        .arg(toQt(formatCount(shown_.size())), all, amount, toQt(formatShare(bytes, totalBytes_)));
+        .arg(toQt(formatCount(shown.count)), all, amount,
+             toQt(formatShare(shown.bytes, cells_.totalBytes)));
 }
 
 int TensorTableModel::rowCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : static_cast<int>(shown_.size());
+    return parent.isValid() ? 0 : static_cast<int>(rows_.size());
 }
 
 int TensorTableModel::columnCount(const QModelIndex& parent) const {
     return parent.isValid() ? 0 : ColumnCount;
 }
 
-std::string TensorTableModel::cellText(const Tensor& tensor, int column) const {
-    switch (column) {
-        case Name: return printable(tensor.label(), kLongestCell);
-        case Type: return tensor.type.name();
-        case Shape: return formatDims(tensor.dims);
-        case Elements: return formatCount(tensor.elements);
-        case Size: return formatBytes(tensor.bytes);
-        case Share: return formatShare(tensor.bytes, totalBytes_);
-        default: return printable(model_->storedIn(tensor), kLongestCell);
-    }
+QString TensorTableModel::toolTip(int index) const {
+    const Tensor& tensor = cells_.model->tensors[index];
+    std::string text = cat(cells_.text(index, Name), "\n", roleName(tensor.role), " · ",
+                           cells_.text(index, Type), " ", cells_.text(index, Shape), " · ",
+                           countOf(tensor.bytes, "byte"), " · ", cells_.text(index, Stored));
+    const std::string problem = tensor.isReadable()
+                                    ? cells_.text(index, Problem)
+                                    : unreadableTensorError(*cells_.model, tensor).cause();
+    return plainToolTip(toQt(problem.empty() ? text : cat(text, "\n", problem)));
 }
 
-QString TensorTableModel::toolTip(const Tensor& tensor) const {
-    std::string text = cat(cellText(tensor, Name), "\n", roleName(tensor.role), " · ",
-                           cellText(tensor, Type), " ", cellText(tensor, Shape), " · ",
-                           countOf(tensor.bytes, "byte"), " · ", cellText(tensor, Stored));
-    if (!tensor.isReadable()) text += "\n" + unreadableTensorError(*model_, tensor).cause();
-    return plainToolTip(toQt(text));
+QColor TensorTableModel::colourOf(int index, int column) const {
+    if (column == Problem || (column == Stored && !cells_.model->tensors[index].isReadable()))
+        return theme().error;
+    if (column == Consumers && cells_.inventory && cells_.inventory->usage.isUnused[index])
+        return theme().warning;
+    if (isFigure(column) && figureOf(column) >= Figure::Zeros) {
+        if (cells_.number(index, column).value_or(0) == 0) return theme().faint;
+        if (figureOf(column) == Figure::HalfOverflows) return theme().warning;
+        if (figureOf(column) == Figure::Nans || figureOf(column) == Figure::Infinities)
+            return theme().error;
+    }
+    return column == Type || column >= Module ? theme().muted : theme().text;
 }
 
 QVariant TensorTableModel::data(const QModelIndex& index, int role) const {
     if (!index.isValid()) return {};
-    const Tensor& tensor = model_->tensors[shown_[index.row()]];
-    const bool isMarked = index.column() == Stored && !tensor.isReadable();
+    const Row& row = rows_[index.row()];
+    const int column = index.column();
+    if (role == Qt::TextAlignmentRole) return textAlignment(column);
+    if (role == kBarRole) {
+        const std::uint64_t bytes = row.group != kNone ? tree_.groups[row.group].bytes
+                                                       : cells_.model->tensors[row.tensor].bytes;
+        return static_cast<double>(bytes) / static_cast<double>(largestBytes_);
+    }
+    if (row.group != kNone) {
+        QFont strong;
+        strong.setWeight(QFont::DemiBold);
+        if (role == Qt::FontRole && column != Shape) return strong;
+        if (role == Qt::ForegroundRole) return column == Shape ? theme().muted : theme().text;
+        return role == Qt::DisplayRole ? toQt(cells_.subtotal(tree_.groups[row.group], column))
+                                       : QVariant();
+    }
+    const bool isMarked = column == Stored && !cells_.model->tensors[row.tensor].isReadable();
     switch (role) {
-        case Qt::DisplayRole: return toQt(cellText(tensor, index.column()));
-        case Qt::ToolTipRole: return toolTip(tensor);
-        case Qt::TextAlignmentRole: return alignmentOf(index.column());
+        case Qt::DisplayRole: return toQt(cells_.text(row.tensor, column));
+        case Qt::ToolTipRole: return toolTip(row.tensor);
         case Qt::DecorationRole: return isMarked ? icon("warning", &Theme::error) : QVariant();
-        case Qt::ForegroundRole:
-            if (isMarked) return theme().error;
-            return index.column() == Type || index.column() == Stored ? theme().muted
-                                                                      : theme().text;
-        case kBarRole:
-            return static_cast<double>(tensor.bytes) / static_cast<double>(largestBytes_);
+        case Qt::ForegroundRole: return colourOf(row.tensor, column);
         default: return {};
     }
 }
 
 QVariant TensorTableModel::headerData(int section, Qt::Orientation orientation, int role) const {
-    if (orientation != Qt::Horizontal) return {};
-    if (role == Qt::TextAlignmentRole) return alignmentOf(section);
+    if (orientation != Qt::Horizontal || section < 0 || section >= ColumnCount) return {};
+    if (role == Qt::TextAlignmentRole) return textAlignment(section);
     if (role != Qt::DisplayRole) return {};
-    const QStringList titles{tr("Name"), tr("Type"),  tr("Shape"), tr("Elements"),
-                             tr("Size"), tr("Share"), tr("Stored")};
     // In the text, because the style's own arrow covers a title that is aligned right.
     const QString arrow = sortOrder_ == Qt::AscendingOrder ? " ↑" : " ↓";
-    return titles.value(section) + (section == sortColumn_ ? arrow : QString());
+    return titleOf(section) + (section == sortColumn_ ? arrow : QString());
 }
 
 }  // namespace onnxscope::ui

@@ -1,37 +1,56 @@
 #pragma once
 
-#include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
 #include <QAbstractTableModel>
 
-#include "core/model/model.h"
+#include "ui/weights/tensor_columns.h"
 
 namespace onnxscope::ui {
 
-/// A model's tensors as rows. It sorts and filters plain indices, which stays immediate at
-/// 100,000 rows where a proxy model would not.
-class TensorTableModel : public QAbstractTableModel {
+/// A model's tensors as rows, under rows for their groups. It sorts, filters and folds plain
+/// indices, which stays immediate at 100,000 rows where a proxy or a tree view would not.
+class TensorTableModel : public QAbstractTableModel, public TensorColumn {
     Q_OBJECT
 
 public:
-    enum Column : std::uint8_t { Name, Type, Shape, Elements, Size, Share, Stored, ColumnCount };
-    /// A row's size as a fraction of the largest tensor's.
+    /// A row's size as a fraction of the largest row's.
     static constexpr int kBarRole = Qt::UserRole;
+
+    struct Row {
+        /// One of the two is kNone.
+        int tensor = kNone;
+        int group = kNone;
+        int depth = 0;
+        bool isOpen = false;
+    };
 
     using QAbstractTableModel::QAbstractTableModel;
 
     void setModel(ModelPtr model);
-    /// Keeps the rows that have every word in their name, type, shape or place, in any case.
+    /// Groups show only once there is one.
+    void setInventory(std::shared_ptr<const Inventory> inventory);
+    void setGrouping(Grouping grouping);
+    /// Keeps the rows that have every word somewhere in their text columns, in any case.
     void setFilter(const QString& words);
+    /// The rows stay where they are until `sortAgain`.
+    void addScans(std::vector<std::pair<int, TensorScan>> scans);
+    void clearScans() { cells_.scans.clear(); }
+    void sortAgain();
 
     /// Reverses the order, or sorts by a new column: numbers from the largest, text from A.
     void toggleSort(int column);
+    void setOpen(int row, bool isOpen);
 
-    int tensorAt(int row) const { return shown_[row]; }
-    /// kNone if it is filtered out.
-    int rowOf(int tensor) const { return rows_[tensor]; }
+    const TensorCells& cells() const { return cells_; }
+    const Row& rowAt(int row) const { return rows_[row]; }
+    bool isGrouped() const { return tree_.groups.size() > 1; }
+    /// Opens the groups round it. kNone if it is filtered out.
+    int reveal(int tensor);
+    /// All that pass the filter, sorted, whatever is folded.
+    const std::vector<int>& matches() const { return matches_; }
     /// "42 tensors · 176,762 elements · 690 KiB", or how much of that is shown.
     QString totalText() const;
 
@@ -42,21 +61,30 @@ public:
     void sort(int column, Qt::SortOrder order) override;
 
 private:
-    std::string cellText(const Tensor& tensor, int column) const;
-    QString toolTip(const Tensor& tensor) const;
+    QString toolTip(int index) const;
+    QColor colourOf(int index, int column) const;
+    void rebuild(bool sorts);
     void sortTensors();
     void applyFilter();
+    void formGroups();
+    void listRows(int group, int depth, std::vector<Row>& rows) const;
+    void takeRows(std::vector<Row> rows);
 
-    ModelPtr model_;
-    std::uint64_t totalBytes_ = 0;
-    std::uint64_t largestBytes_ = 0;
+    TensorCells cells_;
     int sortColumn_ = Size;
     Qt::SortOrder sortOrder_ = Qt::DescendingOrder;
+    Grouping grouping_ = Grouping::None;
     std::vector<std::string> words_;
     std::vector<std::string> searchTexts_;
+    /// By their keys: the groups that the user has opened or folded.
+    std::map<std::string, bool> chosenOpen_;
     std::vector<int> sorted_;
-    std::vector<int> shown_;
-    std::vector<int> rows_;
+    std::vector<int> matches_;
+    TensorTree tree_;
+    std::vector<Row> rows_;
+    std::vector<int> rowOfTensor_;
+    std::vector<int> rowOfGroup_;
+    std::uint64_t largestBytes_ = 1;
 };
 
 }  // namespace onnxscope::ui

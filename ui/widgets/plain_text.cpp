@@ -37,8 +37,18 @@ QString plainToolTip(const QString& text) {
     return "<p style='white-space:pre'>" + text.toHtmlEscaped() + "</p>";
 }
 
+QString linkHtml(const QString& target, const QString& text, const QColor& colour) {
+    return QString("<a style='text-decoration:none; color:%1' href='%2'>%3</a>")
+        .arg(colour.name(), target, text.toHtmlEscaped());
+}
+
 QString withoutShortcut(QString text) {
     return text.replace('&', "&&");
+}
+
+QString spreadsheetText(const QString& text) {
+    const QString start = text.trimmed().left(1);
+    return !start.isEmpty() && QStringLiteral("=+-@\"").contains(start) ? '\'' + text : text;
 }
 
 QLabel* plainLabel(const QString& text, const char* role) {

@@ -9,6 +9,7 @@
 
 #include "core/base/file.h"
 
+class QColor;
 class QLabel;
 class QWidget;
 
@@ -29,7 +30,11 @@ QString shownNameAndFolder(const Path& path);
 QString shownPath(const Path& path);
 
 QString plainToolTip(const QString& text);
+/// For a label of rich text. `target` is ours, and `text` may be anybody's.
+QString linkHtml(const QString& target, const QString& text, const QColor& colour);
 QString withoutShortcut(QString text);
+/// For pasting: one that starts like a formula or a quoted cell gets a leading apostrophe.
+QString spreadsheetText(const QString& text);
 
 /// `role` selects a style in the style sheet.
 QLabel* plainLabel(const QString& text = {}, const char* role = "");

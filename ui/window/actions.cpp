@@ -57,6 +57,13 @@ public:
     void addViewMenu() {
         MainWindow* window = window_;
         QMenu* menu = window->menuBar()->addMenu(tr("&View"));
+        toolBar_->addSeparator();
+        addViewChoice(menu, DocumentPage::View::Graph, tr("&Graph"), "Alt+1", "graph");
+        addViewChoice(menu, DocumentPage::View::Weights, tr("&Weights"), "Alt+2", "weights");
+        toolBar_->addSeparator();
+        onToolBar(add(menu, tr("&Timings"), "Ctrl+T", [window] { window->showTimings(); }),
+                  "timings", tr("Timings"));
+        menu->addSeparator();
         addForModel(menu, tr("Zoom &In"), "Ctrl++",
                     [](DocumentPage& page) { page.graphView().zoomIn(); });
         addForModel(menu, tr("Zoom &Out"), "Ctrl+-",
@@ -66,11 +73,8 @@ public:
         addForModel(menu, tr("&Fit the Whole Graph"), "Ctrl+0",
                     [](DocumentPage& page) { page.graphView().zoomToFit(); });
         menu->addSeparator();
-        addForModel(menu, tr("Fi&lter Initializers"), "Ctrl+L",
+        addForModel(menu, tr("Fi&lter the Tensors"), "Ctrl+L",
                     [](DocumentPage& page) { page.focusFilter(); });
-        toolBar_->addSeparator();
-        onToolBar(add(menu, tr("&Timings"), "Ctrl+T", [window] { window->showTimings(); }),
-                  "timings", tr("Timings"));
         menu->addSeparator();
         addThemeMenu(menu->addMenu(tr("T&heme")));
     }
@@ -94,6 +98,19 @@ private:
             action->setEnabled(page != nullptr && page->document().snapshot());
         });
         return action;
+    }
+
+    void addViewChoice(QMenu* menu, DocumentPage::View view, const QString& text, const char* keys,
+                       const char* iconName) {
+        QAction* action =
+            addForModel(menu, text, keys, [view](DocumentPage& page) { page.showView(view); });
+        action->setCheckable(true);
+        onToolBar(action, iconName, QString(text).remove('&'));
+        const auto refresh = [window = window_, action, view] {
+            action->setChecked(action->isEnabled() && window->currentPage()->view() == view);
+        };
+        QObject::connect(window_, &MainWindow::currentChanged, action, refresh);
+        QObject::connect(action, &QAction::triggered, action, refresh);
     }
 
     void onToolBar(QAction* action, const char* iconName, const QString& label) {

@@ -49,7 +49,14 @@ void activate(DocumentPage& page) {
 }  // namespace
 
 GraphMenu::GraphMenu(MainWindow& window) : QMenu(tr("&Graph"), &window), window_(window) {
-    add(tr("&Find…"), "Ctrl+F", [](DocumentPage& page) { page.graphPane().focusFind(); });
+    QAction* find = add(tr("&Find…"), "Ctrl+F", [](DocumentPage& page) {
+        page.view() == DocumentPage::View::Graph ? page.graphPane().focusFind()
+                                                 : page.focusFilter();
+    });
+    refreshers_.emplace_back([this, find](DocumentPage*) {
+        find->setEnabled(window_.currentPage() != nullptr &&
+                         window_.currentPage()->document().graph());
+    });
     add(
         tr("&Back"), "Alt+Left", [](DocumentPage& page) { page.navigator().goBack(); },
         [](DocumentPage& page) { return page.navigator().canGoBack(); });
@@ -159,8 +166,9 @@ void GraphMenu::addSwitch(const QString& text, const char* keys,
 
 void GraphMenu::refresh() {
     DocumentPage* page = window_.currentPage();
-    for (const auto& refresher : refreshers_)
-        refresher(page != nullptr && page->document().graph() ? page : nullptr);
+    const bool showsGraph =
+        page != nullptr && page->document().graph() && page->view() == DocumentPage::View::Graph;
+    for (const auto& refresher : refreshers_) refresher(showsGraph ? page : nullptr);
 }
 
 void GraphMenu::popUpForSelection(QPoint globalPosition) {

@@ -14,7 +14,6 @@
 
 #include "core/base/file_system.h"
 #include "ui/document/document_page.h"
-#include "ui/graph/graph_pane.h"
 #include "ui/timings/compare_dialog.h"
 #include "ui/timings/timings_page.h"
 #include "ui/widgets/plain_text.h"
@@ -87,8 +86,12 @@ DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
         labelTabs();
         showCurrent();
     });
-    connect(&page->graphPane(), &GraphPane::succeeded, strip_, &SaveStrip::showDone);
-    connect(&page->graphPane(), &GraphPane::failed, strip_, &SaveStrip::showError);
+    connect(&page->document(), &Document::succeeded, strip_, &SaveStrip::showDone);
+    connect(&page->document(), &Document::failed, strip_, &SaveStrip::showError);
+    connect(page, &DocumentPage::viewChanged, this, &MainWindow::currentChanged);
+    connect(page, &DocumentPage::saveRequested, this, [this, page](const SaveOptions& start) {
+        prompter_.ask({page->document().saveSource()}, start);
+    });
     const int index = tabs_->addTab(page, {});
     tabs_->setTabToolTip(index, plainToolTip(shownPath(entry)));
     tabs_->setCurrentIndex(index);
@@ -144,7 +147,7 @@ void MainWindow::saveCurrent(std::optional<SaveLayout> layout) {
     const bool hasData = !page->document().snapshot()->model->dataFiles().empty();
     const SaveOptions asItIs{.layout = hasData ? SaveLayout::ExternalData : SaveLayout::SingleFile};
     prompter_.ask({page->document().saveSource()},
-                  layout.value_or(settings::saveDefaults().value_or(asItIs).layout));
+                  {.layout = layout.value_or(settings::saveDefaults().value_or(asItIs).layout)});
 }
 
 void MainWindow::showTimings() {
@@ -226,8 +229,8 @@ void MainWindow::takeDrop(DropTarget target, const std::vector<Path>& files) {
         const bool isCurrent = page != nullptr && !page->document().changedFile();
         sources.push_back(isCurrent ? page->document().saveSource() : SaveSource{entry});
     }
-    prompter_.ask(sources,
-                  target == DropTarget::Merge ? SaveLayout::SingleFile : SaveLayout::ExternalData);
+    prompter_.ask(sources, {.layout = target == DropTarget::Merge ? SaveLayout::SingleFile
+                                                                  : SaveLayout::ExternalData});
 }
 
 void MainWindow::closeIfAsked(bool hasFailed) {

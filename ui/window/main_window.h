@@ -42,7 +42,7 @@ public:
     SaveQueue& saveQueue() { return queue_; }
 
 signals:
-    /// Another tab is in front, or its model has finished loading.
+    /// Another tab or view is in front, or its model has finished loading.
     void currentChanged();
 
 protected:

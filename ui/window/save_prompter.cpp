@@ -4,15 +4,15 @@
 
 namespace onnxscope::ui {
 
-void SavePrompter::ask(const std::vector<SaveSource>& sources, SaveLayout layout) {
+void SavePrompter::ask(const std::vector<SaveSource>& sources, const SaveOptions& start) {
     waiting_.assign(sources.begin(), sources.end());
-    layout_ = layout;
+    start_ = start;
     showNext();
 }
 
 void SavePrompter::showNext() {
     if (waiting_.empty()) return;
-    auto* dialog = new SaveDialog(std::move(waiting_.front()), layout_, queue_.targets(), &window_);
+    auto* dialog = new SaveDialog(std::move(waiting_.front()), start_, queue_.targets(), &window_);
     waiting_.pop_front();
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWaitingCount(waiting_.size());

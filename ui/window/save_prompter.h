@@ -13,7 +13,8 @@ class SavePrompter : public QObject {
 public:
     SavePrompter(SaveQueue& queue, QWidget& window) : queue_(queue), window_(window) {}
 
-    void ask(const std::vector<SaveSource>& sources, SaveLayout layout);
+    /// The dialog starts with the layout of `start`, and with its ways of saving space.
+    void ask(const std::vector<SaveSource>& sources, const SaveOptions& start);
 
 private:
     void showNext();
@@ -22,7 +23,7 @@ private:
     SaveQueue& queue_;
     QWidget& window_;
     std::deque<SaveSource> waiting_;
-    SaveLayout layout_ = SaveLayout::ExternalData;
+    SaveOptions start_;
 };
 
 }  // namespace onnxscope::ui

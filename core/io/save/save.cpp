@@ -4,12 +4,21 @@
 
 #include "core/base/text.h"
 #include "core/io/save/file_writer.h"
+#include "core/io/save/pruning.h"
 #include "core/io/save/transaction.h"
 
 namespace onnxscope {
 namespace {
 
 using Sources = std::span<const SourceFile>;
+
+SaveSummary summaryOf(const SavePlan& plan, const SaveOptions& options,
+                      const std::optional<PrunedModel>& pruned) {
+    SaveSummary summary = plan.summary();
+    summary.threads = writerThreads(options);
+    if (pruned) summary.notes.insert(summary.notes.begin(), pruned->note);
+    return summary;
+}
 
 void carryOut(Transaction& transaction, const SaveOptions& options, SaveSummary& summary,
               const Job& job) {
@@ -37,9 +46,9 @@ std::uint64_t SaveSummary::totalBytes() const {
 
 SaveSummary previewSave(const Model& model, const Path& target, const SaveOptions& options,
                         const Job& job) {
-    SaveSummary summary = planSave(model, checkedTarget(target), options, job).summary();
-    summary.threads = writerThreads(options);
-    return summary;
+    const auto pruned = options.dropUnused ? withoutUnusedTensors(model, job) : std::nullopt;
+    return summaryOf(planSave(pruned ? pruned->model : model, checkedTarget(target), options, job),
+                     options, pruned);
 }
 
 SaveSummary saveModel(const Model& model, const Path& target, const SaveOptions& options,
@@ -48,12 +57,13 @@ SaveSummary saveModel(const Model& model, const Path& target, const SaveOptions&
     const Path path = checkedTarget(target);
     TargetLock lock(path);
     const bool hadLeftovers = lock.clearLeftovers(model.files, job);
-    const SavePlan plan = planSave(model, path, options, job);
-    SaveSummary summary = plan.summary();
-    summary.threads = writerThreads(options);
+    const auto pruned = options.dropUnused ? withoutUnusedTensors(model, job) : std::nullopt;
+    const Model& written = pruned ? pruned->model : model;
+    const SavePlan plan = planSave(written, path, options, job);
+    SaveSummary summary = summaryOf(plan, options, pruned);
     summary.seconds[Phase::Plan] = stopwatch.seconds();
     {
-        Transaction transaction(model, plan, options, lock);
+        Transaction transaction(written, plan, options, lock);
         carryOut(transaction, options, summary, job);
     }
     try {

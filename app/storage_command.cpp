@@ -1,0 +1,109 @@
+#include "app/commands.h"
+#include "app/json_output.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/weights/waste.h"
+
+namespace onnxscope::cli {
+namespace {
+
+using Wastes = std::array<Waste, 3>;
+
+Json totalsJson(const ByteTotals& totals) {
+    Json json{{"bytes", totals.onDisk()}};
+    for (const ByteUse use : kByteUses) json[std::string(byteUseName(use))] = totals[use];
+    return json;
+}
+
+Json wasteJson(const Model& model, const Waste& waste) {
+    Json items = Json::array();
+    for (const WasteItem& item : waste.items) {
+        Json entry{{"name", item.tensor == kNone ? model.files[item.file].location
+                                                 : model.tensors[item.tensor].label()},
+                   {"bytes", item.bytes}};
+        if (item.original != kNone) entry["same_as"] = model.tensors[item.original].label();
+        items.push_back(std::move(entry));
+    }
+    return {{"bytes", waste.bytes}, {"items", std::move(items)}};
+}
+
+Json storageJson(const Model& model, const StorageMap& storage, const Wastes& wastes) {
+    Json files = Json::array();
+    for (const FileMap& file : storage.files) {
+        Json entry{{"location", model.files[file.file].location},
+                   {"path", model.files[file.file].path.native()}};
+        entry.update(totalsJson(file.totals));
+        files.push_back(std::move(entry));
+    }
+    return {{"files", std::move(files)},
+            {"total", totalsJson(storage.totals)},
+            {"waste",
+             {{"unused", wasteJson(model, wastes[0])},
+              {"identical", wasteJson(model, wastes[1])},
+              {"dead", wasteJson(model, wastes[2])}}}};
+}
+
+std::string filesText(const Model& model, const StorageMap& storage) {
+    std::vector<ByteUse> uses;
+    std::vector<std::string> titles{"File", "Bytes on disk"};
+    for (const ByteUse use : kByteUses) {
+        if (storage.totals[use] == 0) continue;
+        uses.push_back(use);
+        titles.emplace_back(byteUseName(use));
+    }
+    TextTable table("l" + std::string(uses.size() + 1, 'r'));
+    table.addRow(std::move(titles));
+    const auto add = [&](const std::string& name, const ByteTotals& totals) {
+        std::vector<std::string> cells{name, formatCount(totals.onDisk())};
+        for (const ByteUse use : uses) cells.push_back(formatCount(totals[use]));
+        table.addRow(std::move(cells));
+    };
+    for (const FileMap& file : storage.files)
+        add(printable(model.files[file.file].location), file.totals);
+    if (storage.files.size() > 1) add(countOf(storage.files.size(), "file"), storage.totals);
+    return table.text();
+}
+
+std::string wasteText(const Model& model, const Waste& waste) {
+    constexpr std::size_t kMostListed = 10;
+    constexpr std::array kWays{"split or merge with --drop-unused", "split with --dedupe",
+                               "split or merge"};
+    if (waste.items.empty()) return waste.title() + ".\n";
+    TextTable table("rll");
+    for (const WasteItem& item :
+         std::span(waste.items).first(std::min(kMostListed, waste.items.size()))) {
+        table.addRow({formatBytes(item.bytes),
+                      printable(item.tensor == kNone ? model.files[item.file].location
+                                                     : model.tensors[item.tensor].label()),
+                      item.original == kNone
+                          ? ""
+                          : "same as " + printable(model.tensors[item.original].label())});
+    }
+    if (waste.items.size() > kMostListed)
+        table.addRow({"", cat("and ", formatCount(waste.items.size() - kMostListed), " more")});
+    return cat(waste.title(), ". To save ", formatBytes(waste.bytes), ", ",
+               kWays[static_cast<std::size_t>(waste.kind)], ".\n", table.text("  "));
+}
+
+}  // namespace
+
+int runStorage(const Model& model, bool json) {
+    StorageMap storage;
+    Wastes wastes;
+    {
+        const TerminalJob terminal;
+        storage = mapStorage(model, terminal.job());
+        wastes = findWaste(model, findUsage(model, indexGraph(model, 0), terminal.job()), storage,
+                           terminal.job());
+    }
+    if (json) {
+        printJson(storageJson(model, storage, wastes));
+        return kExitDone;
+    }
+    std::string text = filesText(model, storage) + "\n";
+    for (const Waste& waste : wastes) text += wasteText(model, waste);
+    printResult(text);
+    return kExitDone;
+}
+
+}  // namespace onnxscope::cli

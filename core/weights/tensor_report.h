@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/weights/inventory.h"
+#include "core/weights/scan.h"
+
+namespace onnxscope {
+
+/// For each tensor of a model, or empty if none was scanned.
+using Scans = std::vector<std::optional<TensorScan>>;
+
+/// The tensors in the order given. docs/command-line.md lists the fields.
+std::string tensorsJson(const Inventory& inventory, std::span<const int> tensors,
+                        const Scans& scans);
+std::string tensorsCsv(const Inventory& inventory, std::span<const int> tensors,
+                       const Scans& scans);
+
+}  // namespace onnxscope

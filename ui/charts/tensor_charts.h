@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QWidget>
+
+#include "core/weights/profile.h"
+
+namespace onnxscope::ui {
+
+class HeatMapChart;
+class HistogramChart;
+
+/// A tensor's histogram and heat map, side by side.
+class TensorCharts : public QWidget {
+    Q_OBJECT
+
+public:
+    TensorCharts();
+
+    void showProfile(const TensorProfile& profile);
+
+signals:
+    /// A click on the heat map: the first of the elements there, counted through the whole tensor.
+    void elementChosen(std::uint64_t index);
+
+private:
+    HistogramChart* histogram_;
+    HeatMapChart* heatMap_;
+};
+
+}  // namespace onnxscope::ui

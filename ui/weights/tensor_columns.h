@@ -1,0 +1,54 @@
+#pragma once
+
+#include <QString>
+
+#include "core/weights/tensor_report.h"
+#include "core/weights/tensor_tree.h"
+
+namespace onnxscope::ui {
+
+struct TensorColumn {
+    enum : std::uint8_t {
+        Name,
+        Type,
+        Shape,
+        Elements,
+        Size,
+        Share,
+        FirstFigure,
+        Problem = FirstFigure + kFigures.size(),
+        Module,
+        Consumers,
+        Stored,
+        Offset,
+        Alignment,
+        ColumnCount,
+    };
+
+    static bool isFigure(int column) { return column >= FirstFigure && column < Problem; }
+    static bool isNumber(int column) {
+        return (column >= Elements && column < Problem) || column >= Offset;
+    }
+    static Figure figureOf(int column) { return kFigures[column - FirstFigure].figure; }
+    static QString titleOf(int column);
+};
+
+/// What each cell of the tensor tables holds. All text is printable.
+struct TensorCells {
+    ModelPtr model;
+    std::uint64_t totalBytes = 0;
+    /// Until these arrive, their columns are empty.
+    std::shared_ptr<const Inventory> inventory;
+    Scans scans;
+
+    std::string text(int index, int column) const;
+    std::string subtotal(const TensorGroup& group, int column) const;
+    /// What a column of numbers sorts by.
+    std::optional<double> number(int index, int column) const;
+    /// Null if it was not scanned.
+    const TensorScan* scanOf(int index) const;
+    /// Everything that the filter looks at.
+    std::string searchText(int index) const;
+};
+
+}  // namespace onnxscope::ui

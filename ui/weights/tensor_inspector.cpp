@@ -1,0 +1,241 @@
+#include "ui/weights/tensor_inspector.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QMenu>
+#include <QStyle>
+#include <QTabWidget>
+#include <QToolButton>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/weights/elements.h"
+#include "core/weights/tensor_export.h"
+#include "ui/charts/tensor_charts.h"
+#include "ui/theme/theme.h"
+#include "ui/weights/value_grid.h"
+#include "ui/widgets/export_dialog.h"
+#include "ui/widgets/message_page.h"
+#include "ui/widgets/plain_text.h"
+#include "ui/widgets/progress_bar.h"
+#include "ui/widgets/task_bar.h"
+
+namespace onnxscope::ui {
+namespace {
+
+constexpr int kFiguresWidth = 236;
+
+std::string fileStemFor(const Tensor& tensor) {
+    constexpr std::size_t kLongest = 100;
+    std::string stem = tensor.label().substr(0, kLongest);
+    const auto isOdd = [](unsigned char letter) {
+        return std::isalnum(letter) == 0 && letter != '.' && letter != '-';
+    };
+    std::ranges::replace_if(stem, isOdd, '_');
+    stem.erase(0, stem.find_first_not_of("._-"));
+    return stem.empty() ? "tensor" : stem;
+}
+
+}  // namespace
+
+TensorInspector::TensorInspector(Document& document)
+    : document_(document),
+      message_(new MessagePage),
+      name_(plainLabel({}, "strong")),
+      kind_(messageLabel({}, "muted")),
+      measure_(messageLabel({}, "muted")),
+      tabs_(new QTabWidget),
+      chartPages_(new QStackedWidget),
+      charts_(new TensorCharts),
+      grid_(new ValueGrid) {
+    auto* content = new QFrame;
+    content->setProperty("role", "surface");
+    auto* row = new QHBoxLayout(content);
+    row->setContentsMargins({});
+    row->setSpacing(0);
+    row->addWidget(createFigures());
+    row->addWidget(createTabs(), 1);
+    addWidget(message_);
+    addWidget(content);
+
+    connect(&document, &Document::selectionChanged, this, &TensorInspector::followSelection);
+    connect(&document, &Document::loadEnded, this, &TensorInspector::followSelection);
+    connect(&grid_->values(), &ValueModel::failed, this, &TensorInspector::showProblem);
+    connect(&grid_->values(), &ValueModel::copyFailed, this,
+            [this](const Error& error) { document_.report(tr("Nothing was copied."), error); });
+    connect(charts_, &TensorCharts::elementChosen, this, [this](std::uint64_t element) {
+        tabs_->setCurrentWidget(grid_);
+        grid_->goTo(element);
+    });
+    showTensor();
+}
+
+QWidget* TensorInspector::createFigures() {
+    const QStringList titles{tr("Minimum"),
+                             tr("Maximum"),
+                             tr("Mean"),
+                             tr("Std. deviation"),
+                             tr("Zeros"),
+                             tr("NaN"),
+                             tr("Infinities"),
+                             tr("float16 overflows"),
+                             tr("float16 makes zero")};
+    auto* panel = new QFrame;
+    panel->setProperty("role", "sidebar");
+    panel->setFixedWidth(kFiguresWidth);
+    auto* grid = new QGridLayout(panel);
+    grid->setContentsMargins(kSpaceL, kSpaceM, kSpaceL, kSpaceS);
+    grid->setVerticalSpacing(kSpaceS);
+    grid->addWidget(name_, 0, 0, 1, 2);
+    grid->addWidget(kind_, 1, 0, 1, 2);
+    grid->setRowMinimumHeight(2, kSpaceS);
+    for (int i = 0; i < titles.size(); ++i) {
+        figures_[i] = plainLabel();
+        figures_[i]->setObjectName(kFigures[i].key);
+        figures_[i]->setTextInteractionFlags(Qt::TextSelectableByMouse);
+        figures_[i]->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+        grid->addWidget(plainLabel(titles[i], "muted"), 3 + i, 0);
+        grid->addWidget(figures_[i], 3 + i, 1);
+    }
+    grid->addWidget(measure_, grid->rowCount(), 0, 1, 2);
+    grid->setRowStretch(grid->rowCount(), 1);
+    return panel;
+}
+
+QWidget* TensorInspector::createTabs() {
+    auto* reading = new MessagePage;
+    auto* bar = new ProgressBar;
+    reading->setText(tr("Reading the tensor"));
+    reading->addControl(bar);
+    connect(&profiler_, &JobRunner::progressed, bar, &ProgressBar::setProgress);
+    connect(&profiler_, &JobRunner::busyChanged, bar, [bar] { bar->setProgress({}); });
+    // A small tensor is read before this would have been seen, so it does not flicker.
+    connect(&profiler_, &JobRunner::progressed, this, [this] { chartPages_->setCurrentIndex(0); });
+    chartPages_->addWidget(reading);
+    chartPages_->addWidget(charts_);
+
+    auto* exportButton = new QToolButton;
+    exportButton->setText(tr("Export the tensor"));
+    exportButton->setProperty("role", "link");
+    exportButton->setPopupMode(QToolButton::InstantPopup);
+    exportButton->setMenu(new QMenu(exportButton));
+    exportButton->menu()->addAction(tr("As a NumPy array…"), this,
+                                    [this] { chooseExport(".npy"); });
+    exportButton->menu()->addAction(tr("As raw bytes…"), this, [this] { chooseExport(".bin"); });
+    connect(&exporter_, &JobRunner::busyChanged, exportButton, &QWidget::setDisabled);
+    tabs_->setObjectName("inspectorTabs");
+    tabs_->addTab(chartPages_, tr("Charts"));
+    tabs_->addTab(grid_, tr("Values"));
+    tabs_->setCornerWidget(exportButton);
+
+    auto* exporting = new TaskBar(exporter_, tr("Exporting"));
+    exporting->setContentsMargins(kSpaceL, kSpaceS, kSpaceL, kSpaceS);
+    auto* both = new QWidget;
+    auto* column = new QVBoxLayout(both);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(tabs_, 1);
+    column->addWidget(exporting);
+    return both;
+}
+
+void TensorInspector::showEvent(QShowEvent*) {
+    followSelection();
+}
+
+void TensorInspector::followSelection() {
+    const auto& snapshot = document_.snapshot();
+    std::vector<int> tensors;
+    if (snapshot)
+        tensors =
+            tensorsOfSelection(*snapshot->model, document_.graph()->index, document_.selection());
+    const auto bytesOf = [&](int tensor) { return snapshot->model->tensors[tensor].bytes; };
+    const int chosen = tensors.empty() ? kNone : std::ranges::max(tensors, {}, bytesOf);
+    if (chosen == tensor_ && (chosen == kNone || model_ == snapshot->model)) return;
+    tensor_ = isVisible() ? chosen : kNone;
+    model_ = tensor_ == kNone ? nullptr : snapshot->model;
+    showTensor();
+}
+
+void TensorInspector::showTensor() {
+    profiler_.abandon();
+    grid_->setTensor(nullptr, kNone);
+    if (!model_) {
+        message_->setText(tr("Select a tensor to look inside it."),
+                          tr("Its statistics, histogram, heat map and values appear here."));
+        return setCurrentWidget(message_);
+    }
+    const Tensor& tensor = model_->tensors[tensor_];
+    if (const auto problem = decodingProblem(*model_, tensor)) return showProblem(*problem);
+    constexpr std::size_t kLongestName = 500;
+    const QString name = toQt(printable(tensor.label(), kLongestName));
+    name_->ensurePolished();
+    name_->setText(
+        name_->fontMetrics().elidedText(name, Qt::ElideMiddle, kFiguresWidth - 2 * kSpaceL - 2));
+    name_->setToolTip(plainToolTip(name));
+    kind_->setText(toQt(
+        cat(tensor.type.name(), " ", formatDims(tensor.dims), " · ", formatBytes(tensor.bytes))));
+    showFigures(nullptr);
+    grid_->setTensor(model_, tensor_);
+    setCurrentIndex(1);
+    profiler_.start([model = model_,
+                     index = tensor_](const Job& job) { return profileTensor(*model, index, job); },
+                    [this](const Outcome<TensorProfile>& outcome) {
+                        if (outcome.error) showProblem(*outcome.error);
+                        if (!outcome.value) return;
+                        showFigures(&outcome.value->scan);
+                        charts_->showProfile(*outcome.value);
+                        chartPages_->setCurrentWidget(charts_);
+                    });
+}
+
+void TensorInspector::showFigures(const TensorScan* scan) {
+    for (std::size_t i = 0; i < kFigures.size(); ++i) {
+        const Figure figure = kFigures[i].figure;
+        const double value = scan != nullptr ? scan->figure(figure).value_or(0) : 0;
+        QString text = scan != nullptr ? toQt(scan->text(figure)) : "…";
+        if (figure == Figure::Zeros && value > 0)
+            text += " · " + toQt(formatShare(scan->statistics.zeros, scan->statistics.count()));
+        figures_[i]->setText(text.isEmpty() ? "–" : text);
+        figures_[i]->setToolTip(
+            text.isEmpty() ? "" : QString::number(value, 'g', QLocale::FloatingPointShortest));
+        const bool isAlarming =
+            figure >= Figure::Nans && figure <= Figure::HalfOverflows && value > 0;
+        figures_[i]->setProperty("role", isAlarming ? "problem" : "");
+        figures_[i]->style()->polish(figures_[i]);
+    }
+    const ElementType type = model_->tensors[tensor_].type;
+    QStringList notes;
+    if (type.isString()) notes << tr("Of the lengths, in bytes.");
+    if (type.isComplex()) notes << tr("Of the magnitudes.");
+    if (scan != nullptr && scan->statistics.finite < scan->statistics.count())
+        notes << tr("The first four are of the finite values.");
+    measure_->setText(notes.join(' '));
+}
+
+void TensorInspector::showProblem(const Error& error) {
+    message_->setText(toQt(error.cause()), toQt(error.remedy()));
+    setCurrentWidget(message_);
+}
+
+void TensorInspector::chooseExport(const std::string& extension) {
+    const Path suggestion =
+        document_.path().parent_path() / (fileStemFor(model_->tensors[tensor_]) + extension);
+    askExportTarget(this, suggestion,
+                    [this, suggestion, model = model_, index = tensor_](const Path& path) {
+                        exporter_.start(
+                            [=](const Job& job) {
+                                requireSameKind(path, suggestion);
+                                return exportTensor(*model, index, path, true, job);
+                            },
+                            [this, path](const Outcome<std::string>& outcome) {
+                                if (outcome.error)
+                                    document_.report(tr("Nothing was exported."), *outcome.error);
+                                if (outcome.value)
+                                    emit document_.succeeded(tr("Exported %1").arg(shownPath(path)),
+                                                             toQt(*outcome.value));
+                            });
+                    });
+}
+
+}  // namespace onnxscope::ui

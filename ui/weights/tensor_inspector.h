@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+
+#include <QStackedWidget>
+
+#include "core/weights/profile.h"
+#include "ui/document/document.h"
+
+class QLabel;
+class QTabWidget;
+
+namespace onnxscope::ui {
+
+class MessagePage;
+class TensorCharts;
+class ValueGrid;
+
+/// The inside of the selected tensor, or of the selected node's largest: statistics, charts and
+/// values. It reads only while it is shown.
+class TensorInspector : public QStackedWidget {
+    Q_OBJECT
+
+public:
+    explicit TensorInspector(Document& document);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    QWidget* createFigures();
+    QWidget* createTabs();
+    void followSelection();
+    void showTensor();
+    void showFigures(const TensorScan* scan);
+    void showProblem(const Error& error);
+    void chooseExport(const std::string& extension);
+
+    Document& document_;
+    ModelPtr model_;
+    int tensor_ = kNone;
+    MessagePage* message_;
+    QLabel* name_;
+    QLabel* kind_;
+    std::array<QLabel*, kFigures.size()> figures_{};
+    QLabel* measure_;
+    QTabWidget* tabs_;
+    QStackedWidget* chartPages_;
+    TensorCharts* charts_;
+    ValueGrid* grid_;
+    JobRunner profiler_;
+    JobRunner exporter_;
+};
+
+}  // namespace onnxscope::ui

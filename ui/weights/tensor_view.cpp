@@ -1,0 +1,224 @@
+#include "ui/weights/tensor_view.h"
+
+#include <numeric>
+
+#include <QApplication>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QPainter>
+#include <QScopedValueRollback>
+#include <QStyledItemDelegate>
+
+#include "ui/theme/theme.h"
+#include "ui/widgets/focus_ring.h"
+#include "ui/widgets/plain_text.h"
+
+namespace onnxscope::ui {
+namespace {
+
+using Column = TensorColumn;
+
+class ShareDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
+        QStyledItemDelegate::paint(painter, option, index);
+        const double room =
+            option.rect.width() - option.fontMetrics.horizontalAdvance("100.0%") - 2 * kSpaceM;
+        const double length =
+            std::max(1.0, room * index.data(TensorTableModel::kBarRole).toDouble());
+        painter->fillRect(
+            QRectF(option.rect.left() + kSpaceS, option.rect.center().y() - 2, length, 6),
+            theme().accent);
+    }
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex&) const override {
+        constexpr int kBarWidth = 56;
+        return {option.fontMetrics.horizontalAdvance("100.0%") + kBarWidth, 0};
+    }
+};
+
+/// Indents a name by its depth, with an arrow before that of a group.
+class NameDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
+        constexpr int kStep = 16;
+        const auto& rows = static_cast<const TensorTableModel&>(*index.model());
+        const TensorTableModel::Row& row = rows.rowAt(index.row());
+        QStyleOptionViewItem indented = option;
+        if (rows.isGrouped()) indented.rect.adjust(kStep * (row.depth + 1), 0, 0, 0);
+        if (option.state.testFlag(QStyle::State_Selected))
+            painter->fillRect(option.rect, theme().selection);
+        QStyledItemDelegate::paint(painter, indented, index);
+        if (row.group == kNone) return;
+        painter->save();
+        painter->translate(indented.rect.left() - kStep / 2 + kSpaceS,
+                           option.rect.center().y() + 1);
+        painter->rotate(row.isOpen ? 0 : -90);
+        arrow_.paint(painter, {-kStep / 2, -kStep / 2, kStep, kStep});
+        painter->restore();
+    }
+
+private:
+    QIcon arrow_ = icon("chevron", &Theme::muted);
+};
+
+}  // namespace
+
+TensorView::TensorView(Document& document, TensorTableModel& rows, bool isBrief)
+    : document_(document), rows_(rows), isBrief_(isBrief) {
+    QTableView::setModel(&rows);
+    new FocusRing(this);
+    setItemDelegateForColumn(Column::Name, new NameDelegate(this));
+    setItemDelegateForColumn(Column::Share, new ShareDelegate(this));
+    setSelectionBehavior(SelectRows);
+    setSelectionMode(ExtendedSelection);
+    setHorizontalScrollMode(ScrollPerPixel);
+    setTabKeyNavigation(false);
+    setShowGrid(false);
+    setWordWrap(false);
+    setTextElideMode(Qt::ElideMiddle);
+    verticalHeader()->hide();
+    verticalHeader()->setDefaultSectionSize(fontMetrics().height() + kSpaceM);
+
+    QHeaderView* header = horizontalHeader();
+    header->setHighlightSections(false);
+    header->setResizeContentsPrecision(200);
+    // A press on a header would select the column's rows, and so a tensor.
+    disconnect(header, &QHeaderView::sectionPressed, this, nullptr);
+    connect(header, &QHeaderView::sectionClicked, &rows, &TensorTableModel::toggleSort);
+
+    connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this, &TensorView::choose);
+    // A click on a row that a selected node has lit may change no row, but does choose the tensor.
+    connect(this, &QTableView::clicked, this, [this](const QModelIndex& index) {
+        choose(index);
+        if (QApplication::keyboardModifiers() == Qt::NoModifier)
+            rows_.setOpen(index.row(), !rows_.rowAt(index.row()).isOpen);
+    });
+    connect(this, &QTableView::activated, this, [this](const QModelIndex& index) {
+        choose(index);
+        if (rows_.rowAt(index.row()).tensor != kNone) emit tensorActivated();
+    });
+    connect(&document, &Document::selectionChanged, this, &TensorView::followSelection);
+    connect(&rows, &QAbstractItemModel::modelReset, this, [this] {
+        scrollToTop();
+        followSelection();
+    });
+}
+
+bool TensorView::hasContent(int column) const {
+    if (isBrief_) return column <= Column::Share || column == Column::Stored;
+    const Scans& scans = rows_.cells().scans;
+    if (column == Column::Problem)
+        return std::ranges::any_of(scans, [](const auto& scan) { return scan && scan->problem; });
+    return !Column::isFigure(column) || !scans.empty();
+}
+
+void TensorView::fitColumns() {
+    const int widest = isBrief_ ? 150 : 250;
+    for (int column = Column::Type; column < Column::ColumnCount; ++column) {
+        widths_[column] = 0;
+        if (!hasContent(column)) continue;
+        showColumn(column);  // A hidden one cannot be measured.
+        int wanted = std::max(sizeHintForColumn(column) + kSpaceS,
+                              horizontalHeader()->sectionSizeHint(column));
+        // Rows that were not measured, or are not yet scanned, may have the longest of numbers.
+        if (Column::isFigure(column) && Column::figureOf(column) < Figure::Zeros)
+            wanted = fontMetrics().horizontalAdvance("-0.00088888") + 2 * kSpaceM;
+        widths_[column] = std::min(wanted + (isBrief_ ? 0 : kSpaceS), widest);
+    }
+    shareWidth();
+}
+
+void TensorView::resizeEvent(QResizeEvent* event) {
+    QTableView::resizeEvent(event);
+    if (event->size().width() != event->oldSize().width()) shareWidth();
+}
+
+/// Gives the name whatever width the other columns leave. When that is too little in a brief table,
+/// the columns that the properties panel can stand in for give way.
+void TensorView::shareWidth() {
+    const int narrowestName = isBrief_ ? 150 : 270;
+    auto widths = widths_;
+    const auto lack = [&] {
+        return narrowestName + std::reduce(widths.begin(), widths.end()) - viewport()->width();
+    };
+    const int shortest = fontMetrics().horizontalAdvance("100.0%") + 2 * kSpaceL;
+    for (const int column : {Column::Stored, Column::Share}) {
+        if (isBrief_)
+            widths[column] = std::min(widths[column], std::max(shortest, widths[column] - lack()));
+    }
+    for (const int column : {Column::Elements, Column::Stored}) {
+        if (isBrief_ && lack() > 0) widths[column] = 0;
+    }
+    widths[Column::Name] = narrowestName + std::max(0, -lack());
+    for (int column = 0; column < Column::ColumnCount; ++column) {
+        setColumnHidden(column, widths[column] == 0);
+        if (widths[column] > 0) setColumnWidth(column, widths[column]);
+    }
+}
+
+void TensorView::choose(const QModelIndex& index) {
+    if (isSyncing_ || !index.isValid() || rows_.rowAt(index.row()).tensor == kNone) return;
+    const QScopedValueRollback syncing(isSyncing_, true);
+    document_.select(Selection::tensor(rows_.rowAt(index.row()).tensor));
+}
+
+void TensorView::followSelection() {
+    const auto& snapshot = document_.snapshot();
+    if (isSyncing_ || !snapshot || snapshot->model != rows_.cells().model) return;
+    const QScopedValueRollback syncing(isSyncing_, true);
+    const std::vector<int> tensors =
+        tensorsOfSelection(*snapshot->model, document_.graph()->index, document_.selection());
+    // Opening a group moves the rows after it, so all are opened first.
+    for (const int tensor : tensors) rows_.reveal(tensor);
+    QItemSelection chosen;
+    for (const int tensor : tensors) {
+        const int row = rows_.reveal(tensor);
+        if (row != kNone)
+            chosen.select(rows_.index(row, 0), rows_.index(row, Column::ColumnCount - 1));
+    }
+    selectionModel()->select(chosen, QItemSelectionModel::ClearAndSelect);
+    if (chosen.isEmpty()) return;
+    const QModelIndex first = rows_.index(chosen[0].top(), std::max(0, columnAt(0)));
+    selectionModel()->setCurrentIndex(first, QItemSelectionModel::NoUpdate);
+    scrollTo(first);
+}
+
+void TensorView::keyPressEvent(QKeyEvent* event) {
+    const int row = currentIndex().row();
+    const bool isOnGroup = row >= 0 && rows_.rowAt(row).group != kNone;
+    const int key = event->key();
+    if (event->matches(QKeySequence::Copy)) return copySelection();
+    if (isOnGroup && (key == Qt::Key_Left || key == Qt::Key_Right))
+        return rows_.setOpen(row, key == Qt::Key_Right);
+    if (isOnGroup && (key == Qt::Key_Return || key == Qt::Key_Enter))
+        return rows_.setOpen(row, !rows_.rowAt(row).isOpen);
+    QTableView::keyPressEvent(event);
+}
+
+/// With tabs, as a spreadsheet pastes it.
+void TensorView::copySelection() const {
+    std::vector<bool> isChosen(rows_.rowCount());
+    for (const QItemSelectionRange& range : selectionModel()->selection())
+        std::fill(isChosen.begin() + range.top(), isChosen.begin() + range.bottom() + 1, true);
+    QString text;
+    for (int row = 0; row < rows_.rowCount(); ++row) {
+        QStringList cells;
+        for (int column = 0; isChosen[row] && column < Column::ColumnCount; ++column) {
+            if (isColumnHidden(column)) continue;
+            const QString cell = rows_.index(row, column).data().toString();
+            cells << (Column::isNumber(column) ? cell : spreadsheetText(cell));
+        }
+        if (isChosen[row]) text += cells.join('\t') + '\n';
+    }
+    if (!text.isEmpty()) QApplication::clipboard()->setText(text);
+}
+
+}  // namespace onnxscope::ui
