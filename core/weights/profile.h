@@ -17,7 +17,8 @@ struct Histogram {
 
 /// A tensor as a matrix, with its first axis longer than 1 down and all later ones across.
 struct HeatMap {
-    static constexpr std::uint64_t kMostCells = 256;
+    /// A side. So few that each gets a pixel.
+    static constexpr std::uint64_t kMostCells = 128;
 
     std::uint64_t rows = 0;
     std::uint64_t columns = 0;

@@ -17,7 +17,7 @@ TensorCharts::TensorCharts() : histogram_(new HistogramChart), heatMap_(new Heat
     row->setSpacing(kSpaceL);
     for (Chart* chart : std::initializer_list<Chart*>{histogram_, heatMap_}) {
         chart->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-        chart->setMinimumSize(180, 140);
+        chart->setMinimumSize(180, 190);
         row->addWidget(chart, 1);
     }
     connect(logarithmic, &QCheckBox::toggled, histogram_, &HistogramChart::setLogarithmic);

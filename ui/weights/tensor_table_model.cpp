@@ -162,10 +162,13 @@ void TensorTableModel::listRows(int group, int depth, std::vector<Row>& rows) co
     const TensorGroup& outer = tree_.groups[group];
     for (const int inner : outer.groups) {
         const auto chosen = chosenOpen_.find(tree_.groups[inner].key);
-        // Matches are meant to be seen, and a lone folded group would say nothing.
-        const bool isOpen = chosen != chosenOpen_.end()
-                                ? chosen->second
-                                : !words_.empty() || outer.groups.size() == 1;
+        // Matches are meant to be seen, and a folded group that is nearly everything would say
+        // nothing.
+        const bool isOpen =
+            chosen != chosenOpen_.end()
+                ? chosen->second
+                : !words_.empty() || (tree_.groups[inner].bytes > tree_.groups[0].bytes / 4 * 3 &&
+                                      !tree_.groups[inner].groups.empty());
         rows.push_back({kNone, inner, depth, isOpen});
         if (isOpen) listRows(inner, depth + 1, rows);
     }

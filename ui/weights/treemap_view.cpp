@@ -115,7 +115,8 @@ QString TreemapView::nameOf(const Tile& tile) const {
     const std::string_view module = modules_->inventory->moduleOf(tile.tensor);
     std::string_view name =
         label.starts_with("onnx::") || label.starts_with("val_") ? module : label;
-    if (name.empty() || name == group.key) name = label;
+    if (name.empty()) name = label;
+    if (name == group.key) return toQt(group.name);
     if (!group.key.empty() && name.starts_with(group.key + "."))
         name.remove_prefix(group.key.size() + 1);
     return toQt(printable(name, kLongestName));

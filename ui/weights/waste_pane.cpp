@@ -47,7 +47,7 @@ WastePane::WastePane(Document& document, WeightFacts& facts)
     list_->headerItem()->setTextAlignment(Saving, Qt::AlignRight | Qt::AlignVCenter);
     list_->setTextElideMode(Qt::ElideMiddle);
     list_->header()->setStretchLastSection(false);
-    list_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    list_->header()->setSectionResizeMode(Saving, QHeaderView::ResizeToContents);
     list_->header()->setSectionResizeMode(What, QHeaderView::Stretch);
     new FocusRing(list_);
     addWidget(message_);
@@ -113,6 +113,9 @@ void WastePane::addSection(const Waste& waste) {
     auto* button = new QPushButton(ways[static_cast<int>(waste.kind)]);
     connect(button, &QPushButton::clicked, this, [this, options] { emit saveRequested(options); });
     list_->setItemWidget(section, Way, button);
+    list_->setColumnWidth(Way,
+                          std::max(list_->columnWidth(Way),
+                                   fontMetrics().horizontalAdvance(button->text()) + 2 * kSpaceXL));
 }
 
 }  // namespace onnxscope::ui

@@ -127,12 +127,15 @@ void WeightsTable::showScanResult() {
     note(tr("NaN or infinity in %1"), [](const auto& scan) {
         return scan && scan->statistics.count() > scan->statistics.finite;
     });
-    note(tr("%1 too large for float16"),
-         [](const auto& scan) { return scan && scan->statistics.halfOverflows > 0; });
+    // Nobody turns indices into float16.
+    note(tr("%1 too large for float16"), [&](const auto& scan) {
+        const ElementType type = rows().cells().model->tensors[&scan - scans.data()].type;
+        return scan && scan->statistics.halfOverflows > 0 && !type.isInteger() && !type.isString();
+    });
     note(tr("%1 not readable"), [](const auto& scan) { return scan && scan->problem; });
     note(tr("%1 not scanned"), [](const auto& scan) { return !scan; });
     if (parts.isEmpty() && !scans.empty())
-        parts << tr("Every value is finite and within the range of float16");
+        parts << tr("Every value is finite, and every float fits float16");
     scanResult_->setText(parts.join(" · "));
 }
 
