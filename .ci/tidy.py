@@ -21,7 +21,8 @@ PROJECT_INCLUDE = re.compile(r'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
 @cache
 def direct_includes(source: Path) -> list[Path]:
     names = PROJECT_INCLUDE.findall(source.read_text())
-    candidates = (folder / name for name in names for folder in (ROOT, source.parent))
+    folders = (ROOT, ROOT / "core" / "include", source.parent)
+    candidates = (folder / name for name in names for folder in folders)
     return [path for path in candidates if path.is_file()]
 
 

@@ -16,6 +16,6 @@ add_executable(onnxscope
     window_command.cpp
 )
 target_link_libraries(onnxscope PRIVATE onnxscope_ui CLI11::CLI11 nlohmann_json::nlohmann_json)
-set_source_files_properties(command_line.cpp PROPERTIES
+set_source_files_properties(application.cpp command_line.cpp PROPERTIES
     COMPILE_DEFINITIONS ONNXSCOPE_VERSION="${PROJECT_VERSION}")
 set_target_properties(onnxscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

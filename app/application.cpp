@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include <QApplication>
+#include <QTranslator>
 
 #include "app/commands.h"
 #include "app/terminal.h"
@@ -26,6 +27,13 @@ void explainStartFailure(QtMsgType type, const QMessageLogContext&, const QStrin
 
 void ignoreMessage(QtMsgType, const QMessageLogContext&, const QString&) {}
 
+void installTranslation() {
+    auto* translator = new QTranslator(qApp);
+    const QString folder = QApplication::applicationDirPath() + "/../share/onnxscope/translations";
+    if (translator->load(QLocale(), "onnxscope", "_", folder))
+        QApplication::installTranslator(translator);
+}
+
 }  // namespace
 
 bool hasDisplay() {
@@ -41,12 +49,18 @@ std::unique_ptr<QApplication> startApplication(bool offscreen, const std::string
     static std::array<char*, 2> arguments{name.data(), nullptr};
 
     if (offscreen) qputenv("QT_QPA_PLATFORM", "offscreen");
+    // Qt takes Wayland only in a session of that type, even if there is no other display.
+    if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM") && qEnvironmentVariableIsEmpty("DISPLAY"))
+        qputenv("QT_QPA_PLATFORM", "wayland");
     const QtMessageHandler usual = qInstallMessageHandler(explainStartFailure);
     auto application = std::make_unique<QApplication>(count, arguments.data());
     // The offscreen platform warns of every window feature that it lacks.
     qInstallMessageHandler(offscreen ? ignoreMessage : usual);
     QApplication::setOrganizationName("onnxscope");
     QApplication::setApplicationName("onnxscope");
+    QApplication::setApplicationVersion(ONNXSCOPE_VERSION);
+    QApplication::setDesktopFileName("org.onnxscope.onnxscope");
+    installTranslation();
     const auto named = theme == "dark" ? ui::ThemeChoice::Dark : ui::ThemeChoice::Light;
     ui::applyTheme(theme.empty() ? ui::settings::themeChoice() : named);
     return application;

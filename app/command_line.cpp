@@ -235,6 +235,8 @@ void addWindowOptions(CLI::App& app, WindowArguments& arguments) {
     app.add_option("--screenshot", arguments.screenshot,
                    "Save the window once the graph is drawn, then exit")
         ->type_name("F.png");
+    app.add_flag("--split", arguments.split, "Offer to split the models, or ask for some")
+        ->excludes("--screenshot");
     addThemeOption(app, arguments.theme, "Colours for this run");
 }
 

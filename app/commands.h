@@ -59,6 +59,7 @@ struct WindowArguments {
     std::vector<std::string> models;
     LoadOptions load;
     std::string screenshot;
+    bool split = false;
     std::string theme;
 };
 

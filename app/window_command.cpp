@@ -60,8 +60,9 @@ int runWindow(const WindowArguments& arguments) {
     const WaitsForJobs waitsForJobs;
     ui::MainWindow window;
     for (const std::string& model : arguments.models) window.open(model, arguments.load);
-    if (wantsScreenshot) window.resize(ui::MainWindow::kPreferredSize);
+    wantsScreenshot ? window.resize(ui::MainWindow::kPreferredSize) : window.restorePlace();
     window.show();
+    if (arguments.split) window.offerToSplit({arguments.models.begin(), arguments.models.end()});
     if (!wantsScreenshot) return QApplication::exec();
     takeScreenshot(window, arguments.screenshot);
     return kExitDone;

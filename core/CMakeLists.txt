@@ -7,7 +7,9 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # A conda prefix's libraries need the newer libstdc++ that lies beside them.
 get_target_property(onnx_library ONNX::onnx LOCATION)
 cmake_path(GET onnx_library PARENT_PATH onnx_library_folder)
+set(ONNXSCOPE_ONNX_FOLDER ${onnx_library_folder} PARENT_SCOPE)
 add_library(onnxscope_onnx INTERFACE)
+set_target_properties(onnxscope_onnx PROPERTIES EXPORT_NAME dependencies)
 target_link_libraries(onnxscope_onnx INTERFACE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 
 # Only these include protobuf's headers, which take seconds to compile.
@@ -57,6 +59,7 @@ set(plain_sources
     base/units.cpp
     io/load/data_files.cpp
     io/load/identify.cpp
+    io/model_file.cpp
     io/neighbours.cpp
     io/save/data_layout.cpp
     io/save/data_names.cpp
@@ -123,12 +126,21 @@ file(READ timing/time_python_save.py script)
 file(CONFIGURE OUTPUT time_python_save.inc CONTENT "R\"python(@script@)python\"\n" @ONLY)
 
 add_library(onnxscope_core STATIC ${protobuf_sources} ${plain_sources})
-target_include_directories(onnxscope_core PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+add_library(onnxscope::core ALIAS onnxscope_core)
+set_target_properties(onnxscope_core PROPERTIES EXPORT_NAME core)
+target_compile_features(onnxscope_core PUBLIC cxx_std_20)
+target_sources(onnxscope_core PUBLIC FILE_SET HEADERS BASE_DIRS include FILES
+    include/onnxscope/error.h
+    include/onnxscope/onnxscope.h
+    include/onnxscope/options.h
+    include/onnxscope/progress.h
+)
+target_include_directories(onnxscope_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(onnxscope_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_directories(onnxscope_core PUBLIC ${onnx_library_folder})
+target_link_directories(onnxscope_core PUBLIC $<BUILD_INTERFACE:${onnx_library_folder}>)
 target_link_libraries(onnxscope_core
     PUBLIC Threads::Threads
-    PRIVATE onnxscope_onnx nlohmann_json::nlohmann_json
+    PRIVATE onnxscope_onnx $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
 )
 target_precompile_headers(onnxscope_core PRIVATE <onnx/onnx_pb.h> <filesystem> <functional>)
 set_source_files_properties(${plain_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

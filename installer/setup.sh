@@ -56,6 +56,18 @@ find_conda() {
   Put it on PATH and run this again."
 }
 
+# A package must carry them, and conda keeps them only in a cache that users clear.
+keep_licences() {
+    local record unpacked name
+    for record in "$1"/conda-meta/*.json; do
+        unpacked=$(sed -n 's/.*"extracted_package_dir": *"\([^"]*\)".*/\1/p' "$record")
+        name=$(basename "${record%-*-*}")
+        [ -d "$unpacked/info/licenses" ] || continue
+        mkdir -p "$1/share/licenses/$name"
+        cp -r "$unpacked/info/licenses/." "$1/share/licenses/$name"
+    done
+}
+
 install_conda() {
     local prefix=$1 packages conda
     [ ! -e "$prefix/.complete" ] || return 0
@@ -69,6 +81,7 @@ install_conda() {
         rm -rf "$prefix"
         "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
             "${packages[@]}" >&2 </dev/null || fail "$conda failed; its message is above"
+        keep_licences "$prefix"
         touch "$prefix/.complete"
     ) 9>"$CACHE/install.lock" || exit
 }
@@ -116,4 +129,12 @@ build() {
         with_ccache ninja -C "$folder" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$2" >&2 </dev/null ||
             fail "the build failed; the compiler's message is above"
     ) 9>"$folder/.lock" || exit
+}
+
+make_packages() {
+    install_apt "$APT_PACKAGING"
+    build release onnxscope
+    say "packaging"
+    (umask 022 && cpack --config "$ROOT/build/release/CPackConfig.cmake" -B "$ROOT/build" >&2 </dev/null) ||
+        fail "CPack failed; its message is above"
 }

@@ -10,6 +10,7 @@ add_library(onnxscope_ui STATIC
     charts/tensor_charts.cpp
     charts/thread_chart.cpp
     charts/throughput_chart.cpp
+    dialogs/help_dialogs.cpp
     dialogs/save_dialog.cpp
     dialogs/save_options_form.cpp
     dialogs/save_preview.cpp
@@ -58,6 +59,7 @@ add_library(onnxscope_ui STATIC
     widgets/notice.cpp
     widgets/picture_file.cpp
     widgets/plain_text.cpp
+    widgets/splitter.cpp
     widgets/task_bar.cpp
     widgets/two_line_delegate.cpp
     window/actions.cpp

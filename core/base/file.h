@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/error.h"
+#include "onnxscope/error.h"
 
 namespace onnxscope {
 

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "onnxscope/error.h"
 
 namespace onnxscope {
 

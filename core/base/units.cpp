@@ -6,8 +6,8 @@
 #include <cmath>
 #include <optional>
 
-#include "core/base/error.h"
 #include "core/base/text.h"
+#include "onnxscope/error.h"
 
 namespace onnxscope {
 namespace {

@@ -12,7 +12,7 @@ endfunction()
 add_core_test(test_base base_test.cpp)
 add_core_test(test_load external_data_test.cpp refusal_test.cpp tensor_test.cpp
               text_format_test.cpp wire_test.cpp)
-add_core_test(test_save round_trip_test.cpp safety_test.cpp save_layout_test.cpp)
+add_core_test(test_save model_file_test.cpp round_trip_test.cpp safety_test.cpp save_layout_test.cpp)
 add_core_test(test_findings findings_test.cpp)
 add_core_test(test_layout drawing.cpp hierarchy_test.cpp inspection_test.cpp layout_test.cpp)
 add_core_test(test_timing comparison_test.cpp history_test.cpp standings_test.cpp)

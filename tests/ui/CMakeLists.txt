@@ -4,10 +4,13 @@ find_package(QCustomPlotQt6 CONFIG REQUIRED)
 add_library(onnxscope_window_driver STATIC window_driver.cpp)
 target_link_libraries(onnxscope_window_driver PUBLIC onnxscope_ui onnxscope_test_support Qt6::Test)
 
-foreach(name test_viewing test_graph test_saving test_timings test_weights_view)
+foreach(name test_viewing test_graph test_saving test_timings test_weights_view test_desktop)
     onnxscope_add_test(${name} SOURCES ${name}.cpp
                        LIBRARIES onnxscope_window_driver QCustomPlotQt6::QCustomPlotQt6)
     # Optimising the tests themselves takes far longer than it saves.
     target_compile_options(${name} PRIVATE -O0)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
 endforeach()
+
+add_executable(manual_pictures manual_pictures.cpp)
+target_link_libraries(manual_pictures PRIVATE onnxscope_window_driver)

@@ -31,6 +31,7 @@ SaveDialog::SaveDialog(SaveSource source, const SaveOptions& start, std::vector<
       saveButton_(new QPushButton) {
     setWindowTitle(tr("Save %1").arg(shownName(source_.path)));
     target_->setObjectName("target");
+    target_->setAccessibleName(tr("Save as"));
     replace_->setObjectName("replace");
     applyToWaiting_->setObjectName("applyToWaiting");
     arrange();
@@ -246,6 +247,7 @@ void SaveDialog::accept() {
     if (!isAllowed()) return;
     SaveOptions options = form_->options();
     options.overwrite = !replaced_.empty();
+    form_->keepChoices();
     emit requested({source_, target(), options});
     QDialog::accept();
 }

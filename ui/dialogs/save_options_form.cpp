@@ -10,6 +10,7 @@
 #include "core/base/units.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/window/settings.h"
 
 namespace onnxscope::ui {
 namespace {
@@ -58,6 +59,7 @@ SaveOptionsForm::SaveOptionsForm(const SaveOptions& start)
     deduplicate_->setChecked(start.deduplicate);
     dropUnused_->setChecked(start.dropUnused);
     flush_->setChecked(true);
+    settings::restoreFields("save", rememberedFields());
 
     enableWhatApplies();
     connect(layout_, &QComboBox::currentIndexChanged, this, &SaveOptionsForm::enableWhatApplies);
@@ -98,6 +100,17 @@ void SaveOptionsForm::adoptDefaults(const SaveOptions& defaults) {
     const std::string rounded = formatBytes(defaults.maxFileSize);
     maxFileSize_->setText(
         toQt(parseSize(rounded) == defaults.maxFileSize ? rounded : cat(defaults.maxFileSize)));
+}
+
+std::map<QString, QWidget*> SaveOptionsForm::rememberedFields() const {
+    return {{"shardSize", maxFileSize_},
+            {"threshold", threshold_},
+            {"alignment", alignment_},
+            {"verify", verify_}};
+}
+
+void SaveOptionsForm::keepChoices() const {
+    settings::keepFields("save", rememberedFields());
 }
 
 SaveLayout SaveOptionsForm::saveLayout() const {

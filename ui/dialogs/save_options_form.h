@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include <QWidget>
 
 #include "core/io/save.h"
@@ -20,6 +22,8 @@ public:
 
     /// Takes the threads, and the kind of data files unless none are to be written.
     void adoptDefaults(const SaveOptions& defaults);
+    /// For next time. What could cost data or durability is chosen afresh each time.
+    void keepChoices() const;
     SaveLayout saveLayout() const;
     /// Throws an Error that names the field which cannot be read.
     SaveOptions options() const;
@@ -33,6 +37,7 @@ private:
     Field* addField(const char* name, const QString& label, const QString& help);
     QCheckBox* addSwitch(const char* name, const QString& label, const QString& help);
     static std::uint64_t sizeIn(const QLineEdit* field);
+    std::map<QString, QWidget*> rememberedFields() const;
     void enableWhatApplies();
 
     QFormLayout* form_;

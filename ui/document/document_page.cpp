@@ -87,8 +87,8 @@ QWidget* DocumentPage::createViews() {
         property.link ? navigator_->goTo(navigator_->trail().back(), *property.link)
                       : navigator_->enter(property.scope);
     });
-    QWidget* side = splitter(Qt::Vertical, table_, properties, 48);
-    stack_->addWidget(splitter(Qt::Horizontal, graphPane_, side, 54));
+    QWidget* side = splitter("initializers", Qt::Vertical, table_, properties, 48);
+    stack_->addWidget(splitter("graph", Qt::Horizontal, graphPane_, side, 54));
     column->addWidget(stack_, 1);
     connect(&table_->view(), &TensorView::tensorActivated, this,
             [this] { showView(View::Weights); });

@@ -9,8 +9,8 @@
 #include <QObject>
 #include <QTimer>
 
-#include "core/base/error.h"
 #include "core/base/job.h"
+#include "onnxscope/error.h"
 
 namespace onnxscope::ui {
 

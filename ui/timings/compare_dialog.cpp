@@ -7,7 +7,6 @@
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
-#include <QMetaProperty>
 #include <QPushButton>
 #include <QSpinBox>
 
@@ -92,10 +91,7 @@ CompareDialog::CompareDialog(std::vector<SaveSource> models, QWidget* parent)
     form->setVerticalSpacing(kSpaceM);
     addModelRows(*form);
     addVariantRows(*form);
-    const QVariantMap last = settings::comparisonChoices();
-    for (const auto& [key, field] : rememberedFields()) {
-        if (last.contains(key)) field->metaObject()->userProperty().write(field, last[key]);
-    }
+    settings::restoreFields("compare", rememberedFields());
 
     auto* cancel = new QPushButton(tr("Cancel"));
     cancel->setAutoDefault(false);
@@ -291,10 +287,7 @@ void CompareDialog::accept() {
     if (!isPlanned_) return;
     const ComparisonOptions chosen = options();
     settings::setPython(chosen.python);
-    QVariantMap choices;
-    for (const auto& [key, field] : rememberedFields())
-        choices[key] = field->metaObject()->userProperty().read(field);
-    settings::setComparisonChoices(choices);
+    settings::keepFields("compare", rememberedFields());
     emit requested(chosen);
     QDialog::accept();
 }

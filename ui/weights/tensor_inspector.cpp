@@ -124,6 +124,7 @@ QWidget* TensorInspector::createTabs() {
     exportButton->menu()->addAction(tr("As raw bytes…"), this, [this] { chooseExport(".bin"); });
     connect(&exporter_, &JobRunner::busyChanged, exportButton, &QWidget::setDisabled);
     tabs_->setObjectName("inspectorTabs");
+    tabs_->setAccessibleName(tr("Inside the tensor"));
     tabs_->addTab(chartPages_, tr("Charts"));
     tabs_->addTab(grid_, tr("Values"));
     tabs_->setCornerWidget(exportButton);

@@ -22,14 +22,16 @@ WeightsPage::WeightsPage(Document& document)
     auto* waste = new WastePane(document, *facts_);
     auto* overview = new QTabWidget;
     overview->setObjectName("overview");
+    overview->setAccessibleName(tr("Where the bytes are"));
     overview->addTab(new TreemapPane(document, *facts_), tr("Treemap"));
     overview->addTab(new StoragePane(document, *facts_), tr("Storage"));
     overview->addTab(waste, tr("Waste"));
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
-    column->addWidget(splitter(
-        Qt::Vertical, splitter(Qt::Horizontal, overview, new TensorInspector(document), 43), table_,
-        54));
+    column->addWidget(
+        splitter("weights", Qt::Vertical,
+                 splitter("treemap", Qt::Horizontal, overview, new TensorInspector(document), 43),
+                 table_, 54));
 
     connect(waste, &WastePane::saveRequested, this, &WeightsPage::saveRequested);
     connect(facts_, &WeightFacts::changed, this, [this, overview, waste] {

@@ -5,6 +5,7 @@
 #include <QMenuBar>
 #include <QToolBar>
 
+#include "ui/dialogs/help_dialogs.h"
 #include "ui/document/document_page.h"
 #include "ui/graph/graph_view.h"
 #include "ui/widgets/plain_text.h"
@@ -77,6 +78,14 @@ public:
                     [](DocumentPage& page) { page.focusFilter(); });
         menu->addSeparator();
         addThemeMenu(menu->addMenu(tr("T&heme")));
+    }
+
+    void addHelpMenu() {
+        MainWindow* window = window_;
+        QMenu* menu = window->menuBar()->addMenu(tr("&Help"));
+        add(menu, tr("&Keyboard Shortcuts"), "F1",
+            [window] { (new ShortcutsDialog(*window))->open(); });
+        add(menu, tr("&About onnxscope"), "", [window] { (new AboutDialog(*window))->open(); });
     }
 
 private:
@@ -162,6 +171,7 @@ void addMenusAndToolBar(MainWindow& window) {
     builder.addFileMenu();
     builder.addViewMenu();
     window.menuBar()->addMenu(new GraphMenu(window));
+    builder.addHelpMenu();
 }
 
 }  // namespace onnxscope::ui

@@ -33,6 +33,7 @@ MainWindow::MainWindow()
     setWindowIcon(icon("app"));
     resize(kPreferredSize.boundedTo(screen()->availableSize() * 0.94));
     timings_->hide();
+    tabs_->setAccessibleName(tr("Open models"));
     tabs_->setTabsClosable(true);
     tabs_->setMovable(true);
     tabs_->setElideMode(Qt::ElideMiddle);
@@ -100,15 +101,31 @@ DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
 }
 
 void MainWindow::browse() {
+    chooseModels(tr("Open models"), DropTarget::Open);
+}
+
+void MainWindow::offerToSplit(const std::vector<Path>& files) {
+    files.empty() ? chooseModels(tr("Split weights"), DropTarget::Split)
+                  : takeDrop(DropTarget::Split, files);
+}
+
+void MainWindow::restorePlace() {
+    restoreGeometry(settings::windowPlace());
+}
+
+void MainWindow::chooseModels(const QString& title, DropTarget use) {
     const std::vector<Path> recent = settings::recentFiles();
     auto* dialog = new QFileDialog(
-        this, tr("Open models"), recent.empty() ? QString() : pathText(recent[0].parent_path()),
+        this, title, recent.empty() ? QString() : pathText(recent[0].parent_path()),
         tr("ONNX models (*.onnx *.pb *.textproto *.txtpb *.prototxt *.pbtxt *.json *.onnxjson "
            "*.onnxtxt *.onnxtext);;All files (*)"));
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(QFileDialog::ExistingFiles);
-    connect(dialog, &QFileDialog::filesSelected, this, [this](const QStringList& files) {
-        for (const QString& file : files) open(toPath(file));
+    connect(dialog, &QFileDialog::filesSelected, this, [this, use](const QStringList& names) {
+        std::vector<Path> files;
+        for (const QString& name : names) files.push_back(toPath(name));
+        // After this dialog has closed, so that the next one gets the keyboard.
+        QMetaObject::invokeMethod(this, [=, this] { takeDrop(use, files); }, Qt::QueuedConnection);
     });
     dialog->open();
 }
@@ -253,7 +270,7 @@ void MainWindow::takeSave(const SaveRequest&, const Outcome<TimedSave>& outcome)
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     event->setAccepted(!queue_.isBusy());
-    if (queue_.isBusy()) askAboutClosing();
+    queue_.isBusy() ? askAboutClosing() : settings::setWindowPlace(saveGeometry());
 }
 
 void MainWindow::askAboutClosing() {

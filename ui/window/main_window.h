@@ -29,6 +29,10 @@ public:
     /// Opens a tab at once and loads in the background, or shows the tab that the file has.
     DocumentPage* open(const Path& path, const LoadOptions& options = {});
     void browse();
+    /// With no files, it asks for some.
+    void offerToSplit(const std::vector<Path>& files);
+    /// Takes the size and position that the window had when it was last closed.
+    void restorePlace();
     void openSample();
     void closeCurrentTab();
     /// Asks how to save the current model. Without a layout, the default or else its own is
@@ -51,6 +55,7 @@ protected:
 private:
     QList<DocumentPage*> pages() const;
     DocumentPage* pageOf(const Path& entry) const;
+    void chooseModels(const QString& title, DropTarget use);
     void closeTab(int index);
     void labelTabs();
     void showCurrent();

@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include <QMetaProperty>
 #include <QSettings>
+#include <QWidget>
 
 #include "core/io/limits.h"
 #include "ui/graph/graph_navigator.h"
@@ -79,16 +81,34 @@ void setSaveDefaults(const std::optional<SaveOptions>& options) {
     store("saveThreads", options->threads);
 }
 
-QVariantMap comparisonChoices() {
-    QSettings stored;
-    stored.beginGroup("compare");
-    QVariantMap choices;
-    for (const QString& key : stored.childKeys()) choices[key] = stored.value(key);
-    return choices;
+void restoreFields(const QString& group, const Fields& fields) {
+    const QSettings stored;
+    for (const auto& [key, field] : fields) {
+        const QVariant value = stored.value(group + '/' + key);
+        if (value.isValid()) field->metaObject()->userProperty().write(field, value);
+    }
 }
 
-void setComparisonChoices(const QVariantMap& choices) {
-    for (const auto& [key, value] : choices.asKeyValueRange()) store("compare/" + key, value);
+void keepFields(const QString& group, const Fields& fields) {
+    for (const auto& [key, field] : fields)
+        store(group + '/' + key, field->metaObject()->userProperty().read(field));
+}
+
+QByteArray windowPlace() {
+    return QSettings().value("windowPlace").toByteArray();
+}
+
+void setWindowPlace(const QByteArray& geometry) {
+    store("windowPlace", geometry);
+}
+
+int paneShare(const QString& splitter, int usual) {
+    const int percent = QSettings().value("panes/" + splitter).toInt();
+    return percent > 0 && percent < 100 ? percent : usual;
+}
+
+void setPaneShare(const QString& splitter, int percent) {
+    store("panes/" + splitter, percent);
 }
 
 Path python() {

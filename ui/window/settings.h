@@ -1,9 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
-
-#include <QVariantMap>
 
 #include "core/io/save.h"
 #include "ui/theme/theme.h"
@@ -24,9 +23,11 @@ void clearRecentFiles();
 std::optional<SaveOptions> saveDefaults();
 void setSaveDefaults(const std::optional<SaveOptions>& options);
 
-/// The fields of the last comparison that was started.
-QVariantMap comparisonChoices();
-void setComparisonChoices(const QVariantMap& choices);
+/// A dialog's fields, by their keys in the settings.
+using Fields = std::map<QString, QWidget*>;
+/// Gives each field the value that was last kept for it, if there is one.
+void restoreFields(const QString& group, const Fields& fields);
+void keepFields(const QString& group, const Fields& fields);
 
 /// Empty to look for one.
 Path python();
@@ -35,6 +36,14 @@ void setPython(const Path& program);
 /// What a newly opened graph starts with.
 GraphSettings graphSettings();
 void setGraphSettings(const GraphSettings& chosen);
+
+/// As QWidget::saveGeometry gives it.
+QByteArray windowPlace();
+void setWindowPlace(const QByteArray& geometry);
+
+/// The part of a splitter's room that its first pane takes, in percent.
+int paneShare(const QString& splitter, int usual);
+void setPaneShare(const QString& splitter, int percent);
 
 ThemeChoice themeChoice();
 void setThemeChoice(ThemeChoice choice);

@@ -1,0 +1,6 @@
+include(GNUInstallDirs)
+include(library.cmake)
+if(ONNXSCOPE_BUILD_APP)
+    include(program.cmake)
+    include(packages.cmake)
+endif()

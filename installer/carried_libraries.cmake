@@ -1,0 +1,40 @@
+# Runs at install time, after the conda-forge libraries were copied: strips them, and writes down
+# their versions and licences.
+set(root $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX})
+file(GLOB carried RELATIVE ${root}/${carried_folder} ${root}/${carried_folder}/*)
+foreach(name IN LISTS carried)
+    set(library ${root}/${carried_folder}/${name})
+    if(NOT IS_SYMLINK ${library})
+        execute_process(COMMAND ${strip} --strip-unneeded ${library} COMMAND_ERROR_IS_FATAL ANY)
+        file(CHMOD ${library} PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+    endif()
+endforeach()
+
+set(list "The libraries in ${carried_folder}, as conda-forge built them:\n\n")
+file(GLOB records ${conda_prefix}/conda-meta/*.json)
+foreach(record IN LISTS records)
+    file(READ ${record} json)
+    foreach(name IN LISTS carried)
+        string(FIND "${json}" "\"lib/${name}\"" at)
+        if(at GREATER_EQUAL 0)
+            foreach(key name version license)
+                string(JSON package_${key} GET "${json}" ${key})
+            endforeach()
+            string(APPEND list "${package_name} ${package_version}: ${package_license}\n")
+            # setup.sh has put them there. GCC's runtime libraries bring one text for all.
+            set(texts ${conda_prefix}/share/licenses/${package_name})
+            if(package_license MATCHES "GCC-exception")
+                set(texts ${conda_prefix}/share/licenses/libstdc++)
+            endif()
+            if(NOT EXISTS ${texts})
+                message(FATAL_ERROR "The licence of ${package_name} is not in ${texts}. Copy it "
+                                    "there, or remove that prefix and let ./run make it again.")
+            endif()
+            file(INSTALL ${texts}/ DESTINATION ${CMAKE_INSTALL_PREFIX}/${doc_folder}/licenses/${package_name}
+                 DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
+                                       WORLD_READ WORLD_EXECUTE)
+            break()
+        endif()
+    endforeach()
+endforeach()
+file(WRITE ${root}/${doc_folder}/licenses/README "${list}")

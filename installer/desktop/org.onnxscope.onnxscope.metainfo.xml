@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<component type="desktop-application">
+  <id>org.onnxscope.onnxscope</id>
+  <name>onnxscope</name>
+  <summary>See, split and merge ONNX models of any size</summary>
+  <metadata_license>CC0-1.0</metadata_license>
+  <project_license>GPL-3.0-or-later</project_license>
+  <description>
+    <p>
+      Opens an ONNX model without loading its weights, and shows its graph, where its bytes are and
+      what is inside each tensor.
+    </p>
+    <p>
+      It moves weights into or out of external data files in the background, never leaves a model
+      half written, and charts how long each way of saving takes.
+    </p>
+  </description>
+  <launchable type="desktop-id">org.onnxscope.onnxscope.desktop</launchable>
+  <provides>
+    <binary>onnxscope</binary>
+    <mediatype>application/x-onnx</mediatype>
+  </provides>
+  <content_rating type="oars-1.1"/>
+</component>

@@ -1,0 +1,52 @@
+// Drives the window and saves the manual's pictures of it. docs/make-pictures runs this.
+// Usage: manual_pictures PICTURES_FOLDER RESNET DECODER HEAVY_MODEL
+
+#include <QApplication>
+#include <QComboBox>
+
+#include "tests/ui/window_driver.h"
+#include "ui/dialogs/save_dialog.h"
+#include "ui/widgets/plain_text.h"
+
+using namespace onnxscope;
+using namespace onnxscope::test;
+
+namespace {
+
+void save(QWidget& widget, const Path& path) {
+    constexpr int kSettlingMilliseconds = 500;
+    QTest::qWait(kSettlingMilliseconds);
+    if (!widget.grab().save(ui::pathText(path))) qFatal("Could not write %s", path.c_str());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    const QApplication application(argc, argv);
+    if (argc != 5) qFatal("Usage: manual_pictures PICTURES_FOLDER RESNET DECODER HEAVY_MODEL");
+    const Path folder = argv[1];
+    const TempFolder home;
+    setUpApplication(home.path());
+    WindowDriver driver;
+    ui::MainWindow& window = *driver.window;
+    window.resize(ui::MainWindow::kPreferredSize);
+
+    ui::Document& resnet = driver.openAndDraw(argv[2]).document();
+    save(window, folder / "window.png");
+    driver.press(Qt::Key_2, Qt::AltModifier);
+    const std::vector<Tensor>& tensors = resnet.snapshot()->model->tensors;
+    resnet.select(Selection::tensor(
+        static_cast<int>(std::ranges::max_element(tensors, {}, &Tensor::bytes) - tensors.begin())));
+    click(window, "Scan all weights");
+    save(window, folder / "weights.png");
+
+    window.closeCurrentTab();
+    driver.openAndDraw(argv[3]);
+    save(window, folder / "decoder.png");
+
+    window.offerToSplit({argv[4]});
+    auto& dialog = driver.visible<ui::SaveDialog>();
+    QTest::keyClick(dialog.findChild<QComboBox*>("layout"), Qt::Key_Down);
+    retype(dialog, "maxFileSize", "500 MB");
+    save(dialog, folder / "save-dialog.png");
+}

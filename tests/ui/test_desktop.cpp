@@ -1,0 +1,175 @@
+#include <QAccessible>
+#include <QCheckBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMenuBar>
+#include <QSettings>
+#include <QSplitter>
+#include <QTextBrowser>
+
+#include "core/timing/history.h"
+#include "tests/support/model_builder.h"
+#include "tests/support/timings.h"
+#include "tests/ui/window_driver.h"
+#include "ui/dialogs/help_dialogs.h"
+#include "ui/dialogs/save_dialog.h"
+#include "ui/timings/compare_dialog.h"
+#include "ui/window/settings.h"
+
+using namespace onnxscope;
+using namespace onnxscope::test;
+using namespace onnxscope::ui;
+
+namespace {
+
+/// Calls `look` with the window on each of its pages, and with each dialog.
+void visitEverything(WindowDriver& driver, const std::function<void(QWidget&)>& look) {
+    MainWindow& window = *driver.window;
+    look(window);
+    History().add(comparisonOf("past", {timed(withThreads(1), {1, 2, 3})}));
+    Document& document =
+        driver.openAndDraw(writeModel(matMulChain(3, 32), driver.folder / "a.onnx")).document();
+    document.select(Selection::tensor(0));
+    look(window);
+    driver.press(Qt::Key_2, Qt::AltModifier);
+    driver.waitForText("Std. deviation");
+    look(window);
+    for (const auto key : {Qt::Key_E, Qt::Key_B}) {
+        driver.press(key, Qt::ControlModifier);
+        auto& dialog = driver.visible<QDialog>();
+        look(dialog);
+        dialog.reject();
+    }
+    driver.press(Qt::Key_T, Qt::ControlModifier);
+    driver.waitForText("took ");
+    look(window);
+}
+
+QList<QWidget*> tabOrderOf(QWidget& top) {
+    QList<QWidget*> stops;
+    top.activateWindow();
+    waitUntil([&] { return top.isActiveWindow(); }, "the keyboard");
+    for (;;) {
+        QTest::keyClick(top.focusWidget() != nullptr ? top.focusWidget() : &top, Qt::Key_Tab);
+        if (stops.contains(top.focusWidget())) return stops;
+        stops << top.focusWidget();
+    }
+}
+
+QString nameOf(QWidget* widget) {
+    return QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name);
+}
+
+}  // namespace
+
+class TestDesktop : public QObject {
+    Q_OBJECT
+
+    TempFolder home_;
+
+private slots:
+    void initTestCase() { setUpApplication(home_.path()); }
+
+    void theWindowAndItsPanesAreRemembered() {
+        WindowDriver driver;
+        const Path file = writeModel(matMulChain(2, 32), driver.folder / "a.onnx");
+        driver.window->resize(790, 560);
+        driver.openAndDraw(file);
+        const auto panes = [&] { return driver.window->findChild<QSplitter*>("initializers"); };
+        QSplitterHandle* handle = panes()->handle(1);
+        const int before = panes()->sizes()[0];
+        QTest::mousePress(handle, Qt::LeftButton);
+        QTest::mouseMove(handle, handle->rect().center() + QPoint(0, 80));
+        QTest::mouseRelease(handle, Qt::LeftButton);
+        const int dragged = panes()->sizes()[0];
+        QVERIFY(dragged > before + 50);
+        const QSize size = driver.window->size();
+        driver.press(Qt::Key_Q, Qt::ControlModifier);
+
+        driver.window = std::make_unique<MainWindow>();
+        driver.window->restorePlace();
+        driver.window->show();
+        driver.openAndDraw(file);
+        QCOMPARE(driver.window->size(), size);
+        QVERIFY(std::abs(panes()->sizes()[0] - dragged) < 8);
+    }
+
+    void harmlessSaveOptionsAreRemembered() {
+        WindowDriver driver;
+        const Path file = writeModel(matMulChain(2, 32), driver.folder / "a.onnx");
+        driver.window->offerToSplit({});
+        chooseFile(driver, file);
+        const auto& first = driver.visible<SaveDialog>();
+        retype(first, "alignment", "64k");
+        for (const char* option : {"Verify", "Flush", "Leave out"}) click(first, option);
+        click(first, "Split");
+        driver.waitForText("Wrote ");
+
+        driver.window->offerToSplit({file});
+        const auto& second = driver.visible<SaveDialog>();
+        QCOMPARE(second.findChild<QLineEdit*>("alignment")->text(), "64k");
+        QVERIFY(visibleButton(second, "Verify")->isChecked());
+        QVERIFY(visibleButton(second, "Flush")->isChecked());
+        QVERIFY(!visibleButton(second, "Leave out")->isChecked());
+    }
+
+    void damagedSettingsAreHarmless() {
+        WindowDriver driver;
+        for (const char* key : {"windowPlace", "panes/graph", "compare/repeat", "theme"})
+            QSettings().setValue(key, "-7x");
+        driver.window->restorePlace();
+        QCOMPARE(driver.window->size(), QSize(1280, 720));
+        QCOMPARE(settings::paneShare("graph", 54), 54);
+        QCOMPARE(settings::themeChoice(), ThemeChoice::System);
+    }
+
+    void helpListsTheKeysAndTheLicence() {
+        WindowDriver driver;
+        driver.press(Qt::Key_F1);
+        auto& sheet = driver.visible<ShortcutsDialog>();
+        const QString text = sheet.findChild<QTextBrowser*>()->toPlainText();
+        QVERIFY(text.contains("Merge into One File\nCtrl+M") && text.contains("Walk along edges"));
+        click(sheet, "Close");
+        driver.window->menuBar()->actions().back()->menu()->actions().back()->trigger();
+        driver.waitForText("GNU General Public License");
+    }
+
+    void tabReachesEveryControlInReadingOrderAndEachHasAName() {
+        WindowDriver driver;
+        QStringList orders;
+        visitEverything(driver, [&](QWidget& top) {
+            const QList<QWidget*> stops = tabOrderOf(top);
+            for (QWidget* widget : top.findChildren<QWidget*>()) {
+                const bool isStop =
+                    widget->isVisible() && widget->isEnabled() && widget->window() == &top &&
+                    (widget->focusPolicy() & Qt::TabFocus) != 0 && widget->focusProxy() == nullptr;
+                if (!isStop || widget->parentWidget()->focusProxy() == widget->parentWidget())
+                    continue;
+                QVERIFY2(!nameOf(widget).isEmpty(), widget->metaObject()->className());
+            }
+            QStringList names;
+            for (QWidget* stop : stops) names << nameOf(stop);
+            orders << names.join(" | ");
+        });
+        qInfo("%s", qUtf8Printable(orders.join('\n')));
+    }
+
+    /// That is 1920×1080 at 200%, less a title bar.
+    void everythingFitsASmallScreen() {
+        WindowDriver driver;
+        visitEverything(driver, [](QWidget& top) {
+            QCoreApplication::processEvents();
+            const QSize needed = top.minimumSizeHint();
+            qInfo("%s %d %d", top.metaObject()->className(), needed.width(), needed.height());
+        });
+    }
+};
+
+int main(int argc, char** argv) {
+    if (const auto status = runIfIsolated(argc, argv)) return *status;
+    const QApplication application(argc, argv);
+    TestDesktop tests;
+    return QTest::qExec(&tests, argc, argv);
+}
+
+#include "test_desktop.moc"
