@@ -1,5 +1,6 @@
 #include "app/commands.h"
 #include "app/json_output.h"
+#include "core/analysis/storage_findings.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/weights/waste.h"
@@ -19,9 +20,9 @@ Json wasteJson(const Model& model, const Waste& waste) {
     Json items = Json::array();
     for (const WasteItem& item : waste.items) {
         Json entry{{"name", item.tensor == kNone ? model.files[item.file].location
-                                                 : model.tensors[item.tensor].label()},
+                                                 : model.titleOf(model.tensors[item.tensor])},
                    {"bytes", item.bytes}};
-        if (item.original != kNone) entry["same_as"] = model.tensors[item.original].label();
+        if (item.original != kNone) entry["same_as"] = model.titleOf(model.tensors[item.original]);
         items.push_back(std::move(entry));
     }
     return {{"bytes", waste.bytes}, {"items", std::move(items)}};
@@ -74,13 +75,15 @@ std::string wasteText(const Model& model, const Waste& waste) {
          std::span(waste.items).first(std::min(kMostListed, waste.items.size()))) {
         table.addRow({formatBytes(item.bytes),
                       printable(item.tensor == kNone ? model.files[item.file].location
-                                                     : model.tensors[item.tensor].label()),
+                                                     : model.titleOf(model.tensors[item.tensor])),
                       item.original == kNone
                           ? ""
-                          : "same as " + printable(model.tensors[item.original].label())});
+                          : "same as " + printable(model.titleOf(model.tensors[item.original]))});
     }
     if (waste.items.size() > kMostListed)
         table.addRow({"", cat("and ", formatCount(waste.items.size() - kMostListed), " more")});
+    if (waste.bytes == 0)
+        return cat(waste.title(), ", with no bytes of their own.\n", table.text("  "));
     return cat(waste.title(), ". To save ", formatBytes(waste.bytes), ", ",
                kWays[static_cast<std::size_t>(waste.kind)], ".\n", table.text("  "));
 }
@@ -96,6 +99,8 @@ int runStorage(const Model& model, bool json) {
         wastes = findWaste(model, findUsage(model, indexGraph(model, 0), terminal.job()), storage,
                            terminal.job());
     }
+    for (const DataProblem& problem : findDataProblems(model))
+        printMessage(cat(problem.error.cause(), " ", problem.error.remedy()));
     if (json) {
         printJson(storageJson(model, storage, wastes));
         return kExitDone;

@@ -27,9 +27,9 @@ std::string tensorsText(const Model& model, std::vector<int> tensors, const Scan
     for (const int index : tensors) {
         const Tensor& tensor = model.tensors[index];
         elements += tensor.elements;
-        Cells cells{printable(tensor.label()), tensor.type.name(),
-                    formatDims(tensor.dims),   formatCount(tensor.elements),
-                    formatBytes(tensor.bytes), formatShare(tensor.bytes, total)};
+        Cells cells{printable(model.titleOf(tensor)), tensor.type.name(),
+                    formatDims(tensor.dims),          formatCount(tensor.elements),
+                    formatBytes(tensor.bytes),        formatShare(tensor.bytes, total)};
         std::string remark = tensor.isReadable() ? "" : " (unreadable)";
         if (!scans.empty()) {
             for (const FigureNames& names : kFigures)

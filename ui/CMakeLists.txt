@@ -59,6 +59,7 @@ add_library(onnxscope_ui STATIC
     widgets/notice.cpp
     widgets/picture_file.cpp
     widgets/plain_text.cpp
+    widgets/reading_order.cpp
     widgets/splitter.cpp
     widgets/task_bar.cpp
     widgets/two_line_delegate.cpp

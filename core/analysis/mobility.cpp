@@ -187,7 +187,8 @@ std::vector<Mobility> classifyMobility(const Model& model) {
     std::vector<Mobility> mobility;
     mobility.reserve(model.tensors.size());
     for (const Tensor& tensor : model.tensors) {
-        mobility.push_back(mobilityByPlace(tensor, model.scopes[tensor.scope]));
+        mobility.push_back(tensor.isList ? Mobility::Never
+                                         : mobilityByPlace(tensor, model.scopes[tensor.scope]));
     }
     OperandTracer(model, mobility).trace();
     return mobility;

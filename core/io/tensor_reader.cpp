@@ -12,7 +12,7 @@ namespace onnxscope {
 namespace {
 
 constexpr std::size_t kMostOpenFiles = 32;
-constexpr std::uint64_t kVarintsPerBlock = 64 * kKiB;
+constexpr std::uint64_t kVarintsPerBlock = 4 * kKiB;
 
 Error badIntegersError(const Tensor& tensor) {
     return {ErrorKind::Damaged,

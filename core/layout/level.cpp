@@ -78,8 +78,8 @@ public:
                 if (*task == 0) {
                     scene_.edgeIndex = SpatialIndex(std::move(edgeBoxes_));
                 } else {
-                    scene_.cardIndex = SpatialIndex(std::move(cards));
-                    scene_.frameIndex = SpatialIndex(std::move(frames));
+                    scene_.cardIndex = SpatialIndex(std::exchange(cards, {}));
+                    scene_.frameIndex = SpatialIndex(std::exchange(frames, {}));
                 }
             }
         });

@@ -124,7 +124,7 @@ int neighbourOf(const Scene& scene, int card, Step step) {
 }
 
 std::string coverageText(const Scene& scene) {
-    const std::string nodes = countOf(scene.graph->index.nodeCount, "node");
+    std::string nodes = countOf(scene.graph->index.nodeCount, "node");
     if (scene.foldedGroupCount == 0) return nodes;
     return cat(nodes, ", ", formatCount(scene.nodesInFoldedGroups), " of them in ",
                countOf(scene.foldedGroupCount, "folded group"));

@@ -20,6 +20,7 @@ public:
             if (training.has_algorithm()) addTraining(training.algorithm(), "training algorithm");
         }
         for (const auto& function : proto.functions()) addFunction(function);
+        for (const auto& [attribute, site] : lists_) addList(*attribute, site);
     }
 
 private:
@@ -79,6 +80,31 @@ private:
         for (const auto& graph : attribute.graphs()) addSubgraph(graph, attribute.name(), site);
         if (attribute.has_sparse_tensor()) addSparse(attribute.sparse_tensor(), site);
         for (const auto& sparse : attribute.sparse_tensors()) addSparse(sparse, site);
+        // Shorter ones are operands such as shapes, and would only crowd the tables.
+        constexpr int kShortestList = 64;
+        if (site.role == TensorRole::Constant &&
+            std::max({attribute.floats_size(), attribute.ints_size(), attribute.strings_size()}) >=
+                kShortestList)
+            lists_.emplace_back(&attribute, site);
+    }
+
+    void addList(const onnx::AttributeProto& attribute, const Site& site) {
+        const auto copy = std::make_shared<onnx::TensorProto>();
+        const auto fill = [&copy](int type, auto& field, const auto& list) {
+            copy->set_data_type(type);
+            copy->add_dims(list.size());
+            field = list;
+        };
+        if (!attribute.floats().empty()) {
+            fill(onnx::TensorProto::FLOAT, *copy->mutable_float_data(), attribute.floats());
+        } else if (!attribute.ints().empty()) {
+            fill(onnx::TensorProto::INT64, *copy->mutable_int64_data(), attribute.ints());
+        } else {
+            fill(onnx::TensorProto::STRING, *copy->mutable_string_data(), attribute.strings());
+        }
+        model_.listCopies.push_back(copy);
+        addTensor(*copy, site);
+        model_.tensors.back().isList = true;
     }
 
     void addSubgraph(const onnx::GraphProto& graph, std::string_view attribute, const Site& site) {
@@ -114,6 +140,7 @@ private:
     }
 
     Model& model_;
+    std::vector<std::pair<const onnx::AttributeProto*, Site>> lists_;
 };
 
 }  // namespace

@@ -30,6 +30,11 @@ std::uint64_t Model::tensorBytes() const {
     return total;
 }
 
+std::string Model::titleOf(const Tensor& tensor) const {
+    return tensor.scope == 0 ? tensor.label()
+                             : cat(tensor.label(), " (", scopes[tensor.scope].name, ")");
+}
+
 std::string_view Model::storedIn(const Tensor& tensor) const {
     return tensor.isExternal() ? std::string_view(files[tensor.payload.file].location) : "inline";
 }

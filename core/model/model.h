@@ -115,6 +115,9 @@ struct Tensor {
     int node = kNone;  ///< The node that has it as an attribute.
     TensorRole role = TensorRole::Initializer;
     TensorFault fault = TensorFault::None;
+    /// A Constant's long list of numbers or strings. `proto` is a copy that is not in the
+    /// structure.
+    bool isList = false;
 
     bool isExternal() const { return payload.storage == Storage::External; }
     bool isReadable() const { return fault <= TensorFault::Inconsistent; }
@@ -129,13 +132,16 @@ struct Model {
     /// The structure. Tensors in Storage::ModelFile have no data in it.
     std::shared_ptr<const onnx::ModelProto> proto;
     std::vector<Scope> scopes;
-    /// Every tensor, in the order in which protobuf writes them.
+    /// Every tensor, in the order in which protobuf writes them, and then the lists.
     std::vector<Tensor> tensors;
+    std::vector<std::shared_ptr<const onnx::TensorProto>> listCopies;
     /// The model's own file, then its data files.
     std::vector<SourceFile> files;
 
     std::span<const SourceFile> dataFiles() const { return std::span(files).subspan(1); }
     std::uint64_t tensorBytes() const;
+    /// Its label, and in brackets its subgraph or function, which may share names with others.
+    std::string titleOf(const Tensor& tensor) const;
     /// "inline", or the data file's location.
     std::string_view storedIn(const Tensor& tensor) const;
     /// The first source that is no longer as it was when loaded, or null. Asks the disk.

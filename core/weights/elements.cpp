@@ -66,7 +66,7 @@ std::optional<Error> decodingProblem(const Model& model, const Tensor& tensor) {
                            formatDims(tensor.dims)),
                        "Export the model again.");
     }
-    if (tensor.type.isString() || tensor.elements == 0) {
+    if (tensor.type.isString()) {
         const bool isWhole =
             static_cast<std::uint64_t>(tensor.proto->string_data_size()) >= tensor.elements;
         if (isWhole) return std::nullopt;
@@ -124,14 +124,14 @@ std::span<const double> ElementReader::doubles(int tensor, std::uint64_t first, 
     return doubles_;
 }
 
-std::vector<std::string> ElementReader::texts(int tensor, std::uint64_t first, std::size_t count) {
-    constexpr std::size_t kLongestString = 2000;
+std::vector<std::string> ElementReader::texts(int tensor, std::uint64_t first, std::size_t count,
+                                              std::size_t longest) {
     const Tensor& source = model_.tensors[tensor];
     std::vector<std::string> all;
     all.reserve(count);
     if (source.type.isString()) {
         for (std::size_t i = 0; i < count; ++i)
-            all.push_back(printable(stringAt(source, first + i), kLongestString));
+            all.push_back(printable(stringAt(source, first + i), longest));
     } else if (fitsFloat(source.type)) {
         for (const float value : floats(tensor, first, count))
             all.push_back(narrowText(source.type, value));
@@ -146,12 +146,12 @@ std::string_view stringAt(const Tensor& tensor, std::uint64_t index) {
     return tensor.proto->string_data(static_cast<int>(index));
 }
 
-std::string formatNumber(double value) {
+std::string formatNumber(double value, int digits) {
     constexpr double kLongestWhole = 1e10;
-    constexpr int kDigits = 5;
+
     if (std::abs(value) < kLongestWhole && value == std::round(value))
         return cat(static_cast<std::int64_t>(value));
-    return textOf(value, std::chars_format::general, kDigits);
+    return textOf(value, std::chars_format::general, digits);
 }
 
 }  // namespace onnxscope

@@ -33,8 +33,9 @@ public:
                                                       : use(doubles(tensor, first, count));
     }
 
-    /// Printable, and exact unless a string is very long.
-    std::vector<std::string> texts(int tensor, std::uint64_t first, std::size_t count);
+    /// Printable and exact, except that a string is cut after `longest` characters.
+    std::vector<std::string> texts(int tensor, std::uint64_t first, std::size_t count,
+                                   std::size_t longest = std::string::npos);
 
 private:
     const char* raw(int tensor, std::uint64_t first, std::size_t count);
@@ -49,7 +50,7 @@ private:
 /// One element of a tensor of strings.
 std::string_view stringAt(const Tensor& tensor, std::uint64_t index);
 
-/// Five significant digits, or a whole number in full.
-std::string formatNumber(double value);
+/// So many significant digits, or a whole number in full.
+std::string formatNumber(double value, int digits = 5);
 
 }  // namespace onnxscope

@@ -55,7 +55,8 @@ struct Assembly {
 std::optional<double> TensorScan::figure(Figure which) const {
     const Statistics& all = statistics;
     if (problem || (which < Figure::Zeros && all.finite == 0)) return std::nullopt;
-    const std::array spread{all.min, all.max, all.mean, all.standardDeviation()};
+    const std::array spread{all.min, all.max, static_cast<double>(all.mean),
+                            all.standardDeviation()};
     const std::array counts{all.zeros, all.nans, all.infinities, all.halfOverflows,
                             all.halfUnderflows};
     const auto index = static_cast<std::size_t>(which);
@@ -66,8 +67,10 @@ std::optional<double> TensorScan::figure(Figure which) const {
 std::string TensorScan::text(Figure which) const {
     const std::optional<double> value = figure(which);
     if (!value) return {};
-    return which < Figure::Zeros ? formatNumber(*value)
-                                 : formatCount(static_cast<std::uint64_t>(*value));
+    return which < Figure::Zeros
+               ? (which == Figure::Deviation ? formatNumber(*value)
+                                             : formatNumber(*value, statistics.digitsToShow()))
+               : formatCount(static_cast<std::uint64_t>(*value));
 }
 
 unsigned scanThreads() {

@@ -72,6 +72,23 @@ ONNXSCOPE_VECTORISED Statistics summarizeDoubles(const double* values, int count
     return summarize(values, count);
 }
 
+/// Sums and squares leave a double's range long before its values do.
+Statistics summarizeAnyDoubles(const double* values, int count) {
+    Statistics block = summarizeDoubles(values, count);
+    const double size = std::max(std::abs(block.min), std::abs(block.max));
+    if (block.finite == 0 || size == 0 || (size > 1e-100 && size < 1e100)) return block;
+    const std::span all(values, count);
+    long double sum = 0;
+    for (const double value : all) sum += std::isfinite(value) ? value : 0;
+    block.mean = std::clamp<long double>(sum / block.finite, block.min, block.max);
+    block.squaredDeviations = 0;
+    for (const double value : all) {
+        if (std::isfinite(value))
+            block.squaredDeviations += (value - block.mean) * (value - block.mean);
+    }
+    return block;
+}
+
 template <class Real>
 Statistics blockByBlock(std::span<const Real> values, Statistics (*kernel)(const Real*, int)) {
     Statistics all;
@@ -82,8 +99,16 @@ Statistics blockByBlock(std::span<const Real> values, Statistics (*kernel)(const
 
 }  // namespace
 
+int Statistics::digitsToShow() const {
+    constexpr double kFewest = 5;
+    constexpr double kMost = 17;
+    if (finite == 0 || min == max) return kFewest;
+    const double sharedDigits = std::log10(std::max(std::abs(min), std::abs(max)) / (max - min));
+    return static_cast<int>(std::clamp(sharedDigits + 3, kFewest, kMost));
+}
+
 double Statistics::standardDeviation() const {
-    return finite == 0 ? 0 : std::sqrt(squaredDeviations / static_cast<double>(finite));
+    return finite == 0 ? 0 : static_cast<double>(std::sqrt(squaredDeviations / finite));
 }
 
 void Statistics::merge(const Statistics& other) {
@@ -92,12 +117,10 @@ void Statistics::merge(const Statistics& other) {
         squaredDeviations = other.squaredDeviations;
     } else if (other.finite > 0) {
         // Chan's formula, which does not subtract large sums from each other.
-        const double share =
-            static_cast<double>(other.finite) / static_cast<double>(finite + other.finite);
-        const double step = other.mean - mean;
+        const long double share = static_cast<long double>(other.finite) / (finite + other.finite);
+        const long double step = other.mean - mean;
         mean += step * share;
-        squaredDeviations +=
-            other.squaredDeviations + step * step * static_cast<double>(finite) * share;
+        squaredDeviations += other.squaredDeviations + step * step * finite * share;
     }
     finite += other.finite;
     zeros += other.zeros;
@@ -114,7 +137,7 @@ Statistics statisticsOf(std::span<const float> values) {
 }
 
 Statistics statisticsOf(std::span<const double> values) {
-    return blockByBlock(values, summarizeDoubles);
+    return blockByBlock(values, summarizeAnyDoubles);
 }
 
 }  // namespace onnxscope

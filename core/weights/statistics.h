@@ -17,10 +17,13 @@ struct Statistics {
     std::uint64_t halfUnderflows = 0;
     double min = std::numeric_limits<double>::infinity();
     double max = -std::numeric_limits<double>::infinity();
-    double mean = 0;
-    double squaredDeviations = 0;
+    /// With room for the sums and squares of any doubles.
+    long double mean = 0;
+    long double squaredDeviations = 0;
 
     std::uint64_t count() const { return finite + nans + infinities; }
+    /// At least five, and enough to tell the minimum from the maximum.
+    int digitsToShow() const;
     /// The population's.
     double standardDeviation() const;
     void merge(const Statistics& other);

@@ -31,6 +31,14 @@ Form numpyForm(const Tensor& tensor) {
         std::uint64_t longest = 1;
         for (std::uint64_t i = 0; i < tensor.elements; ++i)
             longest = std::max<std::uint64_t>(longest, stringAt(tensor, i).size());
+        constexpr std::uint64_t kMostGrowth = 100;
+        if (tensor.elements * longest > std::max(kGiB, kMostGrowth * tensor.bytes)) {
+            throw Error(
+                ErrorKind::PastLimit,
+                cat("NumPy pads each string to the longest, which would make ",
+                    formatBytes(tensor.elements * longest), " of ", formatBytes(tensor.bytes), "."),
+                "Copy the strings from the window's value grid.");
+        }
         return {Form::Kind::Strings, cat("|S", longest), tensor.elements, longest};
     }
     const std::string letter = type.name().substr(0, 1);
@@ -120,7 +128,10 @@ std::string noteOn(const Tensor& tensor, const Form& form) {
 void requireNoSourceOf(const Model& model, const Path& target) {
     const auto status = statusOf(target);
     const auto isTarget = [&, entry = entryPath(target)](const SourceFile& file) {
-        return entryPath(file.entry) == entry || (status && file.version.id == status->version.id);
+        // Asked afresh, since a file that may not be read has no known identity.
+        const auto source = status ? statusOf(file.entry) : std::nullopt;
+        return entryPath(file.entry) == entry ||
+               (source && source->version.id == status->version.id);
     };
     if (std::ranges::none_of(model.files, isTarget)) return;
     throw Error(ErrorKind::TargetInUse, cat(quoteName(target), " is one of the model's own files."),
@@ -162,14 +173,19 @@ std::string exportTensor(const Model& model, int index, const Path& target, bool
 int tensorNamed(const Model& model, std::string_view name) {
     std::vector<int> found;
     std::vector<std::string> fullNames;
+    std::vector<std::string> parts;
     for (int i = 0; std::cmp_less(i, model.tensors.size()); ++i) {
         const std::string label = model.tensors[i].label();
         std::string full = cat(model.scopes[model.tensors[i].scope].label, ":", label);
+        if (model.tensors[i].name == name && label != name) parts.push_back(label);
         if (label != name && full != name) continue;
         found.push_back(i);
         fullNames.push_back(std::move(full));
     }
     if (found.size() == 1) return found[0];
+    if (found.empty() && !parts.empty())
+        throw Error(ErrorKind::BadOption, cat(quote(name), " is sparse."),
+                    cat("Name one of its parts: ", quoteSome(parts), "."));
     if (found.empty())
         throw Error(ErrorKind::BadOption, cat("The model has no tensor ", quote(name), "."),
                     "“onnxscope tensors” lists the names.");

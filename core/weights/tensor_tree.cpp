@@ -9,11 +9,14 @@ namespace {
 
 constexpr std::size_t kLongestName = 200;
 
-int addGroup(TensorTree& tree, int parent, std::string_view name, std::string key) {
+int addGroup(TensorTree& tree, int parent, std::string_view name, std::string key,
+             std::string path = {}) {
     const int group = static_cast<int>(tree.groups.size());
     tree.groups[parent].groups.push_back(group);
-    tree.groups.push_back(
-        {.name = printable(name, kLongestName), .parent = parent, .key = std::move(key)});
+    tree.groups.push_back({.name = printable(name, kLongestName),
+                           .parent = parent,
+                           .path = std::move(path),
+                           .key = std::move(key)});
     return group;
 }
 
@@ -42,13 +45,13 @@ public:
             return groupOfModule_[module] = outer;
         // The modules that were passed over show in the name.
         const std::string& path = inventory_.modulePaths[module];
-        const std::string& outerPath = tree_.groups[outer].key;
+        const std::string& outerPath = tree_.groups[outer].path;
         const bool followsOuter = inventory_.modulePaths[parent] == outerPath;
         const std::string name =
             followsOuter
                 ? std::string(inventory_.modules[module].name)
                 : path.substr(std::min(path.size(), outer == 0 ? 0 : outerPath.size() + 1));
-        return groupOfModule_[module] = addGroup(tree_, outer, name, path);
+        return groupOfModule_[module] = addGroup(tree_, outer, name, cat(module), path);
     }
 
 private:

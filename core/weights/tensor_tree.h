@@ -22,7 +22,9 @@ struct TensorGroup {
     std::uint64_t elements = 0;
     std::uint64_t bytes = 0;
     int largest = kNone;
-    /// The same for the same group, whichever tensors were given.
+    /// Of a module, unescaped.
+    std::string path;
+    /// The same for the same group, whichever tensors were given, and for no other.
     std::string key;
 };
 

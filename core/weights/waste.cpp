@@ -1,8 +1,7 @@
 #include "core/weights/waste.h"
 
 #include <algorithm>
-#include <set>
-#include <tuple>
+#include <map>
 #include <utility>
 
 #include "core/analysis/duplicates.h"
@@ -10,27 +9,51 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/io/save.h"
+#include "core/weights/scan.h"
 
 namespace onnxscope {
 namespace {
 
-/// Tells whether a tensor has bytes of its own, or shares the range of one that was claimed before.
+/// The bytes of data files that tensors have asked for so far.
 class RangeClaims {
 public:
     explicit RangeClaims(const Model& model) : model_(model) {}
 
-    bool claim(const Tensor& tensor) {
+    /// Returns how many of its stored bytes no tensor before it has.
+    std::uint64_t claim(const Tensor& tensor) {
         const Payload& payload = tensor.payload;
-        return !tensor.isExternal() ||
-               claimed_
-                   .emplace(model_.files[payload.file].version.id, payload.offset, payload.length)
-                   .second;
+        if (!tensor.isExternal())
+            return payload.storage == Storage::Memory ? tensor.bytes : payload.length;
+        auto& startsByEnd = claimed_[model_.files[payload.file].version.id];
+        const std::uint64_t ownEnd = payload.offset + payload.length;
+        std::uint64_t fresh = payload.length;
+        std::uint64_t start = payload.offset;
+        std::uint64_t end = ownEnd;
+        for (auto met = startsByEnd.upper_bound(start);
+             met != startsByEnd.end() && met->second < ownEnd; met = startsByEnd.erase(met)) {
+            fresh -= std::min(met->first, ownEnd) - std::max(met->second, payload.offset);
+            start = std::min(start, met->second);
+            end = std::max(end, met->first);
+        }
+        if (start < end) startsByEnd[end] = start;
+        return fresh;
     }
 
 private:
     const Model& model_;
-    std::set<std::tuple<FileId, std::uint64_t, std::uint64_t>> claimed_;
+    std::map<FileId, std::map<std::uint64_t, std::uint64_t>> claimed_;
 };
+
+/// Whether a list of integers fits its shape shows only when it is read.
+bool canBeCompared(const Model& model, int index, const Job& job) {
+    const Tensor& tensor = model.tensors[index];
+    if (tensor.payload.encoding != Encoding::Integers) return true;
+    bool isSound = false;
+    scanTensors(
+        model, {&index, 1}, [&isSound](int, const TensorScan& scan) { isSound = !scan.problem; },
+        job.silent());
+    return isSound;
+}
 
 }  // namespace
 
@@ -57,17 +80,17 @@ std::array<Waste, 3> findWaste(const Model& model, const Usage& usage, const Sto
     std::vector<int> candidates;
     for (int i = 0; std::cmp_less(i, model.tensors.size()); ++i) {
         const Tensor& tensor = model.tensors[i];
-        if (usage.isUnused[i] || !tensor.isReadable() || !claims.claim(tensor)) continue;
-        if (mobility[i] == Mobility::Free && tensor.bytes >= SaveOptions().threshold)
+        if (usage.isUnused[i] || !tensor.isReadable() || claims.claim(tensor) == 0) continue;
+        if (mobility[i] == Mobility::Free && tensor.bytes >= SaveOptions().threshold &&
+            canBeCompared(model, i, job))
             candidates.push_back(i);
     }
     for (int i = 0; std::cmp_less(i, model.tensors.size()); ++i) {
         const Tensor& tensor = model.tensors[i];
         if (!usage.isUnused[i]) continue;
-        const std::uint64_t stored =
-            tensor.payload.storage == Storage::Memory ? tensor.bytes : tensor.payload.length;
+
         unused.items.push_back(
-            {.tensor = i, .bytes = tensor.isReadable() && claims.claim(tensor) ? stored : 0});
+            {.tensor = i, .bytes = tensor.isReadable() ? claims.claim(tensor) : 0});
     }
     const std::vector<int> originals = findIdenticalTensors(model, candidates, job);
     for (const int i : candidates) {
@@ -75,7 +98,13 @@ std::array<Waste, 3> findWaste(const Model& model, const Usage& usage, const Sto
             identical.items.push_back(
                 {.tensor = i, .original = originals[i], .bytes = model.tensors[i].bytes});
     }
+    // Where a tensor cannot be found, what looks dead may be that tensor.
+    std::vector<bool> isInDoubt(model.files.size());
+    for (const Tensor& tensor : model.tensors) {
+        if (!tensor.isReadable()) isInDoubt[tensor.payload.file] = true;
+    }
     for (const FileMap& file : storage.files) {
+        if (isInDoubt[file.file]) continue;
         if (const std::uint64_t bytes = file.totals[ByteUse::Unused])
             dead.items.push_back({.file = file.file, .bytes = bytes});
     }

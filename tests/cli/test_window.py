@@ -1,4 +1,6 @@
 import struct
+import subprocess
+from pathlib import Path
 
 
 def test_without_a_display_it_explains_itself(onnxscope, sample):
@@ -32,3 +34,23 @@ def test_screenshot_never_replaces_a_model(onnxscope, chain):
     before = model.read_bytes()
     assert ".png" in onnxscope.refusal("--screenshot", model)
     assert model.read_bytes() == before
+
+
+def test_completion_offers_subcommands_flags_and_choices(onnxscope):
+    script = Path(__file__).parents[2] / "installer" / "completion.bash"
+
+    def complete(*words):
+        call = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
+        call += '_onnxscope "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"'
+        command = ["bash", "-c", call, script, onnxscope.path, *words]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+
+    assert complete("sp") == ["split"]
+    assert complete("split", "a.onnx", "--d") == [
+        "--data-dir",
+        "--drop-unused",
+        "--dry-run",
+        "--dedupe",
+    ]
+    assert complete("render", "--expand", "a") == ["auto", "all"]
+    assert complete("merge", "-o", "") == []

@@ -46,6 +46,14 @@ onnx::ModelProto modelWithIdleTensors(bool withIdle) {
     if (withIdle) *function.add_node() = makeConstant(int64Tensor("idle in function", {1}));
     *function.add_node() = makeConstant(int64Tensor("returned", {2}));
     function.add_output("returned");
+    const auto addList = [&graph](const char* name) {
+        auto& list = addAttribute(addNode(graph, "Constant", {}, {name}), "value_floats",
+                                  onnx::AttributeProto::FLOATS);
+        list.mutable_floats()->resize(300, 0.5F);
+    };
+    if (withIdle) addList("idle list");
+    addList("list");
+    addNode(graph, "Neg", {"list"}, {"negated"});
     if (!withIdle) return model;
     *graph.add_initializer() = floatTensor("idle", {1000}, 4);
     onnx::SparseTensorProto& sparse = *graph.add_sparse_initializer();
@@ -122,9 +130,51 @@ private slots:
                                   .verify = true,
                                   .overwrite = true};
         VERIFY_CONTAINS(notesOf(saveModel(*model, model->path, options)),
-                        "Left out 6 unused tensors of 5.51 KiB");
+                        "Left out 7 unused tensors of 6.68 KiB");
         QCOMPARE(readFile(model->path), modelWithIdleTensors(false).SerializeAsString());
         QCOMPARE(notesOf(resave(model->path, model->path, options)), ""s);
+    }
+
+    void aConstantsLongListIsATensorThatStaysWhereItIs() {
+        const ModelPtr model = load(modelWithIdleTensors(false));
+        QCOMPARE(model->tensors.back().name, "list");
+        QCOMPARE(readTensor(*model, static_cast<int>(model->tensors.size()) - 1).substr(1196),
+                 "\0\0\0\x3f"s);
+        VERIFY_CONTAINS(notesOf(saveModel(*model, folder_ / "list.onnx", {.verify = true})),
+                        "need them there: “list”");
+        resave(folder_ / "list.onnx", folder_ / "whole.onnx", {.layout = SaveLayout::SingleFile});
+        QCOMPARE(readFile(folder_ / "whole.onnx"), readFile(model->path));
+    }
+
+    void damageAndOverlapsAreNotTakenForWaste() {
+        writeFile(folder_ / "d", seededBytes(4000, 1));
+        writeFile(folder_ / "e", seededBytes(4000, 2));
+        onnx::ModelProto proto =
+            modelOf({externalFloats("a", 750, "d"), externalFloats("idle", 500, "d", 2000),
+                     externalFloats("lost", 1000, "e")});
+        proto.mutable_graph()->mutable_initializer(2)->mutable_external_data(2)->set_value("4000x");
+        for (const int count : {300, 299}) {
+            TensorProto& list = *proto.mutable_graph()->add_initializer() =
+                bareTensor(cat("i", count), TensorProto::INT64, {300});
+            list.mutable_int64_data()->resize(count, 1000);
+        }
+        addNode(*proto.mutable_graph(), "Sum", {"a", "lost", "i300", "i299"}, {"y"});
+        const ModelPtr model = load(proto);
+        const auto [unused, identical, dead] =
+            findWaste(*model, inventoryOf(model).usage, mapStorage(*model));
+        QCOMPARE(std::tuple(unused.bytes, identical.bytes, dead.bytes), std::tuple(1000U, 0U, 0U));
+    }
+
+    void modulesWithOnePathAreStillTwoGroups() {
+        onnx::ModelProto proto = emptyModel();
+        for (int i = 0; i < 4; ++i) {
+            *proto.mutable_graph()->add_initializer() = int64Tensor(cat("w", i), {i});
+            addNode(*proto.mutable_graph(), "Neg", {cat("w", i)}, {cat("y", i)},
+                    i < 2 ? "/a/b/x" : "/a.b/x");
+        }
+        const TensorTree tree = treeOf(inventoryOf(load(proto)), Grouping::Module);
+        QCOMPARE(namesIn(tree, 0), "a.b:2 a.b:2"s);
+        QVERIFY(tree.groups[1].key != tree.groups[2].key);
     }
 
     void aModelForTrainingKeepsEveryTensor() {
@@ -164,7 +214,7 @@ private slots:
             QCOMPARE(tree.groups[0].bytes, inventory.model->tensorBytes());
         }
         QCOMPARE(namesIn(treeOf(inventoryOf(load(modelWithIdleTensors(false))), Grouping::Type), 0),
-                 "int64:2 float32:5"s);
+                 "int64:2 float32:6"s);
     }
 
     void treemapsFillTheirAreaInProportion() {

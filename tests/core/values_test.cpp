@@ -127,6 +127,25 @@ private slots:
         }
     }
 
+    void figuresHoldForAnyDoubles() {
+        const auto figuresOf = [](const std::vector<double>& values) {
+            const TensorScan scan{statisticsOf(values)};
+            return scan.text(Figure::Mean) + " " + scan.text(Figure::Deviation);
+        };
+        QCOMPARE(figuresOf({-1.6e308, -1.6e308, 0, 0}), "-8e+307 8e+307"s);
+        QCOMPARE(figuresOf({1e200, -1e200, NAN}), "0 1e+200"s);
+        QCOMPARE(figuresOf({1e-170, 3e-170}), "2e-170 1e-170"s);
+        QCOMPARE(figuresOf({1e9 + 0.25, 1e9 + 0.75}), "1000000000.5 0.25"s);
+    }
+
+    void anExportSparesADataFileThatMayNotBeRead() {
+        const TempFolder elsewhere;
+        fs::create_symlink(writeFile(elsewhere / "blob", "data"), folder_ / "link");
+        const ModelPtr model = load({int64Tensor("t", {1}), externalFloats("far", 1, "link")});
+        QCOMPARE(model->files[1].state, FileState::OutsideFolder);
+        VERIFY_REFUSED(exportTensor(*model, 0, elsewhere / "blob", true), TargetInUse, "own files");
+    }
+
     void histogramsSuitTheirRange() {
         const auto countsOf = [this](const TensorProto& tensor) {
             return profileTensor(*load({tensor}), 0).histogram.counts;

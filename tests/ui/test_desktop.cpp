@@ -1,6 +1,4 @@
 #include <QAccessible>
-#include <QCheckBox>
-#include <QLabel>
 #include <QLineEdit>
 #include <QMenuBar>
 #include <QSettings>
@@ -33,6 +31,8 @@ void visitEverything(WindowDriver& driver, const std::function<void(QWidget&)>& 
     look(window);
     driver.press(Qt::Key_2, Qt::AltModifier);
     driver.waitForText("Std. deviation");
+    driver.waitForText("All weights");
+    waitUntil([&] { return visibleButton(window, "Log scale") != nullptr; }, "the charts");
     look(window);
     for (const auto key : {Qt::Key_E, Qt::Key_B}) {
         driver.press(key, Qt::ControlModifier);
@@ -49,11 +49,14 @@ QList<QWidget*> tabOrderOf(QWidget& top) {
     QList<QWidget*> stops;
     top.activateWindow();
     waitUntil([&] { return top.isActiveWindow(); }, "the keyboard");
-    for (;;) {
+    for (int presses = 0; presses < 100; ++presses) {
         QTest::keyClick(top.focusWidget() != nullptr ? top.focusWidget() : &top, Qt::Key_Tab);
-        if (stops.contains(top.focusWidget())) return stops;
+        // The properties take a press for each of their links.
+        if (!stops.isEmpty() && stops.back() == top.focusWidget()) continue;
+        if (stops.contains(top.focusWidget())) break;
         stops << top.focusWidget();
     }
+    return stops;
 }
 
 QString nameOf(QWidget* widget) {
@@ -139,28 +142,31 @@ private slots:
         QStringList orders;
         visitEverything(driver, [&](QWidget& top) {
             const QList<QWidget*> stops = tabOrderOf(top);
-            for (QWidget* widget : top.findChildren<QWidget*>()) {
-                const bool isStop =
-                    widget->isVisible() && widget->isEnabled() && widget->window() == &top &&
-                    (widget->focusPolicy() & Qt::TabFocus) != 0 && widget->focusProxy() == nullptr;
-                if (!isStop || widget->parentWidget()->focusProxy() == widget->parentWidget())
-                    continue;
-                QVERIFY2(!nameOf(widget).isEmpty(), widget->metaObject()->className());
-            }
             QStringList names;
             for (QWidget* stop : stops) names << nameOf(stop);
-            orders << names.join(" | ");
+            QVERIFY2(!names.contains(""), qUtf8Printable(names.join('|')));
+            orders << names.join('|') + '|' + names.join('|');
         });
-        qInfo("%s", qUtf8Printable(orders.join('\n')));
+        for (const auto& [page, order] : std::initializer_list<std::pair<int, const char*>>{
+                 {0, "Open a model…|Try the sample"},
+                 {1, "Find in the graph|Graph|Filter the tensors|Initializers|Properties"},
+                 {2,
+                  "Treemap of the weights|Charts|Export the tensor|Log scale|Filter the "
+                  "tensors|Not grouped|Scan all weights|Export|Tensors"},
+                 {3, "Save as|Browse…|In one data file|Data file"},
+                 {4, "Runs|Cancel|Start"},
+                 {5, "Compare saves…|History of timings|Rename|Delete"}}) {
+            QVERIFY2(orders.at(page).contains(order), qUtf8Printable(orders[page]));
+        }
     }
 
-    /// That is 1920×1080 at 200%, less a title bar.
+    /// That is 1920×1080 at 200%.
     void everythingFitsASmallScreen() {
         WindowDriver driver;
         visitEverything(driver, [](QWidget& top) {
             QCoreApplication::processEvents();
             const QSize needed = top.minimumSizeHint();
-            qInfo("%s %d %d", top.metaObject()->className(), needed.width(), needed.height());
+            QCOMPARE(needed.boundedTo({960, 540}), needed);
         });
     }
 };

@@ -204,6 +204,10 @@ private slots:
         exportAs(driver, "raw bytes", driver.folder / "spare.bin");
         QVERIFY(readFile(driver.folder / "spare.bin") ==
                 flawedModel().graph().initializer(3).raw_data());
+        writeFile(driver.folder / "mine.npy", "mine");
+        exportAs(driver, "NumPy", driver.folder / "mine");
+        click(driver.visible<QMessageBox>(), "Cancel");
+        QCOMPARE(readFile(driver.folder / "mine.npy"), "mine");
     }
 
     void everyElementOfAVeryLongAxisCanBeReached() {

@@ -85,6 +85,8 @@ void HeatMapChart::paintLabels(QPainter& painter) {
     drawLabel(painter, {used, 0, plot.width() - used, kHeaderHeight - kSpaceM},
               toQt(cat(map_.rows, "×", map_.columns)), theme().muted, Qt::AlignRight);
     const QRectF line(plot.left(), plot.bottom() + kSpaceS, plot.width(), fontMetrics().height());
+    if (std::ranges::all_of(map_.cells, [](double cell) { return std::isnan(cell); }))
+        return drawLabel(painter, line, tr("NaN or infinity throughout"), theme().muted);
     const QString low = toQt(formatNumber(low_));
     const QString high = toQt(formatNumber(high_));
     drawLabel(painter, line, low, theme().muted);

@@ -43,9 +43,16 @@ HistogramChart::HistogramChart() : Chart(tr("Histogram")) {
     xAxis->setTickLabels(false);
 }
 
-void HistogramChart::showHistogram(const Histogram& histogram) {
+void HistogramChart::showHistogram(const Histogram& histogram, const Statistics& statistics) {
+    statistics_ = statistics;
     histogram_ = histogram;
     refresh();
+}
+
+QString HistogramChart::textAt(double bin, double shift) const {
+    const double value = std::fma(bin, histogram_.binWidth, histogram_.start) + shift;
+    return toQt(formatNumber(std::clamp(value, statistics_.min, statistics_.max),
+                             statistics_.digitsToShow()));
 }
 
 void HistogramChart::setLogarithmic(bool isLogarithmic) {
@@ -86,16 +93,14 @@ void HistogramChart::paintLabels(QPainter& painter) {
     const QRectF plot = axisRect()->rect();
     const QRectF line(plot.left(), plot.bottom() + kSpaceS, plot.width(), fontMetrics().height());
     const auto bins = static_cast<double>(histogram_.counts.size());
-    const double inset = histogram_.isWhole ? 0.5 : 0;
-    const QString low = toQt(formatNumber(edgeOf(0) + inset));
-    const QString high = toQt(formatNumber(edgeOf(bins) - inset));
-    if (bins == 1)
-        return drawLabel(painter, line, toQt(formatNumber(edgeOf(0.5))), theme().muted,
-                         Qt::AlignHCenter);
+    const QString low = textAt(0);
+    const QString high = textAt(bins);
+    if (bins == 1) return drawLabel(painter, line, low, theme().muted, Qt::AlignHCenter);
     drawLabel(painter, line, low, theme().muted);
     drawLabel(painter, line, high, theme().muted, Qt::AlignRight);
     const double zero = xAxis->coordToPixel(-histogram_.start / histogram_.binWidth);
-    if (zero < line.left() + fontMetrics().horizontalAdvance(low) + kSpaceL ||
+    if (statistics_.min >= 0 || statistics_.max <= 0 ||
+        zero < line.left() + fontMetrics().horizontalAdvance(low) + kSpaceL ||
         zero > line.right() - fontMetrics().horizontalAdvance(high) - kSpaceL)
         return;
     drawLabel(painter, line.translated(zero - line.center().x(), 0), "0", theme().muted,
@@ -109,8 +114,8 @@ QString HistogramChart::describeAt(QPoint pixel) const {
         return {};
     const std::uint64_t count = counts[static_cast<std::size_t>(bin)];
     const double inset = histogram_.isWhole ? 0.5 : 0;
-    const QString from = toQt(formatNumber(edgeOf(bin) + inset));
-    const QString to = toQt(formatNumber(edgeOf(bin + 1) - inset));
+    const QString from = textAt(bin, inset);
+    const QString to = textAt(bin + 1, -inset);
     return tr("%1\n%2 · %3")
         .arg(from == to ? from : tr("%1 to %2").arg(from, to), toQt(countOf(count, "element")),
              toQt(formatShare(count, std::reduce(counts.begin(), counts.end()))));

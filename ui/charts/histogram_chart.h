@@ -11,7 +11,7 @@ class HistogramChart : public Chart {
 public:
     HistogramChart();
 
-    void showHistogram(const Histogram& histogram);
+    void showHistogram(const Histogram& histogram, const Statistics& statistics);
     void setLogarithmic(bool isLogarithmic);
     QString describeAt(QPoint pixel) const override;
 
@@ -20,9 +20,11 @@ protected:
     void paintLabels(QPainter& painter) override;
 
 private:
-    double edgeOf(double bin) const { return histogram_.start + bin * histogram_.binWidth; }
+    /// Of a place among the bins, within the range of the values.
+    QString textAt(double bin, double shift = 0) const;
 
     Histogram histogram_;
+    Statistics statistics_;
     bool isLogarithmic_ = false;
 };
 

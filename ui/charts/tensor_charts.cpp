@@ -17,7 +17,7 @@ TensorCharts::TensorCharts() : histogram_(new HistogramChart), heatMap_(new Heat
     row->setSpacing(kSpaceL);
     for (Chart* chart : std::initializer_list<Chart*>{histogram_, heatMap_}) {
         chart->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-        chart->setMinimumSize(180, 190);
+        chart->setMinimumSize(172, 190);
         row->addWidget(chart, 1);
     }
     connect(logarithmic, &QCheckBox::toggled, histogram_, &HistogramChart::setLogarithmic);
@@ -25,7 +25,7 @@ TensorCharts::TensorCharts() : histogram_(new HistogramChart), heatMap_(new Heat
 }
 
 void TensorCharts::showProfile(const TensorProfile& profile) {
-    histogram_->showHistogram(profile.histogram);
+    histogram_->showHistogram(profile.histogram, profile.scan.statistics);
     heatMap_->showMap(profile.heatMap);
 }
 

@@ -150,7 +150,7 @@ Notice* DocumentPage::createDataNotice(const DataProblem& problem, std::size_t m
     QString detail =
         tr("%1 cannot be read or saved.").arg(toQt(countOf(problem.tensorCount, "tensor")));
     if (moreFiles > 0)
-        detail += tr(" The same goes for %1.").arg(toQt(countOf(moreFiles, "more file")));
+        detail += tr(" There is a problem with %1 too.").arg(toQt(countOf(moreFiles, "more file")));
     auto* notice = new Notice(Notice::Kind::Warning, toQt(problem.error.cause()),
                               detail + ' ' + toQt(problem.error.remedy()));
     const auto reload = [this](const LoadOptions& options) { document_->loadWith(options); };

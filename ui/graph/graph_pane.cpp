@@ -1,6 +1,5 @@
 #include "ui/graph/graph_pane.h"
 
-#include <QFileDialog>
 #include <QGridLayout>
 #include <QPainter>
 #include <QToolButton>
@@ -13,6 +12,7 @@
 #include "ui/graph/graph_picture.h"
 #include "ui/graph/graph_view.h"
 #include "ui/graph/minimap.h"
+#include "ui/widgets/export_dialog.h"
 #include "ui/widgets/picture_file.h"
 #include "ui/widgets/plain_text.h"
 
@@ -161,18 +161,8 @@ void GraphPane::focusFind() {
 }
 
 void GraphPane::chooseExport(bool isWhole) {
-    const Path suggestion = Path(document_.path()).replace_extension(".png");
-    auto* dialog = new QFileDialog(this, isWhole ? tr("Export the graph") : tr("Export the view"),
-                                   pathText(suggestion), "PNG (*.png);;SVG (*.svg);;PDF (*.pdf)");
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix("png");
-    connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) {
-        dialog->setDefaultSuffix(filter.left(3).toLower());
-    });
-    connect(dialog, &QFileDialog::fileSelected, this,
-            [this, isWhole](const QString& file) { exportTo(toPath(file), isWhole); });
-    dialog->open();
+    askExportTarget(this, Path(document_.path()).replace_extension(".png"),
+                    [this, isWhole](const Path& path) { exportTo(path, isWhole); }, {"svg", "pdf"});
 }
 
 void GraphPane::exportTo(const Path& path, bool isWhole) {

@@ -126,6 +126,7 @@ QWidget* TimingsPage::createCharts() {
     controls->addStretch();
     controls->addWidget(useOptions_);
     controls->addWidget(export_);
+    scroller_->setAccessibleName(tr("Charts"));
     scroller_->setFrameShape(QFrame::NoFrame);
     scroller_->setWidgetResizable(true);
 

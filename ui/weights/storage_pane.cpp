@@ -40,8 +40,7 @@ StoragePane::StoragePane(Document& document, const WeightFacts& facts)
         for (const ByteUse use : kByteUses) {
             const std::uint64_t bytes = facts_.storage() ? facts_.storage()->totals[use] : 0;
             if (bytes > 0)
-                entries.push_back({StorageStrips::colourOf(use),
-                                   toQt(cat(byteUseName(use), " ", formatBytes(bytes)))});
+                entries.push_back({StorageStrips::colourOf(use), toQt(byteUseName(use))});
         }
         return entries;
     });

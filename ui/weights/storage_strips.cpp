@@ -178,9 +178,10 @@ void StorageStrips::paintStrip(QPainter& painter, int row) const {
     const auto bytesOf = [&map](ByteUse use) {
         return use == ByteUse::Missing ? 0 : map.totals[use];
     };
-    painter.fillRect(ruler.strip, map.totals.onDisk() == 0
-                                      ? theme().canvas
-                                      : colourOf(std::ranges::max(kByteUses, {}, bytesOf)));
+    painter.fillRect(ruler.strip, theme().canvas);
+    if (map.totals.onDisk() > 0)
+        painter.fillRect(ruler.pixelsOf(0, map.totals.onDisk()),
+                         colourOf(std::ranges::max(kByteUses, {}, bytesOf)));
     for (const bool remarkable : {false, true}) {
         QRect last;
         for (const Stretch& stretch : map.stretches) {

@@ -10,8 +10,6 @@ namespace {
 
 using Column = TensorColumn;
 
-constexpr std::size_t kLongestCell = 300;
-
 std::string alignmentText(std::uint64_t bytes) {
     return bytes < kKiB ? cat(bytes, " B") : cat(bytes / kKiB, " KiB");
 }
@@ -40,23 +38,22 @@ const TensorScan* TensorCells::scanOf(int index) const {
     return scans.empty() || !scans[index] ? nullptr : &*scans[index];
 }
 
-std::string TensorCells::text(int index, int column) const {
+std::string TensorCells::text(int index, int column, std::size_t longest) const {
     const Tensor& tensor = model->tensors[index];
     const TensorScan* scan = scanOf(index);
     const auto offset = fileOffsetOf(tensor);
     switch (column) {
-        case Column::Name: return printable(tensor.label(), kLongestCell);
+        case Column::Name: return printable(model->titleOf(tensor), longest);
         case Column::Type: return tensor.type.name();
         case Column::Shape: return formatDims(tensor.dims);
         case Column::Elements: return formatCount(tensor.elements);
         case Column::Size: return formatBytes(tensor.bytes);
         case Column::Share: return formatShare(tensor.bytes, totalBytes);
         case Column::Problem: return scan != nullptr && scan->problem ? scan->problem->cause() : "";
-        case Column::Module:
-            return inventory ? printable(inventory->moduleOf(index), kLongestCell) : "";
+        case Column::Module: return inventory ? printable(inventory->moduleOf(index), longest) : "";
         case Column::Consumers:
-            return inventory ? printable(inventory->consumerText(index), kLongestCell) : "";
-        case Column::Stored: return printable(model->storedIn(tensor), kLongestCell);
+            return inventory ? printable(inventory->consumerText(index), longest) : "";
+        case Column::Stored: return printable(model->storedIn(tensor), longest);
         case Column::Offset: return offset ? formatCount(*offset) : "";
         case Column::Alignment: return offset ? alignmentText(*alignmentOf(tensor)) : "";
         default: return scan != nullptr ? scan->text(Column::figureOf(column)) : "";
@@ -91,7 +88,7 @@ std::string TensorCells::searchText(int index) const {
     std::string all;
     for (const int column : {Column::Name, Column::Type, Column::Shape, Column::Module,
                              Column::Consumers, Column::Stored})
-        all += text(index, column) + ' ';
+        all += text(index, column, std::string::npos) + ' ';
     return all;
 }
 

@@ -15,9 +15,9 @@ struct TensorColumn {
         Elements,
         Size,
         Share,
+        Problem,
         FirstFigure,
-        Problem = FirstFigure + kFigures.size(),
-        Module,
+        Module = FirstFigure + kFigures.size(),
         Consumers,
         Stored,
         Offset,
@@ -25,9 +25,9 @@ struct TensorColumn {
         ColumnCount,
     };
 
-    static bool isFigure(int column) { return column >= FirstFigure && column < Problem; }
+    static bool isFigure(int column) { return column >= FirstFigure && column < Module; }
     static bool isNumber(int column) {
-        return (column >= Elements && column < Problem) || column >= Offset;
+        return (column >= Elements && column <= Share) || isFigure(column) || column >= Offset;
     }
     static Figure figureOf(int column) { return kFigures[column - FirstFigure].figure; }
     static QString titleOf(int column);
@@ -41,7 +41,8 @@ struct TensorCells {
     std::shared_ptr<const Inventory> inventory;
     Scans scans;
 
-    std::string text(int index, int column) const;
+    /// Cut after `longest` characters.
+    std::string text(int index, int column, std::size_t longest = 300) const;
     std::string subtotal(const TensorGroup& group, int column) const;
     /// What a column of numbers sorts by.
     std::optional<double> number(int index, int column) const;

@@ -94,8 +94,11 @@ QWidget* TensorInspector::createFigures() {
         figures_[i]->setObjectName(kFigures[i].key);
         figures_[i]->setTextInteractionFlags(Qt::TextSelectableByMouse);
         figures_[i]->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-        grid->addWidget(plainLabel(titles[i], "muted"), 3 + i, 0);
-        grid->addWidget(figures_[i], 3 + i, 1);
+        // Each line shares out its own room, so that a long figure is not cut for a long title.
+        auto* line = new QHBoxLayout;
+        line->addWidget(plainLabel(titles[i], "muted"));
+        line->addWidget(figures_[i], 1);
+        grid->addLayout(line, 3 + i, 0, 1, 2);
     }
     grid->addWidget(measure_, grid->rowCount(), 0, 1, 2);
     grid->setRowStretch(grid->rowCount(), 1);
@@ -169,7 +172,7 @@ void TensorInspector::showTensor() {
     const Tensor& tensor = model_->tensors[tensor_];
     if (const auto problem = decodingProblem(*model_, tensor)) return showProblem(*problem);
     constexpr std::size_t kLongestName = 500;
-    const QString name = toQt(printable(tensor.label(), kLongestName));
+    const QString name = toQt(printable(model_->titleOf(tensor), kLongestName));
     name_->ensurePolished();
     name_->setText(
         name_->fontMetrics().elidedText(name, Qt::ElideMiddle, kFiguresWidth - 2 * kSpaceL - 2));
@@ -191,6 +194,7 @@ void TensorInspector::showTensor() {
 }
 
 void TensorInspector::showFigures(const TensorScan* scan) {
+    const ElementType type = model_->tensors[tensor_].type;
     for (std::size_t i = 0; i < kFigures.size(); ++i) {
         const Figure figure = kFigures[i].figure;
         const double value = scan != nullptr ? scan->figure(figure).value_or(0) : 0;
@@ -200,12 +204,13 @@ void TensorInspector::showFigures(const TensorScan* scan) {
         figures_[i]->setText(text.isEmpty() ? "–" : text);
         figures_[i]->setToolTip(
             text.isEmpty() ? "" : QString::number(value, 'g', QLocale::FloatingPointShortest));
-        const bool isAlarming =
-            figure >= Figure::Nans && figure <= Figure::HalfOverflows && value > 0;
+        const bool isAlarming = figure >= Figure::Nans && value > 0 &&
+                                (figure <= Figure::Infinities ||
+                                 (figure == Figure::HalfOverflows && !type.isInteger()));
         figures_[i]->setProperty("role", isAlarming ? "problem" : "");
         figures_[i]->style()->polish(figures_[i]);
     }
-    const ElementType type = model_->tensors[tensor_].type;
+
     QStringList notes;
     if (type.isString()) notes << tr("Of the lengths, in bytes.");
     if (type.isComplex()) notes << tr("Of the magnitudes.");

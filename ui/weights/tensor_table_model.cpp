@@ -74,7 +74,7 @@ void TensorTableModel::setFilter(const QString& words) {
 void TensorTableModel::addScans(std::vector<std::pair<int, TensorScan>> scans) {
     cells_.scans.resize(sorted_.size());
     for (auto& [tensor, scan] : scans) cells_.scans[tensor] = std::move(scan);
-    if (!rows_.empty()) emit dataChanged(index(0, FirstFigure), index(rowCount() - 1, Problem));
+    if (!rows_.empty()) emit dataChanged(index(0, Problem), index(rowCount() - 1, Module - 1));
 }
 
 void TensorTableModel::sortAgain() {
@@ -196,12 +196,11 @@ void TensorTableModel::setOpen(int row, bool isOpen) {
     emit dataChanged(index(row, Name), index(row, Name));
 }
 
-int TensorTableModel::reveal(int tensor) {
+void TensorTableModel::reveal(int tensor) {
     std::vector<int> round;
     for (int group = tree_.groupOfTensor[tensor]; group > 0; group = tree_.groups[group].parent)
         round.push_back(group);
     for (; !round.empty(); round.pop_back()) setOpen(rowOfGroup_[round.back()], true);
-    return rowOfTensor_[tensor];
 }
 
 QString TensorTableModel::totalText() const {
@@ -241,7 +240,9 @@ QColor TensorTableModel::colourOf(int index, int column) const {
         return theme().warning;
     if (isFigure(column) && figureOf(column) >= Figure::Zeros) {
         if (cells_.number(index, column).value_or(0) == 0) return theme().faint;
-        if (figureOf(column) == Figure::HalfOverflows) return theme().warning;
+        if (figureOf(column) == Figure::HalfOverflows &&
+            !cells_.model->tensors[index].type.isInteger())
+            return theme().warning;
         if (figureOf(column) == Figure::Nans || figureOf(column) == Figure::Infinities)
             return theme().error;
     }

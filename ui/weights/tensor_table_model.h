@@ -47,8 +47,10 @@ public:
     const TensorCells& cells() const { return cells_; }
     const Row& rowAt(int row) const { return rows_[row]; }
     bool isGrouped() const { return tree_.groups.size() > 1; }
-    /// Opens the groups round it. kNone if it is filtered out.
-    int reveal(int tensor);
+    /// Opens the groups round it.
+    void reveal(int tensor);
+    /// kNone if it is filtered out or folded away.
+    int rowOf(int tensor) const { return rowOfTensor_[tensor]; }
     /// All that pass the filter, sorted, whatever is folded.
     const std::vector<int>& matches() const { return matches_; }
     /// "42 tensors · 176,762 elements · 690 KiB", or how much of that is shown.

@@ -1,6 +1,7 @@
 #include "ui/weights/tensor_view.h"
 
 #include <numeric>
+#include <set>
 
 #include <QApplication>
 #include <QClipboard>
@@ -129,8 +130,10 @@ void TensorView::fitColumns() {
         int wanted = std::max(sizeHintForColumn(column) + kSpaceS,
                               horizontalHeader()->sectionSizeHint(column));
         // Rows that were not measured, or are not yet scanned, may have the longest of numbers.
+        if (Column::isFigure(column) && Column::figureOf(column) == Figure::Zeros)
+            wanted = std::max(wanted, widths_[Column::Elements]);
         if (Column::isFigure(column) && Column::figureOf(column) < Figure::Zeros)
-            wanted = fontMetrics().horizontalAdvance("-0.00088888") + 2 * kSpaceM;
+            wanted = std::max(wanted, fontMetrics().horizontalAdvance("-0.00088888") + 2 * kSpaceM);
         widths_[column] = std::min(wanted + (isBrief_ ? 0 : kSpaceS), widest);
     }
     shareWidth();
@@ -176,13 +179,20 @@ void TensorView::followSelection() {
     const QScopedValueRollback syncing(isSyncing_, true);
     const std::vector<int> tensors =
         tensorsOfSelection(*snapshot->model, document_.graph()->index, document_.selection());
-    // Opening a group moves the rows after it, so all are opened first.
-    for (const int tensor : tensors) rows_.reveal(tensor);
+    // An If can hold thousands. Opening a group lists all rows, and Qt compares ranges in pairs.
+    constexpr std::size_t kMostRevealed = 16;
+    constexpr qsizetype kMostRanges = 500;
+    for (const int tensor : std::span(tensors).first(std::min(kMostRevealed, tensors.size())))
+        rows_.reveal(tensor);
+    std::set<int> lit;
+    for (const int tensor : tensors) lit.insert(rows_.rowOf(tensor));
+    lit.erase(kNone);
     QItemSelection chosen;
-    for (const int tensor : tensors) {
-        const int row = rows_.reveal(tensor);
-        if (row != kNone)
-            chosen.select(rows_.index(row, 0), rows_.index(row, Column::ColumnCount - 1));
+    for (auto row = lit.begin(); row != lit.end() && chosen.size() < kMostRanges;) {
+        const int top = *row;
+        int bottom = top;
+        while (++row != lit.end() && *row == bottom + 1) ++bottom;
+        chosen.select(rows_.index(top, 0), rows_.index(bottom, Column::ColumnCount - 1));
     }
     selectionModel()->select(chosen, QItemSelectionModel::ClearAndSelect);
     if (chosen.isEmpty()) return;
@@ -213,7 +223,10 @@ void TensorView::copySelection() const {
         QStringList cells;
         for (int column = 0; isChosen[row] && column < Column::ColumnCount; ++column) {
             if (isColumnHidden(column)) continue;
-            const QString cell = rows_.index(row, column).data().toString();
+            const int tensor = rows_.rowAt(row).tensor;
+            const QString cell = tensor == kNone
+                                     ? rows_.index(row, column).data().toString()
+                                     : toQt(rows_.cells().text(tensor, column, std::string::npos));
             cells << (Column::isNumber(column) ? cell : spreadsheetText(cell));
         }
         if (isChosen[row]) text += cells.join('\t') + '\n';

@@ -28,7 +28,7 @@ TreemapView::TreemapView(Document& document, const WeightFacts& facts)
     : document_(document), facts_(facts) {
     setAccessibleName(tr("Treemap of the weights"));
     setFocusPolicy(Qt::StrongFocus);
-    setMinimumSize(200, 100);
+    setMinimumSize(160, 100);
     new FocusRing(this);
     connect(&facts, &WeightFacts::modulesChanged, this, &TreemapView::takeModules);
     connect(&document, &Document::selectionChanged, this, &TreemapView::followSelection);
@@ -116,9 +116,9 @@ QString TreemapView::nameOf(const Tile& tile) const {
     std::string_view name =
         label.starts_with("onnx::") || label.starts_with("val_") ? module : label;
     if (name.empty()) name = label;
-    if (name == group.key) return toQt(group.name);
-    if (!group.key.empty() && name.starts_with(group.key + "."))
-        name.remove_prefix(group.key.size() + 1);
+    if (name == group.path) return toQt(group.name);
+    if (!group.path.empty() && name.starts_with(group.path + "."))
+        name.remove_prefix(group.path.size() + 1);
     return toQt(printable(name, kLongestName));
 }
 
@@ -126,9 +126,9 @@ QString TreemapView::toolTipFor(const Tile& tile) const {
     const Tensor& tensor = model().tensors[tile.tensor];
     const bool isTensor = tile.kind == Tile::Kind::Tensor;
     const std::string_view module = isTensor ? modules_->inventory->moduleOf(tile.tensor)
-                                             : modules_->tree.groups[tile.group].key;
-    QStringList lines{
-        toQt(isTensor ? printable(tensor.label(), kLongestName) : countOf(tile.count, "tensor"))};
+                                             : modules_->tree.groups[tile.group].path;
+    QStringList lines{toQt(isTensor ? printable(model().titleOf(tensor), kLongestName)
+                                    : countOf(tile.count, "tensor"))};
     if (!module.empty()) lines << tr("in %1").arg(toQt(printable(module)));
     if (isTensor) lines << toQt(cat(tensor.type.name(), " ", formatDims(tensor.dims)));
     lines << tr("%1 · %2 of all weights")

@@ -17,6 +17,7 @@ namespace {
 /// As wide as the type's longest usual text.
 QString sampleOf(ElementType type) {
     if (type.isString()) return "a string of a few words, or so";
+    if (type.isInteger() && type.bits() == 64) return "88888888888888888888";
     if (type.isInteger()) return type.bits() <= 16 ? "-888888" : "-88888888888";
     const QString real =
         type.bits() / (type.isComplex() ? 2 : 1) > 32 ? "-0.0088888888888888888" : "-0.00088888888";

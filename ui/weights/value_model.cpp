@@ -11,6 +11,7 @@ namespace onnxscope::ui {
 namespace {
 
 constexpr int kBlockSide = 32;
+constexpr std::size_t kLongestShown = 2000;
 constexpr std::size_t kMostBlocks = 256;
 
 }  // namespace
@@ -22,6 +23,7 @@ ValueModel::ValueModel(QObject* parent) : QAbstractTableModel(parent) {
 
 void ValueModel::setTensor(ModelPtr model, int tensor) {
     setSlice({});
+    copier_.abandon();
     source_ = model ? std::make_shared<Source>(std::move(model)) : nullptr;
     tensor_ = tensor;
     elementsRead_ = 0;
@@ -52,7 +54,8 @@ ValueModel::Blocks ValueModel::read(Source& source, int tensor, const Slice& sli
         for (int row = top; row < std::min(slice.rows, top + kBlockSide); ++row) {
             job.throwIfCancelled();
             blocks[place].push_back(reader.texts(tensor, slice.first + row * slice.rowStride + left,
-                                                 std::min(kBlockSide, slice.columns - left)));
+                                                 std::min(kBlockSide, slice.columns - left),
+                                                 kLongestShown));
         }
     }
     source.model->throwIfChanged();
@@ -93,12 +96,16 @@ void ValueModel::copy(const QItemSelectionRange& cells) {
             ElementReader reader(*source->model, source->bytes);
             const bool isText = source->model->tensors[tensor].type.isString();
             QString text;
-            for (int row = 0; row < part.rows; ++row) {
+            // Whole rows follow each other, and are read in one go.
+            const int rowsAtOnce = std::cmp_equal(part.columns, part.rowStride) ? part.rows : 1;
+            for (int row = 0; row < part.rows; row += rowsAtOnce) {
                 job.throwIfCancelled();
-                for (const std::string& cell :
-                     reader.texts(tensor, part.first + row * part.rowStride, part.columns))
-                    text += (isText ? spreadsheetText(toQt(cell)) : toQt(cell)) + '\t';
-                text.back() = '\n';
+                const auto count = static_cast<std::size_t>(rowsAtOnce) * part.columns;
+                for (int number = 0; const std::string& cell : reader.texts(
+                                         tensor, part.first + row * part.rowStride, count)) {
+                    text += isText ? spreadsheetText(toQt(cell)) : toQt(cell);
+                    text += ++number % part.columns == 0 ? '\n' : '\t';
+                }
             }
             source->model->throwIfChanged();
             return text.chopped(1);

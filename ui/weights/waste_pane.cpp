@@ -24,10 +24,11 @@ constexpr std::size_t kLongestName = 200;
 
 QString describe(const Model& model, const WasteItem& item) {
     if (item.tensor == kNone) return toQt(printable(model.files[item.file].location, kLongestName));
-    const QString name = toQt(printable(model.tensors[item.tensor].label(), kLongestName));
+    const QString name = toQt(printable(model.titleOf(model.tensors[item.tensor]), kLongestName));
     return item.original == kNone
                ? name
-               : name + " = " + toQt(printable(model.tensors[item.original].label(), kLongestName));
+               : name + " = " +
+                     toQt(printable(model.titleOf(model.tensors[item.original]), kLongestName));
 }
 
 QTreeWidgetItem* addLine(QTreeWidgetItem* parent, const QString& what, std::uint64_t bytes) {

@@ -4,6 +4,7 @@
 
 #include <QBoxLayout>
 #include <QComboBox>
+#include <QKeyEvent>
 #include <QLabel>
 #include <QMenu>
 #include <QPushButton>
@@ -74,6 +75,10 @@ WeightsTable::WeightsTable(Document& document, const WeightFacts& facts)
         rows().setInventory(facts.modules()->inventory);
         view().fitColumns();
     });
+}
+
+void WeightsTable::keyPressEvent(QKeyEvent* event) {
+    event->key() == Qt::Key_Escape ? scanner_.cancel() : TensorTable::keyPressEvent(event);
 }
 
 void WeightsTable::scanAll() {

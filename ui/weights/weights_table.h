@@ -14,6 +14,9 @@ class WeightsTable : public TensorTable {
 public:
     WeightsTable(Document& document, const WeightFacts& facts);
 
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+
 private:
     struct Arrivals;
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include <QString>
+#include <QStringList>
 
 #include "core/base/file.h"
 
@@ -10,9 +10,11 @@ class QWidget;
 
 namespace onnxscope::ui {
 
-/// Asks where to write a file of the kind that `suggestion` ends in, and whether to replace one.
+/// Asks where to write a file of the kind that `suggestion` ends in, or of one of `otherSuffixes`,
+/// and whether to replace one.
 void askExportTarget(QWidget* parent, const Path& suggestion,
-                     const std::function<void(const Path&)>& chosen);
+                     const std::function<void(const Path&)>& chosen,
+                     const QStringList& otherSuffixes = {});
 
 /// Throws unless `path` ends as `suggestion` does, which keeps a slip in the file chooser from
 /// replacing a model.

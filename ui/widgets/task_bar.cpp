@@ -17,7 +17,7 @@ TaskBar::TaskBar(JobRunner& runner, const QString& activity) {
     auto* cancel = new QToolButton;
     cancel->setText(tr("Cancel"));
     cancel->setProperty("role", "link");
-    cancel->setStyleSheet("padding: 0 4px; border-width: 0");  // No taller than the line of text.
+    cancel->setStyleSheet("padding: 0 4px");  // No taller than the line of text.
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
     row->setSpacing(kSpaceM);

@@ -10,6 +10,7 @@
 #include <QScreen>
 #include <QStackedWidget>
 #include <QStandardPaths>
+#include <QTabBar>
 #include <QTabWidget>
 
 #include "core/base/file_system.h"
@@ -17,6 +18,7 @@
 #include "ui/timings/compare_dialog.h"
 #include "ui/timings/timings_page.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/widgets/reading_order.h"
 #include "ui/window/actions.h"
 #include "ui/window/save_strip.h"
 #include "ui/window/settings.h"
@@ -33,7 +35,7 @@ MainWindow::MainWindow()
     setWindowIcon(icon("app"));
     resize(kPreferredSize.boundedTo(screen()->availableSize() * 0.94));
     timings_->hide();
-    tabs_->setAccessibleName(tr("Open models"));
+    tabs_->tabBar()->setAccessibleName(tr("Open models"));
     tabs_->setTabsClosable(true);
     tabs_->setMovable(true);
     tabs_->setElideMode(Qt::ElideMiddle);
@@ -266,6 +268,10 @@ void MainWindow::takeSave(const SaveRequest&, const Outcome<TimedSave>& outcome)
         };
         if (std::ranges::any_of(outcome.value->summary.files, isRead)) page->document().reload();
     }
+}
+
+bool MainWindow::focusNextPrevChild(bool forwards) {
+    return moveFocusInReadingOrder(*this, forwards);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

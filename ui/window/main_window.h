@@ -51,6 +51,7 @@ signals:
 
 protected:
     void closeEvent(QCloseEvent* event) override;
+    bool focusNextPrevChild(bool forwards) override;
 
 private:
     QList<DocumentPage*> pages() const;

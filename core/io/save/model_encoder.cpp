@@ -86,7 +86,8 @@ public:
         }
         original_ = model_.proto->SerializeAsString();
         editMessage(wire::Message::Model, 0, original_.size());
-        if (nextTensor_ != model_.tensors.size()) throw std::logic_error("a tensor was not found");
+        if (nextTensor_ + model_.listCopies.size() != model_.tensors.size())
+            throw std::logic_error("a tensor was not found");
 
         FileContent content;
         const std::string_view original = original_;

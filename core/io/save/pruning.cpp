@@ -22,6 +22,12 @@ void drop(google::protobuf::RepeatedPtrField<Item>& items, const IsDropped& isDr
     items.DeleteSubrange(kept, items.size() - kept);
 }
 
+/// The same in every catalogue of one structure, which the copy of a list is not.
+const void* addressOf(const Model& model, const Tensor& tensor) {
+    if (tensor.isList) return &nodesOf(model.scopes[tensor.scope])[tensor.node];
+    return tensor.proto;
+}
+
 /// `copy` is a catalogue of a structure that is ours to change.
 void dropUnused(const Model& copy, const std::vector<bool>& isUnused) {
     absl::flat_hash_set<const void*> dropped;
@@ -62,16 +68,16 @@ std::optional<PrunedModel> withoutUnusedTensors(const Model& model, const Job& j
 
     Model copy{.proto = std::make_shared<onnx::ModelProto>(*model.proto)};
     catalogTensors(copy);
-    absl::flat_hash_map<const onnx::TensorProto*, const Tensor*> originals;
+    absl::flat_hash_map<const void*, const Tensor*> originals;
     for (std::size_t i = 0; i < copy.tensors.size(); ++i)
-        originals[copy.tensors[i].proto] = &model.tensors[i];
+        originals[addressOf(copy, copy.tensors[i])] = &model.tensors[i];
     dropUnused(copy, isUnused);
 
     Model pruned{
         .path = model.path, .format = model.format, .proto = copy.proto, .files = model.files};
     catalogTensors(pruned);
     for (Tensor& tensor : pruned.tensors) {
-        const Tensor& original = *originals.at(tensor.proto);
+        const Tensor& original = *originals.at(addressOf(pruned, tensor));
         tensor.elements = original.elements;
         tensor.bytes = original.bytes;
         tensor.payload = original.payload;
