@@ -50,8 +50,9 @@ FindBox::FindBox(Document& document, GraphNavigator& navigator)
     status_->setContentsMargins(kSpaceL, kSpaceS, kSpaceL, kSpaceS);
     status_->setTextInteractionFlags(Qt::NoTextInteraction);
     panel_->setProperty("role", "floating");
-    panel_->setFocusProxy(this);
+    // In this order, since a policy is passed on to the proxy.
     panel_->setFocusPolicy(Qt::ClickFocus);
+    panel_->setFocusProxy(this);
     panel_->setCursor(Qt::ArrowCursor);
     panel_->setAttribute(Qt::WA_NoMousePropagation);
     panel_->setFixedWidth(300);
