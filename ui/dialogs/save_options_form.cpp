@@ -16,36 +16,12 @@ namespace onnxscope::ui {
 namespace {
 
 /// The entries of the layout list, in order.
-enum Choice : std::uint8_t { OneDataFile, Shards, PerTensor, SingleFile, KeepDataFiles };
+enum Choice { OneDataFile, Shards, PerTensor, SingleFile, KeepDataFiles };
 
 }  // namespace
 
-SaveOptionsForm::SaveOptionsForm(const SaveOptions& start)
-    : form_(new QFormLayout(this)),
-      layout_(addField<QComboBox>("layout", tr("&Weights"), tr("Where the weights are stored."))),
-      location_(addField<QLineEdit>(
-          "location", tr("&Data file"),
-          tr("Relative to the model. Shards and per-tensor files are named after it."))),
-      maxFileSize_(addField<QLineEdit>(
-          "maxFileSize", tr("&Largest shard"),
-          tr("A tensor is never cut in two, so a larger one gets a larger file."))),
-      threshold_(addField<QLineEdit>("threshold", tr("S&mallest tensor to move"),
-                                     tr("Smaller tensors stay in the model's own file."))),
-      alignment_(addField<QLineEdit>("alignment", tr("Ali&gnment"),
-                                     tr("Automatic is 4 KiB for tensors from 64 KiB up. Use 64 KiB "
-                                        "for Windows, 0 for none."))),
-      threads_(addField<QComboBox>("threads", tr("&Threads"),
-                                   tr("The files are the same with any number."))),
-      deduplicate_(addSwitch("deduplicate", tr("Store &identical tensors once"),
-                             tr("Reads the tensors that may be equal, to compare them."))),
-      dropUnused_(
-          addSwitch("dropUnused", tr("Leave out &unused tensors"),
-                    tr("Initializers and Constants that no node reads. The preview names them."))),
-      flush_(addSwitch(
-          "flush", tr("&Flush to disk"),
-          tr("Without it, a power cut soon after the save may lose the old and the new files."))),
-      verify_(addSwitch("verify", tr("&Verify by reading back"),
-                        tr("Compares every tensor with the source before anything is replaced."))) {
+SaveOptionsForm::SaveOptionsForm(const SaveOptions& start) : form_(new QFormLayout(this)) {
+    addFields();
     form_->setContentsMargins({});
     form_->setHorizontalSpacing(kSpaceL);
     form_->setVerticalSpacing(kSpaceM);
@@ -68,6 +44,33 @@ SaveOptionsForm::SaveOptionsForm(const SaveOptions& start)
     for (auto* field : {location_, maxFileSize_, threshold_, alignment_}) {
         connect(field, &QLineEdit::textChanged, this, &SaveOptionsForm::changed);
     }
+}
+
+void SaveOptionsForm::addFields() {
+    layout_ = addField<QComboBox>("layout", tr("&Weights"), tr("Where the weights are stored."));
+    location_ = addField<QLineEdit>(
+        "location", tr("&Data file"),
+        tr("Relative to the model. Shards and per-tensor files are named after it."));
+    maxFileSize_ = addField<QLineEdit>(
+        "maxFileSize", tr("&Largest shard"),
+        tr("A tensor is never cut in two, so a larger one gets a larger file."));
+    threshold_ = addField<QLineEdit>("threshold", tr("S&mallest tensor to move"),
+                                     tr("Smaller tensors stay in the model's own file."));
+    alignment_ = addField<QLineEdit>("alignment", tr("Ali&gnment"),
+                                     tr("Automatic is 4 KiB for tensors from 64 KiB up. Use 64 KiB "
+                                        "for Windows, 0 for none."));
+    threads_ = addField<QComboBox>("threads", tr("&Threads"),
+                                   tr("The files are the same with any number."));
+    deduplicate_ = addSwitch("deduplicate", tr("Store &identical tensors once"),
+                             tr("Reads the tensors that may be equal, to compare them."));
+    dropUnused_ =
+        addSwitch("dropUnused", tr("Leave out &unused tensors"),
+                  tr("Initializers and Constants that no node reads. The preview names them."));
+    flush_ = addSwitch(
+        "flush", tr("&Flush to disk"),
+        tr("Without it, a power cut soon after the save may lose the old and the new files."));
+    verify_ = addSwitch("verify", tr("&Verify by reading back"),
+                        tr("Compares every tensor with the source before anything is replaced."));
 }
 
 template <class Field>

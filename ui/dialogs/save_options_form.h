@@ -33,6 +33,7 @@ signals:
     void changed();
 
 private:
+    void addFields();
     template <class Field>
     Field* addField(const char* name, const QString& label, const QString& help);
     QCheckBox* addSwitch(const char* name, const QString& label, const QString& help);
@@ -41,16 +42,16 @@ private:
     void enableWhatApplies();
 
     QFormLayout* form_;
-    QComboBox* layout_;
-    QLineEdit* location_;
-    QLineEdit* maxFileSize_;
-    QLineEdit* threshold_;
-    QLineEdit* alignment_;
-    QComboBox* threads_;
-    QCheckBox* deduplicate_;
-    QCheckBox* dropUnused_;
-    QCheckBox* flush_;
-    QCheckBox* verify_;
+    QComboBox* layout_ = nullptr;
+    QLineEdit* location_ = nullptr;
+    QLineEdit* maxFileSize_ = nullptr;
+    QLineEdit* threshold_ = nullptr;
+    QLineEdit* alignment_ = nullptr;
+    QComboBox* threads_ = nullptr;
+    QCheckBox* deduplicate_ = nullptr;
+    QCheckBox* dropUnused_ = nullptr;
+    QCheckBox* flush_ = nullptr;
+    QCheckBox* verify_ = nullptr;
 };
 
 }  // namespace onnxscope::ui

@@ -18,20 +18,6 @@ namespace {
 constexpr int kIdRole = Qt::UserRole;
 constexpr std::size_t kLongestName = 255;
 
-QString detailOf(const TimingRecord& record, bool isRunning) {
-    if (isRunning) return HistoryList::tr("Comparing…");
-    const QString when =
-        QLocale().toString(QDateTime::fromSecsSinceEpoch(record.unixTime), "d MMM, HH:mm");
-    if (record.isComparison || !record.hasRuns() || record.variants[0].runs.empty()) {
-        return when + " · " +
-               (record.isComplete ? HistoryList::tr("Comparison")
-                                  : HistoryList::tr("Unfinished comparison"));
-    }
-    const VariantTimings& save = record.variants[0];
-    return when + toQt(cat(" · ", formatBytes(save.bytesWritten), " in ",
-                           formatSeconds(save.runs[0].seconds.total())));
-}
-
 std::string idOf(const QListWidgetItem* item) {
     return item->data(kIdRole).toByteArray().toStdString();
 }
@@ -85,6 +71,18 @@ void HistoryList::select(const std::set<std::string>& ids) {
     if (state() == EditingState) return;  // The editor would end up on another entry's row.
     fill(ids);
     scrollToTop();
+}
+
+QString HistoryList::detailOf(const TimingRecord& record, bool isRunning) {
+    if (isRunning) return tr("Comparing…");
+    const QString when =
+        QLocale().toString(QDateTime::fromSecsSinceEpoch(record.unixTime), "d MMM, HH:mm");
+    if (record.isComparison || !record.hasRuns() || record.variants[0].runs.empty()) {
+        return when + " · " + (record.isComplete ? tr("Comparison") : tr("Unfinished comparison"));
+    }
+    const VariantTimings& save = record.variants[0];
+    return when + toQt(cat(" · ", formatBytes(save.bytesWritten), " in ",
+                           formatSeconds(save.runs[0].seconds.total())));
 }
 
 void HistoryList::fill(const std::set<std::string>& selected) {

@@ -41,6 +41,7 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
+    static QString detailOf(const TimingRecord& record, bool isRunning);
     std::set<std::string> selectedIds() const;
     void fill(const std::set<std::string>& selected);
     void rename(const QListWidgetItem* item);
