@@ -5,3 +5,6 @@ target_link_libraries(direct_copy PRIVATE Threads::Threads)
 
 add_executable(graph_speed graph_speed.cpp)
 target_link_libraries(graph_speed PRIVATE onnxscope_ui onnxscope_test_support)
+
+add_executable(table_speed table_speed.cpp)
+target_link_libraries(table_speed PRIVATE onnxscope_ui onnxscope_test_support)

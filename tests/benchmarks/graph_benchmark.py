@@ -1,4 +1,4 @@
-"""Time opening, laying out and drawing large graphs beside onnx.load, and print a Markdown table."""
+"""Time opening, laying out and drawing large graphs beside onnx.load, and print a table."""
 
 import argparse
 import os
@@ -50,9 +50,8 @@ def measure(small: Path, medium: Path, large: Path, folder: Path, repeat: int) -
         ratios = ", ".join(
             f"{median(variant) / median(other):.2f}× {name}" for other, name in others
         )
-        print(
-            f"| {variant.label} | {1000 * median(variant):,.1f} | {variant.peak_mib:,.0f} | {ratios} |"
-        )
+        milliseconds = 1000 * median(variant)
+        print(f"| {variant.label} | {milliseconds:,.1f} | {variant.peak_mib:,.0f} | {ratios} |")
 
     print("| Work, nodes | Median ms | Peak MiB | Ratio |\n|---|--:|--:|---|")
     row(load)
