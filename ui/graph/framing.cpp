@@ -104,8 +104,13 @@ Camera anchoredCamera(const Scene& before, const Scene& after, Selection anchor,
     }
     const int card = old == kNone ? kNone : cardShowing(after, anchor);
     if (card == kNone) return openingCamera(after, size);
-    const Camera kept =
-        Camera::showing(headOf(after, card), now.toPixel(headOf(before, old)), now.zoom);
+    Camera kept = Camera::showing(headOf(after, card), now.toPixel(headOf(before, old)), now.zoom);
+    // A frame's title, with the button that folds it again, is at its left.
+    const double title = after.layout.boxes[card].left - kViewMargin / 2;
+    const bool fitsWithHead =
+        (headOf(after, card).x - title) * now.zoom < size.width() - 3 * kViewMargin;
+    if (after.cards[card].kind == CardKind::Frame && !after.horizontal && fitsWithHead)
+        kept.origin.x = std::min(kept.origin.x, title);
     const bool isLost = !isInView(after, card, kept, size) || before.horizontal != after.horizontal;
     return isLost ? Camera::showing(headOf(after, card), middleOf(size), now.zoom) : kept;
 }
