@@ -82,8 +82,10 @@ void HeatMapChart::paintLabels(QPainter& painter) {
     if (map_.cells.empty()) return drawHint(painter, tr("There are no elements."));
     const QRectF plot = axisRect()->rect();
     const double used = QFontMetrics(strongFont()).horizontalAdvance(title) + kSpaceM;
-    drawLabel(painter, {used, 0, plot.width() - used, kHeaderHeight - kSpaceM},
-              toQt(cat(map_.rows, "×", map_.columns)), theme().muted, Qt::AlignRight);
+    const QString shape = toQt(cat(map_.rows, "×", map_.columns));
+    if (used + fontMetrics().horizontalAdvance(shape) <= plot.width())
+        drawLabel(painter, {used, 0, plot.width() - used, kHeaderHeight - kSpaceM}, shape,
+                  theme().muted, Qt::AlignRight);
     const QRectF line(plot.left(), plot.bottom() + kSpaceS, plot.width(), fontMetrics().height());
     if (std::ranges::all_of(map_.cells, [](double cell) { return std::isnan(cell); }))
         return drawLabel(painter, line, tr("NaN or infinity throughout"), theme().muted);

@@ -215,7 +215,7 @@ void TensorInspector::showFigures(const TensorScan* scan) {
     if (type.isString()) notes << tr("Of the lengths, in bytes.");
     if (type.isComplex()) notes << tr("Of the magnitudes.");
     if (scan != nullptr && scan->statistics.finite < scan->statistics.count())
-        notes << tr("The first four are of the finite values.");
+        notes << tr("The first four omit NaN and inf.");
     measure_->setText(notes.join(' '));
 }
 
