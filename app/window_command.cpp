@@ -6,8 +6,10 @@
 #include "core/base/text.h"
 #include "ui/document/document_page.h"
 #include "ui/graph/graph_view.h"
+#include "ui/theme/desktop_scheme.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/window/main_window.h"
+#include "ui/window/settings.h"
 
 namespace onnxscope::cli {
 namespace {
@@ -58,6 +60,10 @@ int runWindow(const WindowArguments& arguments) {
     }
     const auto application = startApplication(!hasDisplay(), arguments.theme);
     const WaitsForJobs waitsForJobs;
+    const ui::DesktopScheme desktop;
+    QObject::connect(&desktop, &ui::DesktopScheme::changed, [&arguments] {
+        if (arguments.theme.empty()) ui::applyTheme(ui::settings::themeChoice());
+    });
     ui::MainWindow window;
     for (const std::string& model : arguments.models) window.open(model, arguments.load);
     wantsScreenshot ? window.resize(ui::MainWindow::kPreferredSize) : window.restorePlace();

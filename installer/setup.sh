@@ -95,6 +95,7 @@ install_for_building() {
 
 install_for_testing() {
     install_for_building
+    install_apt "$APT_TESTS"
     install_conda "$PYTHON_PREFIX" "$CONDA_PYTHON"
 }
 

@@ -1,5 +1,10 @@
-find_package(Qt6 REQUIRED COMPONENTS Widgets Svg PrintSupport)
+find_package(Qt6 REQUIRED COMPONENTS Widgets Svg PrintSupport DBus)
 find_package(QCustomPlotQt6 CONFIG REQUIRED)
+
+# Apart, so that nothing else sees D-Bus.
+add_library(onnxscope_desktop_scheme STATIC theme/desktop_scheme.cpp)
+set_target_properties(onnxscope_desktop_scheme PROPERTIES AUTOMOC ON)
+target_link_libraries(onnxscope_desktop_scheme PRIVATE Qt6::DBus)
 
 add_library(onnxscope_ui STATIC
     charts/bar_chart.cpp
@@ -76,7 +81,7 @@ add_library(onnxscope_ui STATIC
 set_target_properties(onnxscope_ui PROPERTIES AUTOMOC ON AUTORCC ON)
 target_link_libraries(onnxscope_ui
     PUBLIC onnxscope_core Qt6::Widgets
-    PRIVATE Qt6::Svg QCustomPlotQt6::QCustomPlotQt6
+    PRIVATE onnxscope_desktop_scheme Qt6::Svg QCustomPlotQt6::QCustomPlotQt6
 )
 target_precompile_headers(onnxscope_ui PRIVATE
     <QApplication> <QBoxLayout> <QLabel> <QPainter> <QPushButton> <QTimer> <QTreeWidget> <QtEvents>

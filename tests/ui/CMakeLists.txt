@@ -1,4 +1,4 @@
-find_package(Qt6 REQUIRED COMPONENTS Widgets PrintSupport)
+find_package(Qt6 REQUIRED COMPONENTS Widgets PrintSupport DBus)
 find_package(QCustomPlotQt6 CONFIG REQUIRED)
 
 add_library(onnxscope_window_driver STATIC window_driver.cpp)
@@ -11,6 +11,10 @@ foreach(name test_viewing test_graph test_saving test_timings test_weights_view 
     target_compile_options(${name} PRIVATE -O0)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
 endforeach()
+
+onnxscope_add_test(test_scheme SOURCES test_scheme.cpp LIBRARIES onnxscope_ui Qt6::DBus
+                   LAUNCHER dbus-run-session --)
+set_tests_properties(test_scheme PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
 
 add_executable(manual_pictures manual_pictures.cpp)
 target_link_libraries(manual_pictures PRIVATE onnxscope_window_driver)

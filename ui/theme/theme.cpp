@@ -12,6 +12,8 @@
 #include <QStyleFactory>
 #include <QSvgRenderer>
 
+#include "ui/theme/desktop_scheme.h"
+
 // The macro cannot stand in a namespace.
 static void registerResources() {
     Q_INIT_RESOURCE(resources);
@@ -196,8 +198,9 @@ const Theme& theme() {
 
 void applyTheme(ThemeChoice choice) {
     static const bool kDesktopIsDark = setUpApplication();
-    const bool isDark =
-        choice == ThemeChoice::System ? kDesktopIsDark : choice == ThemeChoice::Dark;
+    const bool isDark = choice == ThemeChoice::System
+                            ? DesktopScheme::prefersDark().value_or(kDesktopIsDark)
+                            : choice == ThemeChoice::Dark;
     currentTheme() = isDark ? darkTheme() : lightTheme();
     QApplication::setPalette(paletteOf(theme()));
     qApp->setStyleSheet(styleSheetOf(theme()));

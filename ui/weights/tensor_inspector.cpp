@@ -2,6 +2,7 @@
 
 #include <QBoxLayout>
 #include <QLabel>
+#include <QLocale>
 #include <QMenu>
 #include <QStyle>
 #include <QTabWidget>

@@ -59,8 +59,8 @@ public:
         QStyledItemDelegate::paint(painter, indented, index);
         if (row.group == kNone) return;
         painter->save();
-        painter->translate(indented.rect.left() - kStep / 2 + kSpaceS,
-                           option.rect.center().y() + 1);
+        painter->translate(
+            QPoint(indented.rect.left() - kStep / 2 + kSpaceS, option.rect.center().y() + 1));
         painter->rotate(row.isOpen ? 0 : -90);
         arrow_.paint(painter, {-kStep / 2, -kStep / 2, kStep, kStep});
         painter->restore();
