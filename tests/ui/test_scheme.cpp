@@ -19,7 +19,8 @@ public slots:
     }
 
 signals:
-    void SettingChanged(const QString& group, const QString& key, const QDBusVariant& value);
+    /// Group, key and value.
+    void SettingChanged(const QString&, const QString&, const QDBusVariant&);
 };
 
 class TestScheme : public QObject {
