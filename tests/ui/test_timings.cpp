@@ -124,11 +124,14 @@ private slots:
         const auto charts = driver.window->findChildren<BarChart*>();
         QVERIFY(charts[0]->isVisible() && charts[1]->isVisible());
         QCOMPARE(charts[1]->plottable(2)->interface1D()->dataMainValue(0), 0.1);
+        // Sent directly: moving the real cursor is answered later, and the layout may shift by
+        // then.
         charts[0]->replot();
-        QTest::mouseMove(charts[0], QPointF(charts[0]->xAxis->coordToPixel(0.5),
-                                            charts[0]->yAxis->coordToPixel(0))
-                                        .toPoint());
-        QTRY_VERIFY(QToolTip::text().contains("3 runs: 900.000 ms to 1.2000 s"));
+        const QPointF onBar(charts[0]->xAxis->coordToPixel(0.5), charts[0]->yAxis->coordToPixel(0));
+        QMouseEvent move(QEvent::MouseMove, onBar, charts[0]->mapToGlobal(onBar), Qt::NoButton,
+                         Qt::NoButton, {});
+        QApplication::sendEvent(charts[0], &move);
+        QVERIFY(QToolTip::text().contains("3 runs: 900.000 ms to 1.2000 s"));
     }
 
     void winnerBecomesTheSaveDialogsDefault() {
