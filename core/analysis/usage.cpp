@@ -21,11 +21,6 @@ absl::flat_hash_set<std::string_view> annotatedNames(const Model& model) {
     return names;
 }
 
-bool definesValue(const Scope& scope, const Tensor& tensor) {
-    if (tensor.node != kNone) return isConstantNode(nodesOf(scope)[tensor.node]);
-    return scope.graph != nullptr;
-}
-
 /// A function's default subgraph belongs to no node, so the index cannot tell what it reads.
 std::vector<bool> scopesWithUnseenReaders(const Model& model) {
     std::vector<bool> hasReaders(model.scopes.size());

@@ -114,17 +114,21 @@ void createFolders(const Path& path) {
     if (error) throw systemError("create the folder", path, error.value());
 }
 
-void replaceFile(const Path& path, std::string_view content) {
+void replaceFile(const Path& path, const std::function<void(File&)>& write) {
     const Path temporary = path.parent_path() / (".new-" + randomToken());
     try {
         File file = File::create(temporary);
-        file.writeAt(0, content);
+        write(file);
         file.close();
         renameFile(temporary, path);
-    } catch (const Error&) {
+    } catch (...) {
         tryRemove(temporary);
         throw;
     }
+}
+
+void replaceFile(const Path& path, std::string_view content) {
+    replaceFile(path, [content](File& file) { file.writeAt(0, content); });
 }
 
 void tryRemoveTree(const Path& path) noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,6 +44,8 @@ bool createFolder(const Path& path);
 void createFolders(const Path& path);
 /// Readers see the old or the new content. It is not flushed.
 void replaceFile(const Path& path, std::string_view content);
+/// If `write` throws, the old file stays.
+void replaceFile(const Path& path, const std::function<void(File&)>& write);
 /// Links inside it are removed, not followed.
 void tryRemoveTree(const Path& path) noexcept;
 /// Removes a file, link or empty folder. True if it is gone.

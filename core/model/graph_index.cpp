@@ -125,18 +125,10 @@ private:
     void addTensors() {
         for (const int i : scope_.tensors) {
             const Tensor& tensor = model_.tensors[i];
-            if (!definesValue(tensor)) continue;
+            if (!definesValue(scope_, tensor) || tensor.role == TensorRole::SparseIndices) continue;
             if (const int value = idOf(tensor.name); value != kNone)
                 index_.values[value].tensor = i;
         }
-    }
-
-    bool definesValue(const Tensor& tensor) const {
-        if (tensor.role == TensorRole::SparseValues) {
-            return tensor.node == kNone ? scope_.graph != nullptr
-                                        : isConstantNode(nodesOf(scope_)[tensor.node]);
-        }
-        return tensor.role == TensorRole::Initializer || tensor.role == TensorRole::Constant;
     }
 
     void addInput(std::string_view name) {

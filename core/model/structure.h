@@ -23,6 +23,12 @@ inline bool isConstantNode(const onnx::NodeProto& node) {
            node.output_size() == 1;
 }
 
+/// Whether the tensor is an initializer or a Constant's value, or one part of a sparse one.
+inline bool definesValue(const Scope& scope, const Tensor& tensor) {
+    if (tensor.node != kNone) return isConstantNode(nodesOf(scope)[tensor.node]);
+    return scope.graph != nullptr;
+}
+
 /// What to call a node in a message: its name, or else its first output.
 inline std::string_view nodeLabel(const onnx::NodeProto& node) {
     return node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <complex>
-#include <cstring>
 #include <limits>
 
 #include "core/weights/vectorised.h"
@@ -63,17 +62,10 @@ const Table& tableOf(Type type) {
     return kTables[type.code];
 }
 
-template <class Stored>
-[[gnu::always_inline]] inline Stored at(const char* raw, std::size_t index) {
-    Stored value;
-    std::memcpy(&value, raw + index * sizeof(value), sizeof(value));
-    return value;
-}
-
 template <class Stored, class Real>
 [[gnu::always_inline]] inline void widen(const char* raw, Real* out, std::size_t count) {
 #pragma omp simd
-    for (std::size_t i = 0; i < count; ++i) out[i] = static_cast<Real>(at<Stored>(raw, i));
+    for (std::size_t i = 0; i < count; ++i) out[i] = static_cast<Real>(storedAt<Stored>(raw, i));
 }
 
 /// Elements lie one after another from the low bits up.
@@ -82,8 +74,8 @@ template <unsigned Bits>
                                           std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) {
         const std::size_t bit = i * Bits;
-        unsigned window = at<std::uint8_t>(raw, bit / 8);
-        if (bit % 8 + Bits > 8) window |= unsigned{at<std::uint8_t>(raw, bit / 8 + 1)} << 8;
+        unsigned window = storedAt<std::uint8_t>(raw, bit / 8);
+        if (bit % 8 + Bits > 8) window |= unsigned{storedAt<std::uint8_t>(raw, bit / 8 + 1)} << 8;
         out[i] = table[(window >> bit % 8) & ((1U << Bits) - 1)];
     }
 }
@@ -106,11 +98,12 @@ ONNXSCOPE_VECTORISED void widenToFloats(Type type, const char* __restrict raw,
         case Type::kUint16: return widen<std::uint16_t>(raw, out, count);
         case Type::kInt16: return widen<std::int16_t>(raw, out, count);
         case Type::kFloat16:
-            for (std::size_t i = 0; i < count; ++i) out[i] = fromHalf(at<std::uint16_t>(raw, i));
+            for (std::size_t i = 0; i < count; ++i)
+                out[i] = fromHalf(storedAt<std::uint16_t>(raw, i));
             return;
         case Type::kBfloat16:
             for (std::size_t i = 0; i < count; ++i)
-                out[i] = std::bit_cast<float>(std::uint32_t{at<std::uint16_t>(raw, i)} << 16);
+                out[i] = std::bit_cast<float>(std::uint32_t{storedAt<std::uint16_t>(raw, i)} << 16);
             return;
         default: break;
     }
@@ -125,7 +118,8 @@ ONNXSCOPE_VECTORISED void widenToFloats(Type type, const char* __restrict raw,
 template <class Part>
 void takeMagnitudes(const char* raw, std::span<double> out) {
     for (std::size_t i = 0; i < out.size(); ++i)
-        out[i] = std::hypot(double{at<Part>(raw, 2 * i)}, double{at<Part>(raw, 2 * i + 1)});
+        out[i] =
+            std::hypot(double{storedAt<Part>(raw, 2 * i)}, double{storedAt<Part>(raw, 2 * i + 1)});
 }
 
 }  // namespace

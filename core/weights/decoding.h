@@ -1,10 +1,19 @@
 #pragma once
 
+#include <cstring>
 #include <span>
 
 #include "core/model/element_type.h"
 
 namespace onnxscope {
+
+/// One element of raw bytes that need not be aligned.
+template <class Stored>
+[[gnu::always_inline]] inline Stored storedAt(const char* raw, std::size_t index) {
+    Stored value;
+    std::memcpy(&value, raw + index * sizeof(value), sizeof(value));
+    return value;
+}
 
 /// Whether a float holds each of the type's values exactly.
 bool fitsFloat(ElementType type);

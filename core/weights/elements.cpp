@@ -3,7 +3,6 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <cstring>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -18,13 +17,6 @@ std::string textOf(Number value, Format... format) {
     if (std::isnan(value)) return "NaN";
     std::array<char, 40> text{};
     return {text.data(), std::to_chars(text.begin(), text.end(), value, format...).ptr};
-}
-
-template <class Stored>
-Stored storedAt(const char* raw, std::size_t index) {
-    Stored value;
-    std::memcpy(&value, raw + index * sizeof(value), sizeof(value));
-    return value;
 }
 
 template <class Part>

@@ -45,6 +45,12 @@ inline constexpr std::array<FigureNames, 9> kFigures{{
     {Figure::HalfUnderflows, "float16_underflows", "F16 to zero"},
 }};
 
+/// Whether a count above zero is bad news. Nobody turns integers into float16.
+inline bool isAlarming(Figure figure, ElementType type) {
+    return figure == Figure::Nans || figure == Figure::Infinities ||
+           (figure == Figure::HalfOverflows && !type.isInteger() && !type.isString());
+}
+
 struct TensorScan {
     Statistics statistics;
     /// Why there are none.

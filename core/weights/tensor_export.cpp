@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/base/file_system.h"
-#include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/io/save/save_plan.h"
@@ -99,19 +98,10 @@ void writeElements(const Model& model, int index, const Form& form, File& file, 
     }
 }
 
-void requireReplaceable(const Model& model, const Path& target, bool overwrite) {
+void requireExportable(const Model& model, const Path& target, bool overwrite) {
     requireNoSourceOf(model, target);
-    const auto existing = entryStatusOf(target);
-    if (!existing) return;
-    if (existing->type == FileType::Folder || existing->type == FileType::Other) {
-        throw Error(ErrorKind::BadOption,
-                    cat(quoteName(target), " is a folder or a device, not a file."),
-                    "Give the name of a file to write.");
-    }
-    if (!overwrite) {
-        throw Error(ErrorKind::TargetExists, cat(quoteName(target), " already exists."),
-                    "Choose another name, or allow it to be replaced.");
-    }
+    if (const auto existing = entryStatusOf(target))
+        requireReplaceable(target, existing->type, overwrite);
 }
 
 std::string noteOn(const Tensor& tensor, const Form& form) {
@@ -148,25 +138,18 @@ std::string exportTensor(const Model& model, int index, const Path& target, bool
     if (!isNumpy && !hasRawBytes)
         throw Error(ErrorKind::BadOption, "Strings have no raw form.", "End the name in .npy.");
     const Path path = checkedTarget(target);
-    requireReplaceable(model, path, overwrite);
+    requireExportable(model, path, overwrite);
 
     const Form form = isNumpy ? numpyForm(tensor) : Form{.count = tensor.bytes};
     const std::string header = isNumpy ? numpyHeader(tensor, form) : "";
-    const Path temporary = path.parent_path() / (".new-" + randomToken());
-    try {
-        File file = File::create(temporary);
+    replaceFile(path, [&](File& file) {
         file.preallocate(header.size() + form.count * form.width);
         file.writeAt(0, header);
         writeElements(model, index, form, file, header.size(), job);
         file.flush();
-        file.close();
         model.throwIfChanged();
-        requireReplaceable(model, path, overwrite);
-        renameFile(temporary, path);
-    } catch (...) {
-        tryRemove(temporary);
-        throw;
-    }
+        requireExportable(model, path, overwrite);
+    });
     return noteOn(tensor, form);
 }
 

@@ -45,14 +45,16 @@ private:
 };
 
 /// Whether a list of integers fits its shape shows only when it is read.
-bool canBeCompared(const Model& model, int index, const Job& job) {
-    const Tensor& tensor = model.tensors[index];
-    if (tensor.payload.encoding != Encoding::Integers) return true;
-    bool isSound = false;
+void dropUnsoundLists(const Model& model, std::vector<int>& tensors, const Job& job) {
+    std::vector<int> lists;
+    std::ranges::copy_if(tensors, std::back_inserter(lists), [&](int i) {
+        return model.tensors[i].payload.encoding == Encoding::Integers;
+    });
+    std::vector<bool> isUnsound(model.tensors.size());
     scanTensors(
-        model, {&index, 1}, [&isSound](int, const TensorScan& scan) { isSound = !scan.problem; },
+        model, lists, [&](int i, const TensorScan& scan) { isUnsound[i] = !!scan.problem; },
         job.silent());
-    return isSound;
+    std::erase_if(tensors, [&](int i) -> bool { return isUnsound[i]; });
 }
 
 }  // namespace
@@ -81,14 +83,13 @@ std::array<Waste, 3> findWaste(const Model& model, const Usage& usage, const Sto
     for (int i = 0; std::cmp_less(i, model.tensors.size()); ++i) {
         const Tensor& tensor = model.tensors[i];
         if (usage.isUnused[i] || !tensor.isReadable() || claims.claim(tensor) == 0) continue;
-        if (mobility[i] == Mobility::Free && tensor.bytes >= SaveOptions().threshold &&
-            canBeCompared(model, i, job))
+        if (mobility[i] == Mobility::Free && tensor.bytes >= SaveOptions().threshold)
             candidates.push_back(i);
     }
+    dropUnsoundLists(model, candidates, job);
     for (int i = 0; std::cmp_less(i, model.tensors.size()); ++i) {
         const Tensor& tensor = model.tensors[i];
         if (!usage.isUnused[i]) continue;
-
         unused.items.push_back(
             {.tensor = i, .bytes = tensor.isReadable() ? claims.claim(tensor) : 0});
     }

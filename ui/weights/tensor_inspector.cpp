@@ -205,10 +205,7 @@ void TensorInspector::showFigures(const TensorScan* scan) {
         figures_[i]->setText(text.isEmpty() ? "–" : text);
         figures_[i]->setToolTip(
             text.isEmpty() ? "" : QString::number(value, 'g', QLocale::FloatingPointShortest));
-        const bool isAlarming = figure >= Figure::Nans && value > 0 &&
-                                (figure <= Figure::Infinities ||
-                                 (figure == Figure::HalfOverflows && !type.isInteger()));
-        figures_[i]->setProperty("role", isAlarming ? "problem" : "");
+        figures_[i]->setProperty("role", value > 0 && isAlarming(figure, type) ? "problem" : "");
         figures_[i]->style()->polish(figures_[i]);
     }
 

@@ -240,11 +240,8 @@ QColor TensorTableModel::colourOf(int index, int column) const {
         return theme().warning;
     if (isFigure(column) && figureOf(column) >= Figure::Zeros) {
         if (cells_.number(index, column).value_or(0) == 0) return theme().faint;
-        if (figureOf(column) == Figure::HalfOverflows &&
-            !cells_.model->tensors[index].type.isInteger())
-            return theme().warning;
-        if (figureOf(column) == Figure::Nans || figureOf(column) == Figure::Infinities)
-            return theme().error;
+        if (isAlarming(figureOf(column), cells_.model->tensors[index].type))
+            return figureOf(column) == Figure::HalfOverflows ? theme().warning : theme().error;
     }
     return column == Type || column >= Module ? theme().muted : theme().text;
 }

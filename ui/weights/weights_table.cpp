@@ -132,10 +132,10 @@ void WeightsTable::showScanResult() {
     note(tr("NaN or infinity in %1"), [](const auto& scan) {
         return scan && scan->statistics.count() > scan->statistics.finite;
     });
-    // Nobody turns indices into float16.
     note(tr("%1 too large for float16"), [&](const auto& scan) {
         const ElementType type = rows().cells().model->tensors[&scan - scans.data()].type;
-        return scan && scan->statistics.halfOverflows > 0 && !type.isInteger() && !type.isString();
+        return scan && scan->statistics.halfOverflows > 0 &&
+               isAlarming(Figure::HalfOverflows, type);
     });
     note(tr("%1 not readable"), [](const auto& scan) { return scan && scan->problem; });
     note(tr("%1 not scanned"), [](const auto& scan) { return !scan; });

@@ -164,16 +164,8 @@ void checkReplacing(const PlannedFile& file, const SaveOptions& options,
                     std::vector<std::string>& links) {
     if (!file.existing) return;
     if (file.existing->type == FileType::Link) links.push_back(file.path.filename());
-    const FileType type = statusOf(file.path).value_or(*file.existing).type;
-    if (type == FileType::Folder || type == FileType::Other) {
-        throw Error(ErrorKind::BadOption,
-                    cat(quoteName(file.path), " is a folder or a device, not a file."),
-                    "Give the name of a file to write.");
-    }
-    if (!options.overwrite) {
-        throw Error(ErrorKind::TargetExists, cat(quoteName(file.path), " already exists."),
-                    "Choose another name, or allow it to be replaced.");
-    }
+    requireReplaceable(file.path, statusOf(file.path).value_or(*file.existing).type,
+                       options.overwrite);
 }
 
 /// Compares the new data files with those of the model that is being replaced.
@@ -279,6 +271,18 @@ Path checkedTarget(const Path& target) {
                     "Choose a folder that you may write to.");
     }
     return path;
+}
+
+void requireReplaceable(const Path& path, FileType existing, bool overwrite) {
+    if (existing == FileType::Folder || existing == FileType::Other) {
+        throw Error(ErrorKind::BadOption,
+                    cat(quoteName(path), " is a folder or a device, not a file."),
+                    "Give the name of a file to write.");
+    }
+    if (!overwrite) {
+        throw Error(ErrorKind::TargetExists, cat(quoteName(path), " already exists."),
+                    "Choose another name, or allow it to be replaced.");
+    }
 }
 
 SavePlan planSave(const Model& model, const Path& target, const SaveOptions& options,

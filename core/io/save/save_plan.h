@@ -33,6 +33,8 @@ struct SavePlan {
 
 /// The absolute target. Throws unless its folder exists and can be written to.
 Path checkedTarget(const Path& target);
+/// For a target that exists.
+void requireReplaceable(const Path& path, FileType existing, bool overwrite);
 
 /// `target` comes from checkedTarget. Throws the Error for anything that forbids the save.
 SavePlan planSave(const Model& model, const Path& target, const SaveOptions& options,
