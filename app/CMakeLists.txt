@@ -8,8 +8,10 @@ add_executable(onnxscope
     command_line.cpp
     info_command.cpp
     main.cpp
+    options.cpp
     render_command.cpp
     save_command.cpp
+    shapes_command.cpp
     storage_command.cpp
     tensors_command.cpp
     terminal.cpp

@@ -2,51 +2,114 @@
 
 #include "app/commands.h"
 #include "app/json_output.h"
-#include "core/analysis/findings.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
 namespace onnxscope::cli {
 namespace {
 
-Json findingsJson(const std::vector<Finding>& findings) {
+constexpr std::size_t kMostPlacesPrinted = 5;
+
+Json findingJson(const Model& model, const Finding& finding) {
     const auto orNull = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-    Json list = Json::array();
-    for (const Finding& finding : findings) {
-        list.push_back({{"rule", finding.rule},
-                        {"severity", severityName(finding.severity)},
-                        {"message", finding.message},
-                        {"remedy", finding.remedy},
-                        {"node", orNull(finding.node)},
-                        {"tensor", orNull(finding.tensor)},
-                        {"count", finding.count}});
+    Json places = Json::array();
+    for (const FindingPlace& place : finding.places) {
+        places.push_back(
+            {{place.selection.kind == Selection::Kind::Node ? "node" : "tensor", place.name},
+             {"scope", model.scopes[place.scope].label},
+             {"message", place.message.empty() ? finding.message : place.message}});
     }
-    return {{"findings", std::move(list)}};
+    return {{"rule", finding.rule},         {"severity", severityName(finding.severity)},
+            {"message", finding.message},   {"remedy", finding.remedy},
+            {"node", orNull(finding.node)}, {"tensor", orNull(finding.tensor)},
+            {"count", finding.count},       {"places", std::move(places)}};
+}
+
+/// Errors are spelled out, since each needs mending. The rest are only named.
+std::string repeatsText(const Finding& finding) {
+    std::string out;
+    std::vector<std::string> names;
+    for (const FindingPlace& place :
+         std::span(finding.places).first(std::min(finding.places.size(), kMostPlacesPrinted))) {
+        if (place.message.empty() || place.message == finding.message) continue;
+        names.push_back(quote(place.name));
+        out += cat("  ", place.message, "\n");
+    }
+    if (names.empty()) return {};
+    const std::size_t rest = finding.count - 1 - names.size();
+    const std::string more = rest > 0 ? cat(" and ", formatCount(rest), " more") : "";
+    if (finding.severity != Severity::Error)
+        return cat("  Likewise ", join(names, ", "), more, ".\n");
+    return rest > 0 ? cat(out, "  …", more, ".\n") : out;
 }
 
 std::string findingsText(const std::vector<Finding>& findings) {
-    if (findings.empty()) return "No problem found with storage, versions or node order.\n";
+    if (findings.empty()) return "No problem found.\n";
     std::string out;
     for (const Finding& finding : findings) {
-        out += cat(severityName(finding.severity), " [", finding.rule, "] ", finding.message,
-                   "\n  ", finding.remedy, "\n");
+        out += cat(severityName(finding.severity), " [", finding.rule, "] ", finding.message, "\n",
+                   repeatsText(finding), "  ", finding.remedy, "\n");
     }
-    const auto count = [&](Severity severity) {
-        return countOf(std::ranges::count(findings, severity, &Finding::severity),
-                       severityName(severity));
-    };
-    return cat(out, count(Severity::Error), ", ", count(Severity::Warning), ", ",
-               count(Severity::Note), "\n");
+    return cat(out, countFindings(findings), "\n");
+}
+
+TrtexecCommand commandFor(const Model& model, const ModelArguments& source,
+                          const CheckArguments& arguments) {
+    return trtexecCommand(source.path, inputsOf(model), arguments.options.profile,
+                          *arguments.options.tensorRt, arguments.engine);
+}
+
+int printCommand(const ModelArguments& source, const CheckArguments& arguments) {
+    const ModelPtr model = loadSource(source);
+    requireKnownSymbols(*model, arguments.options.profile);
+    const TrtexecCommand command = commandFor(*model, source, arguments);
+    if (command.text.empty())
+        throw Error(ErrorKind::BadOption, command.notes.at(0), "Change that input in the model.");
+    for (const std::string& name : symbolsOf(inputsOf(*model))) {
+        if (!arguments.options.profile.contains(name))
+            printMessage(cat("note: ", quote(name), " has no --dim, so it is 1."));
+    }
+    for (const std::string& note : command.notes) printMessage("note: " + note);
+    printResult(command.text + "\n");
+    return kExitDone;
 }
 
 }  // namespace
 
-int runCheck(const Model& model, bool json) {
-    const std::vector<Finding> findings = checkModel(model);
-    if (json) {
-        printJson(findingsJson(findings));
+int runCheck(const ModelArguments& source, const CheckArguments& arguments) {
+    if (arguments.onlyCommand) return printCommand(source, arguments);
+    ModelPtr model;
+    std::vector<Finding> findings;
+    {
+        const TerminalJob terminal;
+        model = loadSource(source, terminal.job().silent());
+        CheckOptions options = arguments.options;
+        requireKnownSymbols(*model, options.profile);
+        if (arguments.scan)
+            options.scans = std::make_shared<const Scans>(scanAllTensors(*model, terminal.job()));
+        findings =
+            checkModel(Survey(model, Belief::Declarations, terminal.job()), options, terminal.job())
+                .findings;
+    }
+    const auto& version = arguments.options.tensorRt;
+    const TrtexecCommand command =
+        version ? commandFor(*model, source, arguments) : TrtexecCommand();
+    if (source.json) {
+        Json report{{"findings", Json::array()}};
+        for (const Finding& finding : findings)
+            report["findings"].push_back(findingJson(*model, finding));
+        if (version) {
+            report["tensorrt"] = {{"version", version->text()},
+                                  {"basis", kTensorRtBasis},
+                                  {"command", command.text.empty() ? Json() : Json(command.text)},
+                                  {"notes", command.notes}};
+        }
+        printJson(report);
     } else {
         printResult(findingsText(findings));
+        if (version) printResult(cat("\n", kTensorRtBasis, "\n"));
+        for (const std::string& note : command.notes) printResult(note + "\n");
+        if (!command.text.empty()) printResult(command.text + "\n");
     }
     const bool hasError = std::ranges::count(findings, Severity::Error, &Finding::severity) > 0;
     return hasError ? kExitFoundError : kExitDone;

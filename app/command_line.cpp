@@ -1,77 +1,11 @@
 #include "app/command_line.h"
 
-#include <CLI/CLI.hpp>
-
-#include "app/commands.h"
+#include "app/options.h"
 #include "app/terminal.h"
 #include "core/base/text.h"
-#include "core/base/units.h"
-#include "core/io/limits.h"
 
 namespace onnxscope::cli {
 namespace {
-
-using Words = std::vector<std::string>;
-
-template <class Setter>
-CLI::Option* addText(CLI::App& command, const char* name, const char* type, const char* help,
-                     const Setter& set) {
-    return command.add_option_function<std::string>(name, set, help)->type_name(type);
-}
-
-template <class Size>
-CLI::Option* addSize(CLI::App& command, const char* name, Size& size, const char* help) {
-    return addText(command, name, "SIZE", help, [name, &size](const std::string& text) {
-        try {
-            size = parseSize(text);
-        } catch (const Error& error) {
-            throw Error(error.kind(), cat(name, ": ", error.cause()), error.remedy());
-        }
-    });
-}
-
-void addLoadOptions(CLI::App& command, LoadOptions& options) {
-    const auto addFolders = [&options](const Words& folders) {
-        options.dataFolders.assign(folders.begin(), folders.end());
-    };
-    const auto addRelocations = [&options](const Words& pairs) {
-        for (const std::string& pair : pairs) {
-            const std::size_t equals = pair.find('=');
-            if (equals == std::string::npos) {
-                throw Error(ErrorKind::BadOption, cat("--locate: ", quote(pair), " has no “=”."),
-                            "Write the name that the model uses, then “=”, then the file.");
-            }
-            options.relocations[pair.substr(0, equals)] = pair.substr(equals + 1);
-        }
-    };
-    command
-        .add_option_function<Words>("--data-dir", addFolders,
-                                    "Also read external data from this folder")
-        ->type_name("DIR")
-        ->check(CLI::Validator(CLI::ExistingDirectory).description(""))
-        ->allow_extra_args(false);
-    command
-        .add_option_function<Words>("--locate", addRelocations,
-                                    "Read the data file NAME from FILE instead")
-        ->type_name("NAME=FILE")
-        ->allow_extra_args(false);
-}
-
-CLI::App& addModelCommand(CLI::App& app, const char* name, const char* help,
-                          ModelArguments& arguments) {
-    CLI::App& command = *app.add_subcommand(name, help);
-    addText(command, "MODEL", "", "The model to read", [&arguments](const std::string& path) {
-        arguments.path = path;
-    })->required();
-    addLoadOptions(command, arguments.load);
-    command.add_flag("--json", arguments.json, "Print the result as JSON");
-    return command;
-}
-
-void addHistoryOption(CLI::App& command, std::optional<History>& history) {
-    command.add_flag_callback(
-        "--no-history", [&history] { history.reset(); }, "Do not keep the timings");
-}
 
 void addThemeOption(CLI::App& command, std::string& theme, const char* help) {
     command.add_option("--theme", theme, help)
@@ -96,45 +30,24 @@ void addTensorsOptions(CLI::App& command, TensorsArguments& arguments) {
         ->needs(exported);
 }
 
-void addSaveOptions(CLI::App& command, SaveArguments& arguments) {
-    SaveOptions& options = arguments.options;
-    addText(command, "-o,--output", "OUT", "The model to write; .textproto or .json for text",
-            [&arguments](const std::string& path) { arguments.target = path; })
-        ->required();
-    command.add_option("--threads", options.threads, "Threads that write, 1 to 64")
-        ->type_name("N")
-        ->check(CLI::Range(1U, limits::kThreads).description(""));
-    command.add_flag_callback(
-        "--no-flush", [&options] { options.flush = false; },
-        "Do not wait for the disk; a power cut may then lose both the old and the new files");
-    command.add_flag("--verify", options.verify, "Read the result back and compare every tensor");
-    command.add_flag("--drop-unused", options.dropUnused,
-                     "Leave out the tensors that nothing uses");
-    command.add_flag("--dry-run", arguments.dryRun, "List the files and write nothing");
-    command.add_flag("-f,--force", options.overwrite, "Replace existing files");
-    addHistoryOption(command, arguments.history);
-}
-
-void addSplitOptions(CLI::App& command, SaveOptions& options) {
-    auto* location =
-        command.add_option("--location", options.location, "Name of the data file (OUT.data)")
-            ->type_name("NAME");
-    auto* threshold =
-        addSize(command, "--threshold", options.threshold, "Move tensors from this size up (1024)");
-    auto* align = addSize(command, "--align", options.alignment,
-                          "Align every tensor; 0 for none (4k for those from 64k up)");
-    auto* shards = addSize(command, "--max-file-size", options.maxFileSize,
-                           "Write shards of at most this size");
-    auto* perTensor =
-        command.add_flag("--per-tensor", options.filePerTensor, "Write one file for each tensor")
-            ->excludes(shards);
-    auto* dedupe =
-        command.add_flag("--dedupe", options.deduplicate, "Store identical tensors once");
+void addCheckOptions(CLI::App& command, CheckArguments& arguments) {
+    addProfileOption(command, arguments.options.profile);
+    command.add_flag("--scan", arguments.scan, "Also read the weights, for NaN and infinity");
+    auto* version =
+        addText(command, "--tensorrt", "VERSION", "Also check for this TensorRT, such as 10.3",
+                [&arguments](const std::string& text) {
+                    readOption("--tensorrt",
+                               [&] { arguments.options.tensorRt = TensorRtVersion::parse(text); });
+                });
     command
-        .add_flag_callback(
-            "--keep-data", [&options] { options.layout = SaveLayout::KeepDataFiles; },
-            "Keep the existing data files and write only the model's own file")
-        ->excludes(location, threshold, align, shards, perTensor, dedupe);
+        .add_flag("--trtexec", arguments.onlyCommand,
+                  "Print only the command that builds the engine")
+        ->needs(version)
+        ->excludes("--json");
+    addSize(command, "--workspace", arguments.engine.workspaceBytes, "The command's workspace")
+        ->needs(version);
+    command.add_flag("--fp16", arguments.engine.fp16, "Have the command allow float16")
+        ->needs(version);
 }
 
 void addVariantOptions(CLI::App& command, ComparisonOptions& options) {
@@ -217,8 +130,18 @@ void addRenderOptions(CLI::App& command, RenderArguments& arguments) {
     command.add_flag("--attributes", display.attributes, "Show attributes on the cards");
     command.add_flag("--names", display.names, "Show the nodes' names");
     command.add_flag("--horizontal", display.horizontal, "Flow from left to right");
-    command.add_flag("--by-weight", arguments.byWeight,
-                     "Colour the cards by the size of their weights");
+    const auto addMeasure = [&](const char* name, Measure measure, const char* help) {
+        return command.add_flag_callback(
+            name, [&display, measure] { display.measure = measure; }, help);
+    };
+    auto* weights = addMeasure("--by-weight", Measure::Weights,
+                               "Colour the cards by the size of their weights");
+    auto* activations = addMeasure("--by-activations", Measure::Activations,
+                                   "Colour them by the size of what they make")
+                            ->excludes(weights);
+    addMeasure("--by-multiply-adds", Measure::MultiplyAdds, "Colour them by their multiply-adds")
+        ->excludes(weights, activations);
+    addProfileOption(command, arguments.profile);
     const auto isScale = [](const std::string& text) {
         const double scale = std::strtod(text.c_str(), nullptr);
         return scale >= 0.05 && scale <= 8 ? "" : "use a number from 0.05 to 8";
@@ -232,6 +155,7 @@ void addRenderOptions(CLI::App& command, RenderArguments& arguments) {
 void addWindowOptions(CLI::App& app, WindowArguments& arguments) {
     app.add_option("MODEL", arguments.models, "Models to open in the window")->type_name("");
     addLoadOptions(app, arguments.load);
+    addProfileOption(app, arguments.profile);
     app.add_option("--screenshot", arguments.screenshot,
                    "Save the window once the graph is drawn, then exit")
         ->type_name("F.png");
@@ -287,6 +211,8 @@ int runCommandLine(int argc, char** argv) {
     RenderArguments picture;
     WindowArguments window;
     TensorsArguments table;
+    CheckArguments checking;
+    ShapesArguments sizes;
     const auto& info = addModelCommand(app, "info", "Summarise a model", model);
     auto& tensors = addModelCommand(app, "tensors", "List the weights and their sizes", model);
     addTensorsOptions(tensors, table);
@@ -297,7 +223,12 @@ int runCommandLine(int argc, char** argv) {
     addSplitOptions(split, save.options);
     auto& merge = addModelCommand(app, "merge", "Put everything into one file", model);
     addSaveOptions(merge, save);
-    const auto& check = addModelCommand(app, "check", "Report problems with a model", model);
+    auto& check = addModelCommand(app, "check", "Report problems with a model", model);
+    addCheckOptions(check, checking);
+    auto& shapes =
+        addModelCommand(app, "shapes", "List shapes, activation sizes and multiply-adds", model);
+    addProfileOption(shapes, sizes.profile);
+    shapes.add_flag("--modules", sizes.byModule, "List modules in place of nodes");
     auto& render = addModelCommand(app, "render", "Draw the graph into a picture", model);
     addRenderOptions(render, picture);
     const auto& compare = addBenchCommand(app, bench);
@@ -322,12 +253,13 @@ int runCommandLine(int argc, char** argv) {
     }
     if (render) return runRender(model, picture);
     if (compare) return runBench(bench);
+    if (check) return runCheck(model, checking);
+    if (shapes) return runShapes(model, sizes);
     if (merge) save.options.layout = SaveLayout::SingleFile;
     if (merge || split) return runSave(model, save);
 
     const ModelPtr loaded = loadSource(model);
     if (info) return runInfo(*loaded, model.json);
-    if (check) return runCheck(*loaded, model.json);
     if (storage) return runStorage(*loaded, model.json);
     return runTensors(loaded, table, model.json);
 }

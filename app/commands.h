@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "core/check/check.h"
+#include "core/check/trtexec.h"
 #include "core/layout/scene.h"
 #include "core/timing/comparison_plan.h"
 #include "core/timing/history.h"
@@ -35,6 +37,18 @@ struct TensorsArguments {
     bool overwrite = false;
 };
 
+struct CheckArguments {
+    CheckOptions options;
+    bool scan = false;
+    EngineOptions engine;
+    bool onlyCommand = false;
+};
+
+struct ShapesArguments {
+    Profile profile;
+    bool byModule = false;
+};
+
 struct BenchArguments {
     ComparisonOptions comparison;
     std::optional<History> history = History();
@@ -51,13 +65,14 @@ struct RenderArguments {
     std::string expand = "auto";
     std::string body;
     std::string theme = "light";
-    bool byWeight = false;
+    Profile profile;
     double scale = 2;
 };
 
 struct WindowArguments {
     std::vector<std::string> models;
     LoadOptions load;
+    Profile profile;
     std::string screenshot;
     bool split = false;
     std::string theme;
@@ -69,7 +84,8 @@ ModelPtr loadSource(const ModelArguments& source, const Job& job = {});
 int runInfo(const Model& model, bool json);
 int runTensors(const ModelPtr& model, const TensorsArguments& arguments, bool json);
 int runStorage(const Model& model, bool json);
-int runCheck(const Model& model, bool json);
+int runCheck(const ModelArguments& source, const CheckArguments& arguments);
+int runShapes(const ModelArguments& source, const ShapesArguments& arguments);
 /// Both split and merge.
 int runSave(const ModelArguments& source, const SaveArguments& arguments);
 int runRender(const ModelArguments& source, const RenderArguments& arguments);

@@ -2,10 +2,10 @@
 
 #include "app/commands.h"
 #include "app/json_output.h"
-#include "core/analysis/storage_findings.h"
 #include "core/analysis/summary.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/check/storage_findings.h"
 
 namespace onnxscope::cli {
 namespace {

@@ -41,12 +41,16 @@ int runRender(const ModelArguments& source, const RenderArguments& arguments) {
         const ModelPtr model = loadSource(source, job);
         auto graph =
             std::make_shared<const ScopeGraph>(model, scopeNamed(*model, arguments.body), job);
+        requireKnownSymbols(*model, arguments.profile);
+        const ShapesPtr shapes =
+            inferShapes(*model, indexGraphs(*model, job),
+                        bindingAt(arguments.profile, &SizeRange::opt), Belief::Declarations, job);
         const auto application = startApplication(true, arguments.theme);
-        scene =
-            buildScene(graph, {arguments.display, groupsToOpen(graph->hierarchy, arguments.expand)},
-                       ui::cardFonts().textWidth, job);
-        note = ui::writeGraphPicture(scene, {.byWeight = arguments.byWeight}, arguments.target,
-                                     arguments.scale, job);
+        scene = buildScene(
+            graph,
+            {arguments.display, groupsToOpen(graph->hierarchy, arguments.expand), {}, shapes},
+            ui::cardFonts().textWidth, job);
+        note = ui::writeGraphPicture(scene, {}, arguments.target, arguments.scale, job);
     }
     if (source.json) {
         printJson({{"path", arguments.target.native()},

@@ -1,8 +1,8 @@
 #include "app/commands.h"
 #include "app/json_output.h"
-#include "core/analysis/storage_findings.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/check/storage_findings.h"
 #include "core/weights/waste.h"
 
 namespace onnxscope::cli {

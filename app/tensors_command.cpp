@@ -44,15 +44,6 @@ std::string tensorsText(const Model& model, std::vector<int> tensors, const Scan
     return table.text();
 }
 
-Scans scanAll(const Model& model, std::span<const int> tensors) {
-    Scans scans(model.tensors.size());
-    const TerminalJob terminal;
-    scanTensors(
-        model, tensors, [&scans](int tensor, TensorScan scan) { scans[tensor] = std::move(scan); },
-        terminal.job());
-    return scans;
-}
-
 int exportOne(const Model& model, const TensorsArguments& arguments, bool json) {
     const int tensor = tensorNamed(model, *arguments.exported);
     const std::string note =
@@ -73,7 +64,7 @@ int runTensors(const ModelPtr& model, const TensorsArguments& arguments, bool js
     if (arguments.exported) return exportOne(*model, arguments, json);
     std::vector<int> all(model->tensors.size());
     std::iota(all.begin(), all.end(), 0);
-    const Scans scans = arguments.stats ? scanAll(*model, all) : Scans();
+    const Scans scans = arguments.stats ? scanAllTensors(*model, TerminalJob().job()) : Scans();
     if (json || arguments.csv) {
         const Inventory inventory(model, indexGraph(*model, 0));
         printResult(json ? tensorsJson(inventory, all, scans) : tensorsCsv(inventory, all, scans));

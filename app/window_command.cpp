@@ -65,7 +65,8 @@ int runWindow(const WindowArguments& arguments) {
         if (arguments.theme.empty()) ui::applyTheme(ui::settings::themeChoice());
     });
     ui::MainWindow window;
-    for (const std::string& model : arguments.models) window.open(model, arguments.load);
+    for (const std::string& model : arguments.models)
+        window.open(model, arguments.load)->document().checker().setProfile(arguments.profile);
     wantsScreenshot ? window.resize(ui::MainWindow::kPreferredSize) : window.restorePlace();
     window.show();
     if (arguments.split) window.offerToSplit({arguments.models.begin(), arguments.models.end()});

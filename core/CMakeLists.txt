@@ -14,13 +14,21 @@ target_link_libraries(onnxscope_onnx INTERFACE ONNX::onnx ONNX::onnx_proto proto
 
 # Only these include protobuf's headers, which take seconds to compile.
 set(protobuf_sources
-    analysis/graph_findings.cpp
+    analysis/fixed_reshapes.cpp
+    analysis/layer_norms.cpp
     analysis/mobility.cpp
     analysis/properties.cpp
     analysis/reach.cpp
     analysis/search.cpp
     analysis/summary.cpp
     analysis/usage.cpp
+    check/check.cpp
+    check/export_findings.cpp
+    check/graph_findings.cpp
+    check/inspection.cpp
+    check/operator_findings.cpp
+    check/shape_findings.cpp
+    check/tensorrt_findings.cpp
     io/load/external_keys.cpp
     io/load/load.cpp
     io/load/payloads.cpp
@@ -34,8 +42,23 @@ set(protobuf_sources
     model/describe.cpp
     model/graph_index.cpp
     model/operator_schema.cpp
+    model/operators.cpp
     modules/draft.cpp
     modules/module_tree.cpp
+    shapes/constants.cpp
+    shapes/element_rules.cpp
+    shapes/fact.cpp
+    shapes/graph_reader.cpp
+    shapes/library_rule.cpp
+    shapes/multiply_adds.cpp
+    shapes/node_step.cpp
+    shapes/profile.cpp
+    shapes/runtime_rules.cpp
+    shapes/shape_report.cpp
+    shapes/shape_rules.cpp
+    shapes/walker.cpp
+    shapes/walker_bodies.cpp
+    shapes/window_rules.cpp
     timing/generated_model.cpp
     timing/protobuf_baseline.cpp
     weights/elements.cpp
@@ -43,10 +66,8 @@ set(protobuf_sources
 )
 set(plain_sources
     analysis/duplicates.cpp
-    analysis/findings.cpp
     analysis/paragraphs.cpp
     analysis/selection.cpp
-    analysis/storage_findings.cpp
     analysis/storage_map.cpp
     base/child_process.cpp
     base/file.cpp
@@ -57,6 +78,10 @@ set(plain_sources
     base/system.cpp
     base/text.cpp
     base/units.cpp
+    check/findings.cpp
+    check/storage_findings.cpp
+    check/tensorrt_versions.cpp
+    check/trtexec.cpp
     io/load/data_files.cpp
     io/load/identify.cpp
     io/model_file.cpp
@@ -94,6 +119,8 @@ set(plain_sources
     modules/node_order.cpp
     modules/runs.cpp
     modules/untangle.cpp
+    shapes/dims.cpp
+    shapes/shapes.cpp
     timing/comparison.cpp
     timing/comparison_plan.cpp
     timing/history.cpp

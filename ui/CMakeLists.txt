@@ -7,6 +7,7 @@ set_target_properties(onnxscope_desktop_scheme PROPERTIES AUTOMOC ON)
 target_link_libraries(onnxscope_desktop_scheme PRIVATE Qt6::DBus)
 
 add_library(onnxscope_ui STATIC
+    ${PROJECT_SOURCE_DIR}/resources/resources.qrc
     charts/bar_chart.cpp
     charts/chart.cpp
     charts/chart_sheet.cpp
@@ -15,6 +16,11 @@ add_library(onnxscope_ui STATIC
     charts/tensor_charts.cpp
     charts/thread_chart.cpp
     charts/throughput_chart.cpp
+    check/checker.cpp
+    check/dimension_grid.cpp
+    check/finding_card.cpp
+    check/findings_panel.cpp
+    check/profile_editor.cpp
     dialogs/help_dialogs.cpp
     dialogs/save_dialog.cpp
     dialogs/save_options_form.cpp
@@ -76,7 +82,6 @@ add_library(onnxscope_ui STATIC
     window/save_strip.cpp
     window/settings.cpp
     window/welcome_page.cpp
-    ${PROJECT_SOURCE_DIR}/resources/resources.qrc
 )
 set_target_properties(onnxscope_ui PROPERTIES AUTOMOC ON AUTORCC ON)
 target_link_libraries(onnxscope_ui

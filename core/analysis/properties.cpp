@@ -12,6 +12,7 @@
 #include "core/io/tensor_reader.h"
 #include "core/model/operator_schema.h"
 #include "core/model/structure.h"
+#include "core/shapes/group_costs.h"
 
 namespace onnxscope {
 namespace {
@@ -24,9 +25,10 @@ constexpr std::size_t kMostUsersOfAnOutput = 20;
 
 class SheetWriter {
 public:
-    SheetWriter(const ScopeGraph& scope, Detail detail)
+    SheetWriter(const ScopeGraph& scope, const Shapes* shapes, Detail detail)
         : isBrief_(detail == Detail::Brief),
           scope_(scope),
+          shapes_(shapes),
           model_(*scope.model),
           graph_(scope.index),
           nodes_(nodesOf(model_.scopes[graph_.scope])) {}
@@ -37,6 +39,7 @@ public:
         if (scope.function != nullptr) add("Domain", scope.function->domain());
         if (scope.parent != kNone) add("Place", scope.label);
         add("Nodes", formatCount(graph_.nodeCount));
+        addCostOfGroup(0);
         add("Description",
             scope.function != nullptr ? scope.function->doc_string() : scope.graph->doc_string());
         addGraphValues("Inputs", graph_.graphInputs);
@@ -55,6 +58,7 @@ public:
         add("Nodes", formatCount(group.nodeCount));
         add("Weights", formatBytes(group.weightBytes),
             cat(formatShare(group.weightBytes, model_.tensorBytes()), " of all"));
+        addCostOfGroup(index);
         if (isBrief_) return;
         const auto isOutside = [&](int node) {
             return node == kNone || !hierarchy.contains(index, hierarchy.groupOfNode[node]);
@@ -85,6 +89,7 @@ public:
             cat(countOf(summary.elementCount, "element"), " in ",
                 countOf(model_.tensors.size(), "tensor")));
         add("Nodes", summary.nodeText());
+        addCostOfGroup(0);
         add("Opsets", summary.opsetText(), cat("IR version ", summary.irVersion));
         add("Producer", summary.producerText());
         add("Description", summary.description);
@@ -112,6 +117,7 @@ public:
         add("Name", node.name());
         add("Domain", node.domain());
         addGroup("Within", scope_.hierarchy.groupOfNode[position]);
+        if (shapes_ != nullptr) addCost(shapes_->costOf(graph_.scope, position));
         add("Description", node.doc_string());
         for (const int body : scope_.bodies.of(position)) addBody(body);
         if (isBrief_) return;
@@ -146,9 +152,10 @@ public:
         const Value& value = graph_.values[index];
         begin(value.isInput ? "Input" : "Value", value.name);
         if (value.isOutput) sheet_.kind = "Output";
-        const ValueType type = describeValue(model_, value);
-        add("Type", type.element.empty() ? "not stated in the model" : type.element);
-        add("Shape", type.shapeText());
+        const ValueType type = describeValue(model_, shapes_, graph_, index);
+        add("Type", type.element.empty() ? "unknown" : type.element);
+        add("Shape", type.shape ? type.shapeText() : "unknown");
+        if (shapes_ != nullptr) addContent(shapes_->of(graph_.scope, index));
         if (isBrief_) return;
         section("Made by");
         if (value.producer != kNone) addNode(value.producer);
@@ -222,8 +229,36 @@ private:
     void addValue(std::string_view name, int index) {
         if (index == kNone) return;
         const Value& value = graph_.values[index];
-        add(name, value.name, describeValue(model_, value).text(),
+        add(name, value.name, describeValue(model_, shapes_, graph_, index).text(),
             value.tensor == kNone ? Selection::value(index) : Selection::tensor(value.tensor));
+    }
+
+    void addContent(const Fact& fact) {
+        if (const auto bytes = fact.bytes())
+            add("Size", formatBytes(*bytes), countOf(*fact.elementCount(), "element"));
+        if (!fact.elements || fact.rank() > 1 || !fact.type.isIndex()) return;
+        const std::string text = elementsText(*fact.elements, shapes_->algebra);
+        add("Value", fact.rank() == 0 ? text : cat("[", text, "]"));
+    }
+
+    void addCostOfGroup(int group) {
+        if (shapes_ != nullptr) addCost(costsOfGroups(*shapes_, scope_)[group]);
+    }
+
+    void addCost(const Cost& cost) {
+        const std::string sizes =
+            shapes_->binding.empty() ? "" : "at " + bindingText(shapes_->binding);
+        const auto detailOf = [&](const Amount& amount) {
+            return amount.isComplete || !shapes_->hasOpenSymbols
+                       ? sizes
+                       : "until each dimension has a size";
+        };
+        if (cost.multiplyAdds != Amount())
+            add("Multiply-adds", formatMultiplyAdds(cost.multiplyAdds),
+                detailOf(cost.multiplyAdds));
+        if (cost.activationBytes != Amount())
+            add("Activations", formatActivations(cost.activationBytes),
+                detailOf(cost.activationBytes));
     }
 
     void addGraphValues(const char* title, const std::vector<int>& values) {
@@ -231,8 +266,8 @@ private:
         for (const int index : values) {
             const Value& value = graph_.values[index];
             if (value.isInput && value.tensor != kNone) continue;
-            const std::string type = describeType(value.type).text();
-            add(value.name, type.empty() ? "type not stated" : type, {}, Selection::value(index));
+            const std::string type = describeValue(model_, shapes_, graph_, index).text();
+            add(value.name, type.empty() ? "type unknown" : type, {}, Selection::value(index));
         }
     }
 
@@ -310,6 +345,7 @@ private:
 
     bool isBrief_;
     const ScopeGraph& scope_;
+    const Shapes* shapes_;
     const Model& model_;
     const GraphIndex& graph_;
     const google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes_;
@@ -333,8 +369,8 @@ std::string nameOfSelection(const ScopeGraph& graph, Selection selection) {
 }
 
 PropertySheet describeSelection(const ScopeGraph& graph, const ModelSummary& summary,
-                                Selection selection, Detail detail) {
-    SheetWriter writer(graph, detail);
+                                const Shapes* shapes, Selection selection, Detail detail) {
+    SheetWriter writer(graph, shapes, detail);
     switch (selection.kind) {
         case Selection::Kind::Model:
             graph.index.scope == 0 ? writer.describeModel(summary) : writer.describeBody();

@@ -7,6 +7,7 @@
 #include "core/analysis/selection.h"
 #include "core/analysis/summary.h"
 #include "core/modules/scope_graph.h"
+#include "core/shapes/shapes.h"
 
 namespace onnxscope {
 
@@ -40,7 +41,9 @@ std::string nameOfSelection(const ScopeGraph& graph, Selection selection);
 /// A brief sheet has only the first section.
 enum class Detail : std::uint8_t { Brief, Full };
 
+/// `shapes` is null until they are known.
 PropertySheet describeSelection(const ScopeGraph& graph, const ModelSummary& summary,
-                                Selection selection, Detail detail = Detail::Full);
+                                const Shapes* shapes, Selection selection,
+                                Detail detail = Detail::Full);
 
 }  // namespace onnxscope

@@ -132,8 +132,9 @@ Query parseQuery(std::string_view text, const PatternCompiler& compile) {
 
 class Searcher {
 public:
-    Searcher(const ScopeGraph& main, Query query, const Job& job)
+    Searcher(const ScopeGraph& main, const Shapes* shapes, Query query, const Job& job)
         : model_(*main.model),
+          shapes_(shapes),
           hierarchy_(main.hierarchy),
           paths_(modulePaths(hierarchy_)),
           query_(std::move(query)),
@@ -183,7 +184,7 @@ public:
                 return cat(isEnd                   ? end
                            : value.tensor != kNone ? "Weight "
                                                    : "Value ",
-                           describeValue(model_, value).text());
+                           describeValue(model_, shapes_, graph, i).text());
             };
             if (value.tensor != kNone) {
                 add(Weights, graph.scope, Selection::tensor(value.tensor), value.name, describe);
@@ -206,7 +207,7 @@ private:
 
     bool matchesType(const GraphIndex& graph, int value) const {
         return !query_.asksForTypes() ||
-               query_.matchesType(describeValue(model_, graph.values[value]));
+               query_.matchesType(describeValue(model_, shapes_, graph, value));
     }
 
     /// A node goes by its outputs and its weights.
@@ -232,6 +233,7 @@ private:
     }
 
     const Model& model_;
+    const Shapes* shapes_;
     const Hierarchy& hierarchy_;
     Words paths_;
     Query query_;
@@ -243,10 +245,10 @@ private:
 }  // namespace
 
 SearchResult search(const ScopeGraph& main, std::string_view query, const PatternCompiler& compile,
-                    const Job& job) {
+                    const Shapes* shapes, const Job& job) {
     if (trim(query).empty()) return {};
     const Model& model = *main.model;
-    Searcher searcher(main, parseQuery(query, compile), job);
+    Searcher searcher(main, shapes, parseQuery(query, compile), job);
     searcher.searchGroups();
     searcher.searchScope(main.index);
     for (int scope = 1; std::cmp_less(scope, model.scopes.size()); ++scope)

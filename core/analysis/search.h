@@ -6,6 +6,7 @@
 
 #include "core/analysis/selection.h"
 #include "core/modules/scope_graph.h"
+#include "core/shapes/shapes.h"
 
 namespace onnxscope {
 
@@ -33,8 +34,8 @@ using PatternCompiler = std::function<NameTest(const std::string&)>;
 
 /// Finds what matches all words of the query, in any letter case, in every scope. A word is part of
 /// a name or operator, or "op:Conv", "type:float16", "shape:64x3", or a "/regular expression/" for
-/// names. `main` is the graph of scope 0.
+/// names. `main` is the graph of scope 0. Without `shapes`, types are as the model declares them.
 SearchResult search(const ScopeGraph& main, std::string_view query, const PatternCompiler& compile,
-                    const Job& job = {});
+                    const Shapes* shapes = nullptr, const Job& job = {});
 
 }  // namespace onnxscope

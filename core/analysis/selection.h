@@ -21,6 +21,11 @@ struct Selection {
     bool operator==(const Selection&) const = default;
 };
 
+/// kNone for anything but a node.
+inline int nodeOf(Selection selection) {
+    return selection.kind == Selection::Kind::Node ? selection.index : kNone;
+}
+
 /// The nodes of the graph that stand for the selection. For a tensor these are its users, or the
 /// node in whose attribute or subgraph it lies.
 std::vector<int> nodesOfSelection(const Model& model, const GraphIndex& graph, Selection selection);

@@ -186,4 +186,23 @@ std::string csvCell(std::string_view text) {
     return out + '"';
 }
 
+std::string shellWord(std::string_view text) {
+    constexpr std::string_view kHarmless =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
+    if (!text.empty() && text.find_first_not_of(kHarmless) == std::string_view::npos)
+        return std::string(text);
+    // Only the form with a dollar sign has escapes, so only it can hide a control character.
+    const bool needsEscapes = printable(text) != text;
+    std::string word = needsEscapes ? "$'" : "'";
+    for (const char character : text) {
+        const auto byte = static_cast<unsigned char>(character);
+        if (needsEscapes && (byte < ' ' || byte > '~' || byte == '\\' || byte == '\'')) {
+            word += cat("\\", byte / 64, byte / 8 % 8, byte % 8);
+        } else {
+            word += character == '\'' ? std::string_view("'\\''") : std::string_view(&character, 1);
+        }
+    }
+    return word + "'";
+}
+
 }  // namespace onnxscope

@@ -62,4 +62,7 @@ std::optional<std::uint64_t> parseDigits(std::string_view text);
 /// A printable CSV cell that a spreadsheet will not run as a formula.
 std::string csvCell(std::string_view text);
 
+/// Printable, and read back as exactly this one word by a POSIX shell.
+std::string shellWord(std::string_view text);
+
 }  // namespace onnxscope

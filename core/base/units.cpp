@@ -56,6 +56,14 @@ std::string formatCount(std::uint64_t count) {
     return digits;
 }
 
+std::string formatMetric(std::uint64_t count) {
+    if (count < 1000) return cat(count);
+    double value = static_cast<double>(count) / 1000;
+    std::size_t prefix = 0;
+    for (; value >= 999.5; ++prefix) value /= 1000;
+    return cat(threeDigits(value), " ", std::string_view("kMGTPE").substr(prefix, 1));
+}
+
 std::string countOf(std::uint64_t count, std::string_view noun) {
     return cat(formatCount(count), " ", noun, count == 1 ? "" : "s");
 }

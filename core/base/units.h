@@ -22,6 +22,8 @@ std::string formatBytes(std::uint64_t bytes);
 std::string formatRate(double bytesPerSecond);
 /// "1,234,567".
 std::string formatCount(std::uint64_t count);
+/// "950", "12.0 k", "1.82 G".
+std::string formatMetric(std::uint64_t count);
 /// "1 tensor", "1,200 tensors".
 std::string countOf(std::uint64_t count, std::string_view noun);
 /// "42 ms", "1.25 s", "3 min 20 s".

@@ -8,6 +8,7 @@
 #include "core/model/describe.h"
 #include "core/model/structure.h"
 #include "core/modules/node_order.h"
+#include "core/shapes/group_costs.h"
 
 namespace onnxscope {
 namespace {
@@ -46,15 +47,24 @@ double portOffset(std::size_t port, std::size_t count, double width) {
 
 }  // namespace
 
-CardMaker::CardMaker(Scene& scene, const DisplayOptions& display, const TextWidth& textWidth)
+std::string formatMeasure(Measure measure, const Amount& amount) {
+    return measure == Measure::MultiplyAdds ? formatMultiplyAdds(amount)
+                                            : formatActivations(amount);
+}
+
+CardMaker::CardMaker(Scene& scene, const SceneOptions& options, const TextWidth& textWidth)
     : scene_(scene),
       model_(*scene.graph->model),
       graph_(scene.graph->index),
-      display_(display),
+      display_(options.display),
+      shapes_(options.shapes.get()),
       textWidth_(textWidth),
       schemas_(model_),
       tensorTexts_(model_.tensors.size()),
       lastCounted_(model_.tensors.size(), kNone) {
+    scene.measure = display_.measure;
+    if (shapes_ != nullptr && display_.measure > Measure::Weights)
+        groupCosts_ = costsOfGroups(*shapes_, *scene.graph);
     for (const Tensor& tensor : model_.tensors) {
         const int holder = holderOf(model_, graph_.scope, tensor);
         if (holder != kNone && !isFoldedConstant(graph_, holder))
@@ -64,14 +74,36 @@ CardMaker::CardMaker(Scene& scene, const DisplayOptions& display, const TextWidt
 
 int CardMaker::add(Card card) {
     if (card.kind != CardKind::Frame)
-        scene_.heaviestCardBytes = std::max(scene_.heaviestCardBytes, card.weightBytes);
+        scene_.largestAmount = std::max(scene_.largestAmount, card.amount);
     scene_.cards.push_back(std::move(card));
     return static_cast<int>(scene_.cards.size()) - 1;
 }
 
-std::string CardMaker::shapeOf(int value) const {
-    if (value == kNone || graph_.values[value].type == nullptr) return {};
-    return printable(describeType(graph_.values[value].type).shapeText(), kLongestText);
+std::string CardMaker::shapeOf(int value) {
+    if (value == kNone) return {};
+    if (shapes_ == nullptr || !shapes_->covers(graph_.scope))
+        return printable(describeType(graph_.values[value].type).shapeText(), kLongestText);
+    const Fact& fact = shapes_->of(graph_.scope, value);
+    const auto [text, isNew] = shapeTexts_.try_emplace(&fact);
+    if (isNew) {
+        const ValueType type = describeFact(fact, shapes_->algebra);
+        const std::string unshaped = fact.container.empty() ? "?" : type.element;
+        text->second = printable(type.shape ? type.shapeText() : unshaped, kLongestText);
+    }
+    return text->second;
+}
+
+void CardMaker::addAmount(Card& card, std::uint64_t weightBytes, const Cost& cost) {
+    card.amount = weightBytes;
+    if (display_.measure <= Measure::Weights) return;
+    const bool isWork = display_.measure == Measure::MultiplyAdds;
+    const Amount amount = isWork ? cost.multiplyAdds : cost.activationBytes;
+    card.amount = amount.known;
+    if (amount == Amount()) return;
+    scene_.rows.push_back({"", cat(formatMeasure(display_.measure, amount),
+                                   isWork ? " multiply-adds" : " of activations")});
+    if (amount == Amount::unknown())
+        scene_.rows.back().text = isWork ? "multiply-adds unknown" : "size unknown";
 }
 
 int CardMaker::addOperator(int position) {
@@ -87,9 +119,11 @@ int CardMaker::addOperator(int position) {
         card.caption = tailOf(scene_.graph->hierarchy.captions[position], kLongestValue);
     if (!graph_.outputs[position].empty()) card.edgeLabel = shapeOf(graph_.outputs[position][0]);
 
+    std::uint64_t weightBytes = addWeightRows(position, schema);
     if (const auto held = heldBytes_.find(position); held != heldBytes_.end())
-        card.weightBytes = held->second;
-    addWeightRows(position, schema, card);
+        weightBytes += held->second;
+    addAmount(card, weightBytes,
+              shapes_ != nullptr ? shapes_->costOf(graph_.scope, position) : Cost());
     if (display_.attributes) addAttributeRows(position);
     for (int shown = 0; const int body : scene_.graph->bodies.of(position)) {
         if (++shown > kMostRows) break;
@@ -103,16 +137,17 @@ int CardMaker::addOperator(int position) {
     return add(std::move(card));
 }
 
-void CardMaker::addWeightRows(int position, const OperatorSchema& schema, Card& card) {
+std::uint64_t CardMaker::addWeightRows(int position, const OperatorSchema& schema) {
     const int ownInputs = nodesOf(model_.scopes[graph_.scope])[position].input_size();
     const std::span<const int> inputs = graph_.inputs[position];
     int weights = 0;
+    std::uint64_t bytes = 0;
     for (int i = 0; std::cmp_less(i, inputs.size()); ++i) {
         if (!graph_.isFixed(inputs[i])) continue;
         const Value& value = graph_.values[inputs[i]];
         const Tensor* tensor = value.tensor != kNone ? &model_.tensors[value.tensor] : nullptr;
         if (tensor != nullptr && std::exchange(lastCounted_[value.tensor], position) != position)
-            card.weightBytes += tensor->bytes;
+            bytes += tensor->bytes;
         if (!display_.weights || ++weights > kMostRows) continue;
         scene_.rows.push_back({.label = i < ownInputs
                                             ? printable(schema.inputName(i), kLongestLabel)
@@ -122,6 +157,7 @@ void CardMaker::addWeightRows(int position, const OperatorSchema& schema, Card& 
                                .isUnreadable = tensor != nullptr && !tensor->isReadable()});
     }
     if (weights > kMostRows) scene_.rows.push_back({"", cat(weights - kMostRows, " more")});
+    return bytes;
 }
 
 std::string CardMaker::textOfFixed(const Value& value) {
@@ -167,7 +203,6 @@ int CardMaker::addGroup(CardKind kind, int index, int shownCount, int soleOutput
                              ? cat("×", formatCount(group.blockCount),
                                    group.isSideBySide ? " side by side" : "")
                              : "",
-              .weightBytes = group.weightBytes,
               .group = index,
               .firstRow = static_cast<int>(scene_.rows.size()),
               .kind = kind};
@@ -176,7 +211,8 @@ int CardMaker::addGroup(CardKind kind, int index, int shownCount, int soleOutput
     if (shownCount < group.drawnCount) text = cat(formatCount(shownCount), " of ", text);
     if (group.weightBytes > 0) text += " · " + formatBytes(group.weightBytes);
     scene_.rows.push_back({"", std::move(text)});
-    card.rowCount = 1;
+    addAmount(card, group.weightBytes, groupCosts_.empty() ? Cost() : groupCosts_[index]);
+    card.rowCount = static_cast<int>(scene_.rows.size()) - card.firstRow;
     card.edgeLabel = shapeOf(soleOutput);
     return add(std::move(card));
 }

@@ -9,7 +9,7 @@ namespace onnxscope {
 /// Writes the cards of a scene and measures them. Each function adds one and returns its number.
 class CardMaker {
 public:
-    CardMaker(Scene& scene, const DisplayOptions& display, const TextWidth& textWidth);
+    CardMaker(Scene& scene, const SceneOptions& options, const TextWidth& textWidth);
 
     int addOperator(int position);
     /// `alike` further values, of much the same name, go with it.
@@ -26,15 +26,19 @@ public:
 
 private:
     int add(Card card);
-    void addWeightRows(int position, const OperatorSchema& schema, Card& card);
+    /// Returns the size of the weights.
+    std::uint64_t addWeightRows(int position, const OperatorSchema& schema);
     std::string textOfFixed(const Value& value);
     void addAttributeRows(int position);
-    std::string shapeOf(int value) const;
+    std::string shapeOf(int value);
+    /// Gives the card its amount, and a row for one that is not otherwise shown.
+    void addAmount(Card& card, std::uint64_t weightBytes, const Cost& cost);
 
     Scene& scene_;
     const Model& model_;
     const GraphIndex& graph_;
     const DisplayOptions& display_;
+    const Shapes* shapes_;
     const TextWidth& textWidth_;
     OperatorSchemas schemas_;
     /// For each tensor, once it has been needed.
@@ -43,6 +47,8 @@ private:
     std::vector<int> lastCounted_;
     /// By node, the size of the tensors in its attributes and subgraphs.
     std::unordered_map<int, std::uint64_t> heldBytes_;
+    std::unordered_map<const Fact*, std::string> shapeTexts_;
+    std::vector<Cost> groupCosts_;
 };
 
 }  // namespace onnxscope

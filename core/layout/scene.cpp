@@ -54,7 +54,7 @@ public:
           options_(options),
           job_(job),
           visible_(*scene.graph, options),
-          cards_(scene, options.display, textWidth),
+          cards_(scene, options, textWidth),
           sources_(graph_.values.size()),
           lastUser_(graph_.values.size(), kNone) {}
 

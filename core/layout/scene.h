@@ -10,6 +10,7 @@
 #include "core/layout/spatial_index.h"
 #include "core/model/operator_schema.h"
 #include "core/modules/scope_graph.h"
+#include "core/shapes/shapes.h"
 
 namespace onnxscope {
 
@@ -45,7 +46,8 @@ struct Card {
     std::string caption;
     /// The shape of what leaves the card, shown beside its edge.
     std::string edgeLabel;
-    std::uint64_t weightBytes = 0;
+    /// Of the scene's measure.
+    std::uint64_t amount = 0;
     int node = kNone;
     int value = kNone;
     int group = kNone;
@@ -85,6 +87,10 @@ inline constexpr double kToggleWidth = 26;
 enum class TextStyle : std::uint8_t { Title, RowLabel, RowText };
 using TextWidth = std::function<double(std::string_view, TextStyle)>;
 
+/// What the cards are coloured by, in place of their operators.
+enum class Measure : std::uint8_t { None, Weights, Activations, MultiplyAdds };
+std::string formatMeasure(Measure measure, const Amount& amount);
+
 struct DisplayOptions {
     bool horizontal = false;
     bool weights = true;
@@ -93,6 +99,7 @@ struct DisplayOptions {
     bool names = false;
     /// Without them, every node is drawn and no frame.
     bool groups = true;
+    Measure measure = Measure::None;
 
     bool operator==(const DisplayOptions&) const = default;
 };
@@ -103,12 +110,15 @@ struct SceneOptions {
     std::vector<bool> open;
     /// For each node, whether to draw it. Empty for all.
     std::vector<bool> only;
+    /// Without them, edges show what the model declares.
+    ShapesPtr shapes;
 };
 
 /// A graph as a picture: what to draw and where.
 struct Scene {
     ScopeGraphPtr graph;
     bool horizontal = false;
+    Measure measure = Measure::None;
     std::vector<Card> cards;
     std::vector<CardRow> rows;
     std::vector<SceneEdge> edges;
@@ -133,7 +143,7 @@ struct Scene {
 
     int foldedGroupCount = 0;
     int nodesInFoldedGroups = 0;
-    std::uint64_t heaviestCardBytes = 0;
+    std::uint64_t largestAmount = 0;
 
     std::span<const CardRow> rowsOf(const Card& card) const {
         return std::span(rows).subspan(card.firstRow, card.rowCount);

@@ -43,6 +43,11 @@ ValueType describeTensorType(const TensorType& type) {
     return described;
 }
 
+bool isFormula(std::string_view size) {
+    const bool isCall = size.starts_with("min(") || size.starts_with("max(");
+    return size.find_first_of("+-*/") != std::string_view::npos && !(isCall && size.ends_with(')'));
+}
+
 std::string tensorText(const onnx::TensorProto& tensor) {
     return cat(ElementType{tensor.data_type()}.name(), " ",
                formatDims({tensor.dims().data(), static_cast<std::size_t>(tensor.dims_size())}));
@@ -76,6 +81,8 @@ std::string ValueType::shapeText() const {
         } else {
             const auto* symbol = std::get_if<std::string>(&dim);
             parts.push_back(symbol != nullptr ? *symbol : "?");
+            if (shape->size() > 1 && isFormula(parts.back()))
+                parts.back() = cat("(", parts.back(), ")");
         }
     }
     return parts.empty() ? "scalar" : join(parts, "×");

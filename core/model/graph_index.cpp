@@ -168,6 +168,27 @@ GraphIndex indexGraph(const Model& model, int scope) {
     return Indexer(model, scope).build();
 }
 
+std::vector<GraphIndex> indexGraphs(const Model& model, const Job& job) {
+    std::vector<GraphIndex> graphs;
+    for (int scope = 0; std::cmp_less(scope, model.scopes.size()); ++scope) {
+        job.throwIfCancelled();
+        graphs.push_back(indexGraph(model, scope));
+    }
+    return graphs;
+}
+
+std::vector<bool> findLiveNodes(const GraphIndex& graph) {
+    std::vector<bool> isLive(graph.nodeCount);
+    for (std::vector<int> needed = graph.graphOutputs; !needed.empty();) {
+        const int node = graph.producerOf(needed.back());
+        needed.pop_back();
+        if (node == kNone || isLive[node]) continue;
+        isLive[node] = true;
+        needed.insert(needed.end(), graph.inputs[node].begin(), graph.inputs[node].end());
+    }
+    return isLive;
+}
+
 std::vector<int> topologicalOrder(const GraphIndex& graph) {
     std::vector<std::pair<int, int>> edges;
     for (int value = 0; std::cmp_less(value, graph.values.size()); ++value) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/int_lists.h"
+#include "core/base/job.h"
 #include "core/model/model.h"
 
 namespace onnx {
@@ -47,6 +48,11 @@ struct GraphIndex {
 };
 
 GraphIndex indexGraph(const Model& model, int scope);
+/// One for each scope.
+std::vector<GraphIndex> indexGraphs(const Model& model, const Job& job = {});
+
+/// For each node, whether an output of the scope depends on it.
+std::vector<bool> findLiveNodes(const GraphIndex& graph);
 
 /// The nodes with producers before consumers. Nodes on or after a cycle are missing.
 std::vector<int> topologicalOrder(const GraphIndex& graph);

@@ -1,6 +1,7 @@
 #include "core/weights/scan.h"
 
 #include <map>
+#include <numeric>
 
 #include "core/base/parallel.h"
 #include "core/base/units.h"
@@ -71,6 +72,16 @@ std::string TensorScan::text(Figure which) const {
                ? (which == Figure::Deviation ? formatNumber(*value)
                                              : formatNumber(*value, statistics.digitsToShow()))
                : formatCount(static_cast<std::uint64_t>(*value));
+}
+
+Scans scanAllTensors(const Model& model, const Job& job) {
+    std::vector<int> all(model.tensors.size());
+    std::iota(all.begin(), all.end(), 0);
+    Scans scans(all.size());
+    scanTensors(
+        model, all, [&scans](int tensor, TensorScan scan) { scans[tensor] = std::move(scan); },
+        job);
+    return scans;
 }
 
 unsigned scanThreads() {

@@ -62,11 +62,16 @@ struct TensorScan {
     std::string text(Figure which) const;
 };
 
+/// For each tensor of a model, or empty if none was scanned.
+using Scans = std::vector<std::optional<TensorScan>>;
+
 /// Reads every element of the tensors, on all cores and in bounded memory. One that cannot be read
 /// gets a problem, and the rest go on. `deliver` is called as each ends, by one thread at a time.
 /// The figures do not depend on the number of cores.
 void scanTensors(const Model& model, std::span<const int> tensors,
                  const std::function<void(int tensor, TensorScan)>& deliver, const Job& job = {});
+
+Scans scanAllTensors(const Model& model, const Job& job = {});
 
 /// For work that only reads and computes.
 unsigned scanThreads();

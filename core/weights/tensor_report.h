@@ -9,9 +9,6 @@
 
 namespace onnxscope {
 
-/// For each tensor of a model, or empty if none was scanned.
-using Scans = std::vector<std::optional<TensorScan>>;
-
 /// The tensors in the order given. docs/command-line.md lists the fields.
 std::string tensorsJson(const Inventory& inventory, std::span<const int> tensors,
                         const Scans& scans);

@@ -1,6 +1,6 @@
 #include <sys/resource.h>
 
-#include "core/analysis/storage_findings.h"
+#include "core/check/storage_findings.h"
 #include "tests/core/testing.h"
 
 using namespace onnxscope;

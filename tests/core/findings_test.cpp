@@ -1,6 +1,4 @@
-#include "core/analysis/findings.h"
-
-#include "tests/core/testing.h"
+#include "tests/core/checking.h"
 
 using namespace onnxscope;
 using namespace onnxscope::test;
@@ -126,7 +124,8 @@ private slots:
             fs::resize_file(writeFile(home_ / "big.onnx", start), start.size() + size);
             return rulesOf(*loadModel(home_ / "big.onnx"));
         };
-        QCOMPARE(rulesAt(2 * kGiB - 1000), ""s);
+        QCOMPARE(rulesAt(1800 * kMiB), ""s);
+        QCOMPARE(rulesAt(2 * kGiB - 1000), "model-near-limit"s);
         QCOMPARE(rulesAt(2 * kGiB), "model-too-large"s);
     }
 
@@ -184,7 +183,14 @@ private slots:
 
 private:
     std::string rulesOf(const Model& model) {
-        findings_ = checkModel(model);
+        findings_ = checkModel(Survey(std::make_shared<const Model>(model))).findings;
+        // The models here are mere holders of tensors. The other rules have tests of their own.
+        std::erase_if(findings_, [](const Finding& finding) {
+            const Names starts{"data-", "tensor-",  "model-", "shape-operand",
+                               "cycle", "unsorted", "ir-",    "opset-missing"};
+            return std::ranges::none_of(
+                starts, [&](const std::string& start) { return finding.rule.starts_with(start); });
+        });
         Names names;
         for (const Finding& finding : findings_) names.emplace_back(finding.rule);
         return join(names, " ");

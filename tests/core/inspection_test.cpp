@@ -45,7 +45,7 @@ std::string sheetOf(const onnx::ModelProto& model, Selection selection, int scop
     const ScopeGraphPtr graph = graphOf(model, scope);
     std::string text;
     for (const PropertySection& section :
-         describeSelection(*graph, summarize(*graph->model), selection).sections) {
+         describeSelection(*graph, summarize(*graph->model), nullptr, selection).sections) {
         text += cat("[", section.title, "]", join(section.paragraphs, "\n"));
         for (const Property& row : section.properties) {
             text += cat(row.name, "|", row.value, "|", row.detail,

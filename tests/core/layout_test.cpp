@@ -150,8 +150,8 @@ private slots:
         *addSubgraph(addNode(*model.mutable_graph(), "If", {"v0"}, {"y"}), "then_branch")
              .add_initializer() = floatTensor("inner", {100}, 1);
         const Scene scene = draw(model);
-        QCOMPARE(scene.cards[scene.cardOfNode[0]].weightBytes, 32U);
-        QCOMPARE(scene.cards[scene.cardOfNode[1]].weightBytes, 400U);
+        QCOMPARE(scene.cards[scene.cardOfNode[0]].amount, 32U);
+        QCOMPARE(scene.cards[scene.cardOfNode[1]].amount, 400U);
     }
 
     void emptyNamesConnectNothing() {

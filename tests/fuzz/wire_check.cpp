@@ -2,8 +2,8 @@
 
 #include <onnx/onnx_pb.h>
 
-#include "core/analysis/findings.h"
 #include "core/base/text.h"
+#include "core/check/check.h"
 #include "core/io/load.h"
 #include "core/io/save/model_encoder.h"
 
@@ -68,7 +68,7 @@ std::string WireCheck::disagreementOn(std::string_view bytes) {
         const auto forms = rawForms(*model);
         if (!firstForms) {
             firstForms = forms;
-            checkModel(*model);
+            checkModel(Survey(model), {.tensorRt = TensorRtVersion{8, 6}});
         }
         if (!isModel) continue;
 

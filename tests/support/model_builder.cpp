@@ -1,5 +1,7 @@
 #include "tests/support/model_builder.h"
 
+#include <onnx/defs/parser.h>
+
 #include <algorithm>
 #include <functional>
 #include <numeric>
@@ -16,6 +18,15 @@ onnx::ModelProto emptyModel() {
     model.set_producer_name("tests");
     model.add_opset_import()->set_version(21);
     model.mutable_graph()->set_name("main");
+    return model;
+}
+
+onnx::ModelProto parsedModel(const std::string& text, int opset) {
+    const std::string whole =
+        cat(R"(<ir_version: 10, opset_import: ["" : )", opset, R"(, "local" : 1]> )", text);
+    onnx::ModelProto model;
+    const auto status = onnx::OnnxParser::Parse(model, whole.c_str());
+    if (!status.IsOK()) throw std::runtime_error(status.ErrorMessage());
     return model;
 }
 

@@ -17,6 +17,10 @@ using Names = std::vector<std::string>;
 /// IR version 10, opset 21 and a graph with no nodes.
 onnx::ModelProto emptyModel();
 
+/// From a graph, and any functions after it, in ONNX's text syntax. It imports the standard opset
+/// and version 1 of the domain "local".
+onnx::ModelProto parsedModel(const std::string& text, int opset = 18);
+
 /// x → MatMul → … → y, with the `width`×`width` weights w0, w1, … and the nodes matmul0, ….
 onnx::ModelProto matMulChain(int weights, std::int64_t width, std::uint32_t seed = 1);
 

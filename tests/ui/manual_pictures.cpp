@@ -44,6 +44,18 @@ int main(int argc, char** argv) {
     driver.openAndDraw(argv[3]);
     save(window, folder / "decoder.png");
 
+    driver.press(Qt::Key_3, Qt::AltModifier);
+    auto* version = window.findChild<QComboBox*>("tensorRt");
+    version->setCurrentIndex(version->findText("TensorRT 8.6+"));
+    const std::map<std::string, QString> sizes{{"size0.0", "1"},
+                                               {"size0.1", "8"},
+                                               {"size0.2", "64"},
+                                               {"size1.1", "512"},
+                                               {"size1.2", "8192"}};
+    for (const auto& [field, size] : sizes) retype(window, field.c_str(), size);
+    driver.waitForText("tensorrt-tensor-too-large");
+    save(window, folder / "findings.png");
+
     window.offerToSplit({argv[4]});
     auto& dialog = driver.visible<ui::SaveDialog>();
     QTest::keyClick(dialog.findChild<QComboBox*>("layout"), Qt::Key_Down);

@@ -254,7 +254,7 @@ private slots:
         QCOMPARE(driver.scene().cards.size(), 7U);
         driver.choose("Colour by Weight Size");
         driver.scene();
-        QCOMPARE(colourOfLast().rgb(), weightColour(1).rgb());
+        QCOMPARE(colourOfLast().rgb(), amountColour(1).rgb());
     }
 
     void minimapMovesTheView() {

@@ -105,9 +105,18 @@ void WindowDriver::drop(ui::DropTarget target, const std::vector<Path>& files) {
 ui::DocumentPage& WindowDriver::openAndDraw(const Path& file) {
     drop(ui::DropTarget::Open, {file});
     ui::DocumentPage& page = *window->currentPage();
-    waitUntil([&] { return page.navigator().scene() != nullptr; }, "the graph");
+    waitUntilSettled(page);
     QCoreApplication::processEvents();
     return page;
+}
+
+void waitUntilSettled(ui::DocumentPage& page) {
+    waitUntil(
+        [&] {
+            return page.navigator().scene() && !page.navigator().isBusy() &&
+                   page.document().checker().state() == ui::Checker::State::Done;
+        },
+        "the graph and its shapes");
 }
 
 void WindowDriver::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {

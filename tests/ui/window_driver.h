@@ -20,6 +20,9 @@ void setUpApplication(const Path& home);
 /// Waits for the condition, and throws if it never holds.
 void waitUntil(const std::function<bool()>& holds, const char* what);
 
+/// Until the graph is drawn with its shapes, and the check has ended.
+void waitUntilSettled(ui::DocumentPage& page);
+
 /// All the text of the labels that can be seen.
 QString visibleText(const QWidget& parent);
 QAbstractButton* visibleButton(const QWidget& parent, const QString& text);

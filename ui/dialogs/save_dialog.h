@@ -5,7 +5,7 @@
 
 #include <QDialog>
 
-#include "core/analysis/storage_findings.h"
+#include "core/check/storage_findings.h"
 #include "ui/jobs/save_queue.h"
 #include "ui/widgets/action.h"
 

@@ -5,7 +5,7 @@
 
 #include <QString>
 
-#include "core/analysis/storage_findings.h"
+#include "core/check/storage_findings.h"
 #include "core/io/load.h"
 #include "ui/widgets/action.h"
 

@@ -23,7 +23,10 @@ std::shared_ptr<const Snapshot> takeSnapshot(const SaveSource& source, const Job
 }  // namespace
 
 Document::Document(Path path, LoadOptions options, QObject* parent)
-    : QObject(parent), path_(std::move(path)), options_(std::move(options)) {
+    : QObject(parent),
+      path_(std::move(path)),
+      options_(std::move(options)),
+      checker_(new Checker(this)) {
     connect(&loader_, &JobRunner::progressed, this, &Document::loadProgressed);
     // Polling also works on network disks, and for thousands of data files.
     constexpr int kWatchMilliseconds = 1500;
@@ -76,32 +79,25 @@ void Document::loadWith(LoadOptions options) {
 }
 
 void Document::adopt(std::shared_ptr<const Snapshot> snapshot) {
-    checker_.abandon();
+    checker_->reset(snapshot ? snapshot->model : nullptr);
+    shapes_.reset();
     graph_ = snapshot ? snapshot->main : nullptr;
     JobRunner::discard(std::exchange(snapshot_, std::move(snapshot)));
     if (snapshot_) error_.reset();
-    isChecked_ = false;
-    findings_.clear();
     changedFile_.reset();
     selection_ = {};
     emit loadEnded();
 }
 
-void Document::showGraph(ScopeGraphPtr graph, Selection selection) {
-    if (graph == graph_) return select(selection);
+void Document::showGraph(ScopeGraphPtr graph, ShapesPtr shapes, Selection selection) {
+    const bool hasNewShapes = std::exchange(shapes_, std::move(shapes)) != shapes_;
+    if (graph == graph_) {
+        if (hasNewShapes) emit shapesChanged();
+        return select(selection);
+    }
     graph_ = std::move(graph);
     selection_ = selection;
     emit selectionChanged();
-}
-
-void Document::check() {
-    if (!snapshot_ || std::exchange(isChecked_, true)) return;
-    checker_.start([model = snapshot_->model](const Job& job) { return checkModel(*model, job); },
-                   [this](Outcome<std::vector<Finding>> outcome) {
-                       if (!outcome.value || outcome.value->empty()) return;
-                       findings_ = std::move(*outcome.value);
-                       emit checked();
-                   });
 }
 
 void Document::fail(const Error& error) {

@@ -7,9 +7,10 @@
 #include <QTimer>
 
 #include "core/analysis/selection.h"
-#include "core/analysis/storage_findings.h"
 #include "core/analysis/summary.h"
+#include "core/check/storage_findings.h"
 #include "core/modules/scope_graph.h"
+#include "ui/check/checker.h"
 #include "ui/jobs/save_queue.h"
 
 namespace onnxscope::ui {
@@ -38,8 +39,9 @@ public:
     /// The graph, subgraph or function that is shown, which the selection refers to.
     const ScopeGraphPtr& graph() const { return graph_; }
     const std::optional<Error>& error() const { return error_; }
-    /// Empty until `check` has run.
-    const std::vector<Finding>& findings() const { return findings_; }
+    Checker& checker() const { return *checker_; }
+    /// Those of the graph as it is shown. Null until they are known.
+    const Shapes* shapes() const { return shapes_.get(); }
     /// A file that has changed on disk since the snapshot was taken.
     const std::optional<Path>& changedFile() const { return changedFile_; }
     SaveSource saveSource() const;
@@ -47,10 +49,7 @@ public:
 
     Selection selection() const { return selection_; }
     void select(Selection selection);
-    void showGraph(ScopeGraphPtr graph, Selection selection);
-    /// Looks for findings, once for each snapshot. It waits for this so that the picture comes
-    /// first.
-    void check();
+    void showGraph(ScopeGraphPtr graph, ShapesPtr shapes, Selection selection);
     /// Gives the model up, for a reason that the user is shown.
     void fail(const Error& error);
 
@@ -65,10 +64,9 @@ signals:
     void loadProgressed(const onnxscope::Progress& progress);
     /// A new snapshot, or an error.
     void loadEnded();
-    /// The check has found something.
-    void checked();
     void changedOnDisk();
     void selectionChanged();
+    void shapesChanged();
     /// For any of its views to tell the user how something that was asked for has ended.
     void succeeded(const QString& headline, const QString& detail);
     void failed(const QString& headline, const QString& detail);
@@ -82,13 +80,12 @@ private:
     LoadOptions options_;
     std::shared_ptr<const Snapshot> snapshot_;
     ScopeGraphPtr graph_;
-    bool isChecked_ = false;
-    std::vector<Finding> findings_;
+    ShapesPtr shapes_;
+    Checker* checker_;
     std::optional<Error> error_;
     std::optional<Path> changedFile_;
     Selection selection_;
     JobRunner loader_;
-    JobRunner checker_;
     JobRunner watcher_;
     QTimer watchTimer_;
 };

@@ -4,6 +4,8 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "ui/check/findings_panel.h"
+#include "ui/check/profile_editor.h"
 #include "ui/document/data_remedies.h"
 #include "ui/document/properties_panel.h"
 #include "ui/graph/graph_pane.h"
@@ -30,6 +32,7 @@ DocumentPage::DocumentPage(const Path& path, const LoadOptions& options)
       errorPage_(new MessagePage(icon("error", &Theme::error))),
       notices_(new QVBoxLayout),
       stack_(new QStackedWidget),
+      side_(new QStackedWidget),
       views_(createViews()) {
     auto* bar = new ProgressBar;
     loadingPage_->setText(tr("Opening %1").arg(shownName(path)));
@@ -43,12 +46,16 @@ DocumentPage::DocumentPage(const Path& path, const LoadOptions& options)
     addWidget(views_);
     connect(document_, &Document::loadEnded, this, &DocumentPage::showState);
     connect(navigator_, &GraphNavigator::sceneChanged, document_, [this] {
-        if (navigator_->scene()) document_->check();
+        // The picture comes first.
+        if (navigator_->scene()) document_->checker().start();
     });
-    connect(document_, &Document::checked, this, [this] {
+    document_->checker().setTensorRt(settings::tensorRt());
+    connect(&document_->checker(), &Checker::findingsChanged, this, [this] {
         // Whatever is there already is more urgent, and the user may be about to click it.
-        if (notices_->isEmpty()) showNotices();
+        if (!document_->checker().findings().empty() && notices_->isEmpty()) showNotices();
+        emit viewChanged();
     });
+    connect(graphPane_, &GraphPane::dimensionsRequested, this, &DocumentPage::editDimensions);
     connect(document_, &Document::changedOnDisk, this, &DocumentPage::showNotices);
 }
 
@@ -57,23 +64,39 @@ GraphView& DocumentPage::graphView() {
 }
 
 void DocumentPage::focusFilter() {
+    if (view() == View::Findings) showView(View::Graph);
     view() == View::Weights ? weights_->focusFilter() : table_->focusFilter();
 }
 
-DocumentPage::View DocumentPage::view() const {
-    return stack_->currentWidget() == weights_ ? View::Weights : View::Graph;
+void DocumentPage::editDimensions() {
+    showView(View::Findings);
+    profile_->focusDimensions();
 }
 
 void DocumentPage::showView(View wanted) {
-    if (wanted == view()) return;
-    if (weights_ == nullptr) {
+    if (std::exchange(view_, wanted) == wanted) return;
+    if (wanted == View::Weights && weights_ == nullptr) {
         stack_->addWidget(weights_ = new WeightsPage(*document_));
         connect(weights_, &WeightsPage::saveRequested, this, &DocumentPage::saveRequested);
     }
-    stack_->setCurrentIndex(static_cast<int>(wanted));
+    if (wanted == View::Findings && profile_ == nullptr) side_->addWidget(createFindings());
+    stack_->setCurrentIndex(wanted == View::Weights ? 1 : 0);
+    side_->setCurrentIndex(wanted == View::Findings ? 1 : 0);
     views_->setFocusProxy(wanted == View::Weights ? static_cast<QWidget*>(weights_) : graphPane_);
     views_->setFocus();
+    if (wanted == View::Findings) {
+        hasToldOfFindings_ = true;
+        if (auto* notice = views_->findChild<Notice*>("findingNotice")) notice->dismiss();
+    }
     emit viewChanged();
+}
+
+QWidget* DocumentPage::createFindings() {
+    auto* panel = new FindingsPanel(document_->checker());
+    connect(panel, &FindingsPanel::placeChosen, this,
+            [this](const FindingPlace& place) { navigator_->goTo(place.scope, place.selection); });
+    profile_ = new ProfileEditor(*document_);
+    return splitter("findings", Qt::Vertical, panel, profile_, 60);
 }
 
 QWidget* DocumentPage::createViews() {
@@ -85,10 +108,10 @@ QWidget* DocumentPage::createViews() {
     auto* properties = new PropertiesPanel(*document_);
     connect(properties, &PropertiesPanel::linkFollowed, this, [this](const Property& property) {
         property.link ? navigator_->goTo(navigator_->trail().back(), *property.link)
-                      : navigator_->enter(property.scope);
+                      : navigator_->enter(property.scope, nodeOf(document_->selection()));
     });
-    QWidget* side = splitter("initializers", Qt::Vertical, table_, properties, 48);
-    stack_->addWidget(splitter("graph", Qt::Horizontal, graphPane_, side, 54));
+    side_->addWidget(splitter("initializers", Qt::Vertical, table_, properties, 48));
+    stack_->addWidget(splitter("graph", Qt::Horizontal, graphPane_, side_, 54));
     column->addWidget(stack_, 1);
     connect(&table_->view(), &TensorView::tensorActivated, this,
             [this] { showView(View::Weights); });
@@ -102,6 +125,7 @@ void DocumentPage::showState() {
         setCurrentWidget(errorPage_);
         return;
     }
+    hasToldOfFindings_ = view_ == View::Findings;
     showNotices();
     const bool isFirst = currentWidget() != views_;
     setCurrentWidget(views_);
@@ -134,14 +158,20 @@ Notice* DocumentPage::createMostUrgentNotice() {
             tr("Runtimes will not look there. Save the model to mend the reference."));
     }
 
-    const std::vector<Finding>& findings = document_->findings();
-    if (findings.empty() || findings[0].severity == Severity::Note) return nullptr;
-    QString detail = toQt(findings[0].remedy);
-    if (findings.size() > 1) {
-        detail += tr(" “onnxscope check” lists %1.")
-                      .arg(toQt(countOf(findings.size() - 1, "more finding")));
-    }
-    auto* notice = new Notice(Notice::Kind::Warning, toQt(findings[0].message), detail);
+    const std::vector<Finding>& findings = document_->checker().findings();
+    if (findings.empty() || findings[0].severity == Severity::Note ||
+        std::exchange(hasToldOfFindings_, true))
+        return nullptr;
+    auto* notice = new Notice(
+        findings[0].severity == Severity::Error ? Notice::Kind::Error : Notice::Kind::Warning,
+        toQt(findings[0].message), toQt(findings[0].remedy));
+    notice->setObjectName("findingNotice");
+    notice->addButton(tr("Show the findings"), [this] {
+        showView(View::Findings);
+        const std::vector<Finding>& all = document_->checker().findings();
+        if (!all.empty() && !all[0].places.empty())
+            navigator_->goTo(all[0].places[0].scope, all[0].places[0].selection);
+    });
     notice->makeDismissable();
     return notice;
 }

@@ -13,15 +13,17 @@ class GraphPane;
 class GraphView;
 class MessagePage;
 class Notice;
+class ProfileEditor;
 class TensorTable;
 class WeightsPage;
 
-/// A document's tab: the graph with the initializers and the properties beside it, or the weights.
+/// A document's tab: the graph with the initializers and properties or with the findings beside it,
+/// or else the weights.
 class DocumentPage : public QStackedWidget {
     Q_OBJECT
 
 public:
-    enum class View : std::uint8_t { Graph, Weights };
+    enum class View : std::uint8_t { Graph, Weights, Findings };
 
     DocumentPage(const Path& path, const LoadOptions& options);
 
@@ -30,16 +32,19 @@ public:
     GraphPane& graphPane() { return *graphPane_; }
     GraphView& graphView();
     void focusFilter();
-    View view() const;
+    void editDimensions();
+    View view() const { return view_; }
     void showView(View wanted);
 
 signals:
+    /// Or what the toolbar says of the views.
     void viewChanged();
     /// For the save dialog to start with.
     void saveRequested(const onnxscope::SaveOptions& options);
 
 private:
     QWidget* createViews();
+    QWidget* createFindings();
     void showState();
     void showNotices();
     /// Null if all is well.
@@ -55,7 +60,13 @@ private:
     QVBoxLayout* notices_;
     /// Null until it is first shown.
     WeightsPage* weights_ = nullptr;
+    /// Likewise.
+    ProfileEditor* profile_ = nullptr;
+    View view_ = View::Graph;
+    bool hasToldOfFindings_ = false;
     QStackedWidget* stack_;
+    /// What stands beside the graph.
+    QStackedWidget* side_;
     QWidget* views_;
 };
 

@@ -1,6 +1,7 @@
 #include "ui/document/properties_panel.h"
 
 #include <QEvent>
+#include <QScrollBar>
 
 #include "ui/theme/theme.h"
 #include "ui/widgets/focus_ring.h"
@@ -28,6 +29,11 @@ PropertiesPanel::PropertiesPanel(Document& document) : document_(document) {
     QTextBrowser::document()->setDefaultStyleSheet("td { padding: 2px 6px 2px 0 }");
     connect(&document, &Document::loadEnded, this, &PropertiesPanel::refresh);
     connect(&document, &Document::selectionChanged, this, &PropertiesPanel::refresh);
+    connect(&document, &Document::shapesChanged, this, [this] {
+        const int scrolled = verticalScrollBar()->value();
+        refresh();
+        verticalScrollBar()->setValue(scrolled);
+    });
     connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& url) {
         emit linkFollowed(Property(links_.at(url.path().toUInt())));
     });
@@ -41,8 +47,8 @@ void PropertiesPanel::changeEvent(QEvent* event) {
 void PropertiesPanel::refresh() {
     const auto& snapshot = document_.snapshot();
     if (!snapshot) return;
-    const PropertySheet sheet =
-        describeSelection(*document_.graph(), snapshot->summary, document_.selection());
+    const PropertySheet sheet = describeSelection(*document_.graph(), snapshot->summary,
+                                                  document_.shapes(), document_.selection());
     links_.clear();
     QString html = "<p><span style='font-size:large; font-weight:600'>" + escaped(sheet.title) +
                    "</span>&nbsp;&nbsp;" + muted(sheet.kind) +

@@ -87,7 +87,7 @@ void CardPainter::paintBlock(const Card& card, const QRectF& rect) {
     painter_.setBrush(colour);
     painter_.drawRoundedRect(title, kRadius, kRadius);
     paintRows(card, rect);
-    painter_.setPen(QPen(isGroup || look_.byWeight ? colours_.faint : colour, 1));
+    painter_.setPen(QPen(isGroup || scene_.measure != Measure::None ? colours_.faint : colour, 1));
     painter_.setBrush(Qt::NoBrush);
     painter_.drawRoundedRect(rect, kRadius, kRadius);
 

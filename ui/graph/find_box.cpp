@@ -76,9 +76,12 @@ void FindBox::startSearch() {
     wantsFirstHit_ = false;
     searcher_.abandon();
     if (!document_.snapshot() || text().trimmed().isEmpty()) return showResult({});
-    searcher_.start([main = document_.snapshot()->main, query = text().toStdString()](
-                        const Job& job) { return search(*main, query, compilePattern, job); },
-                    [this](const Outcome<SearchResult>& outcome) { showResult(outcome); });
+    searcher_.start(
+        [main = document_.snapshot()->main, shapes = document_.checker().shapes(),
+         query = text().toStdString()](const Job& job) {
+            return search(*main, query, compilePattern, shapes.get(), job);
+        },
+        [this](const Outcome<SearchResult>& outcome) { showResult(outcome); });
 }
 
 void FindBox::showResult(const Outcome<SearchResult>& outcome) {

@@ -30,6 +30,7 @@ GraphNavigator::GraphNavigator(Document& document, const GraphSettings& settings
     : QObject(parent), document_(document), settings_(settings) {
     connect(&document, &Document::loadEnded, this, &GraphNavigator::startOver);
     connect(&document, &Document::selectionChanged, this, &GraphNavigator::followSelection);
+    connect(&document.checker(), &Checker::shapesChanged, this, &GraphNavigator::followShapes);
 }
 
 void GraphNavigator::startOver() {
@@ -91,13 +92,19 @@ GraphNavigator::Shown GraphNavigator::prepare(Shown next, const Shown& last, con
     if (place.open.empty()) place.open = groupsToOpenFirst(graph.hierarchy);
     if (aim.kind == Aim::Kind::Centre || aim.kind == Aim::Kind::Reveal) unfoldTo(place, aim.target);
 
+    const bool isOneCall = place.shapes && place.shapes->calls.contains(place.door);
+    next.shapes =
+        isOneCall ? std::make_shared<const Shapes>(place.shapes->within(place.door)) : place.shapes;
+
     std::vector<bool> reached;
     if (place.lineage) reached = nodesReached(graph, place.lineage->origin, place.lineage->flow);
     const bool isSame = last.scene && last.place.graph == place.graph &&
                         last.place.open == place.open && last.place.display == place.display &&
+                        last.place.shapes == place.shapes && last.place.door == place.door &&
                         !isolates(last.place.lineage) && !isolates(place.lineage);
     const SceneOptions options{place.display, place.open,
-                               isolates(place.lineage) ? reached : std::vector<bool>()};
+                               isolates(place.lineage) ? reached : std::vector<bool>(),
+                               next.shapes};
     next.scene = isSame ? last.scene
                         : std::make_shared<const Scene>(
                               buildScene(place.graph, options, cardFonts().textWidth, job));
@@ -113,33 +120,35 @@ GraphNavigator::Shown GraphNavigator::prepare(Shown next, const Shown& last, con
 void GraphNavigator::show(Place place, const Aim& aim) {
     cardFonts();  // Fonts are measured on the window's thread.
     place.display = settings_.display;
+    place.shapes = document_.checker().shapes();
     pending_ = place;
-    runner_.start(
-        [next = Shown{std::move(place)}, last = shown_, model = document_.snapshot()->model,
-         dimsShapes = settings_.dimsShapes,
-         aim](const Job& job) { return prepare(next, last, model, dimsShapes, aim, job); },
-        [this, aim](Outcome<Shown> outcome) {
-            pending_.reset();
-            if (outcome.error && !shown_.scene) return document_.fail(*outcome.error);
-            if (outcome.error) {
-                cancel();
-                document_.report(tr("The graph stays as it was."), *outcome.error);
-            }
-            if (!outcome.value) return;
-            Shown last = std::exchange(shown_, std::move(*outcome.value));
-            const bool isSameGraph = last.place.graph == shown_.place.graph;
-            const bool keepsSelection =
-                !last.scene ||
-                (isSameGraph && aim.kind != Aim::Kind::Centre && aim.kind != Aim::Kind::Restore);
-            {
-                const QScopedValueRollback selecting(isSelecting_, true);
-                document_.showGraph(shown_.place.graph, keepsSelection ? document_.selection()
-                                                                       : shown_.place.selection);
-            }
-            emit sceneChanged(aim, isSameGraph ? last.scene.get() : nullptr);
-            emit busyChanged();
-            JobRunner::discard(std::move(last.scene));
-        });
+    runner_.start([next = Shown{std::move(place)}, last = shown_,
+                   model = document_.snapshot()->model, dimsShapes = settings_.dimsShapes, aim](
+                      const Job& job) { return prepare(next, last, model, dimsShapes, aim, job); },
+                  [this, aim](Outcome<Shown> outcome) {
+                      pending_.reset();
+                      if (outcome.error && !shown_.scene) return document_.fail(*outcome.error);
+                      if (outcome.error) {
+                          cancel();
+                          document_.report(tr("The graph stays as it was."), *outcome.error);
+                      }
+                      if (!outcome.value) return;
+                      Shown last = std::exchange(shown_, std::move(*outcome.value));
+                      const bool isSameGraph = last.place.graph == shown_.place.graph;
+                      const bool keepsSelection =
+                          !last.scene || (isSameGraph && aim.kind != Aim::Kind::Centre &&
+                                          aim.kind != Aim::Kind::Restore);
+                      {
+                          const QScopedValueRollback selecting(isSelecting_, true);
+                          document_.showGraph(
+                              shown_.place.graph, shown_.shapes,
+                              keepsSelection ? document_.selection() : shown_.place.selection);
+                      }
+                      emit sceneChanged(aim, isSameGraph ? last.scene.get() : nullptr);
+                      emit busyChanged();
+                      JobRunner::discard(std::move(last.scene));
+                      followShapes();
+                  });
     emit busyChanged();
 }
 
@@ -206,6 +215,12 @@ void GraphNavigator::followSelection() {
     show(std::move(place), {Aim::Kind::Reveal, selection});
 }
 
+void GraphNavigator::followShapes() {
+    // A move that is under way ends first, and then comes back here.
+    if (!shown_.scene || isBusy() || shown_.place.shapes == document_.checker().shapes()) return;
+    show(here(), {Aim::Kind::Anchor, document_.selection()});
+}
+
 void GraphNavigator::goTo(int scope, Selection selection) {
     if (!shown_.scene) return;
     Place place = placeAt(trailTo(*document_.snapshot()->model, scope));
@@ -214,10 +229,11 @@ void GraphNavigator::goTo(int scope, Selection selection) {
         scope == trail().back() && homeOfSelection(*shown_.scene, selection) != kNone;
     if (isolates(place.lineage) && !isShown) place.lineage.reset();
     place.selection = selection;
+    if (scope != trail().back()) place.door = {};
     show(std::move(place), {Aim::Kind::Centre, selection});
 }
 
-void GraphNavigator::enter(int scope) {
+void GraphNavigator::enter(int scope, int door) {
     if (!shown_.scene) return;
     std::vector<int> deeper = trail();
     // A function that calls itself is entered where it already is.
@@ -225,6 +241,7 @@ void GraphNavigator::enter(int scope) {
     deeper.push_back(scope);
     Place place = placeAt(std::move(deeper));
     place.selection = {};
+    place.door = {trail().back(), door};
     remember();
     show(std::move(place), {});
 }
@@ -263,7 +280,7 @@ void GraphNavigator::goBack() {
 
 Aim GraphNavigator::returnTo(const Place& place) const {
     // The old camera means nothing in another layout.
-    if (place.display == settings_.display)
+    if (place.display == settings_.display && place.shapes == document_.checker().shapes())
         return {.kind = Aim::Kind::Restore, .camera = place.camera};
     return {Aim::Kind::Centre, place.selection};
 }
@@ -272,7 +289,7 @@ void GraphNavigator::activate(Selection selection) {
     if (selection.kind == Selection::Kind::Group) toggleGroup(selection.index);
     if (selection.kind != Selection::Kind::Node || !shown_.scene) return;
     const std::vector<int> bodies = shown_.place.graph->bodies.of(selection.index);
-    if (!bodies.empty()) enter(bodies[0]);
+    if (!bodies.empty()) enter(bodies[0], selection.index);
 }
 
 }  // namespace onnxscope::ui

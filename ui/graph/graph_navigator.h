@@ -15,7 +15,6 @@ namespace onnxscope::ui {
 struct GraphSettings {
     DisplayOptions display;
     bool dimsShapes = false;
-    bool byWeight = false;
 };
 
 /// What is upstream or downstream of something stands out, or is all that is drawn.
@@ -64,7 +63,9 @@ public:
     void selectInPlace(Selection selection);
     /// Selects, unfolds and centres, in any scope.
     void goTo(int scope, Selection selection);
-    void enter(int scope);
+    /// A function shows the shapes of one call if `door` is its node, and else what all calls
+    /// share.
+    void enter(int scope, int door = kNone);
     /// To the scope at a place in the trail.
     void leaveTo(std::size_t depth);
     /// Out of a body, or else folds the group round the selection.
@@ -94,12 +95,17 @@ private:
         std::optional<Lineage> lineage;
         Selection selection;
         DisplayOptions display;
+        /// The node that a function was entered from, if any.
+        CallSite door;
+        ShapesPtr shapes;
         Camera camera;
     };
     struct Shown {
         Place place;
         std::shared_ptr<const Scene> scene;
         std::shared_ptr<const Dimming> dimming;
+        /// The place's, for its door.
+        ShapesPtr shapes;
     };
 
     static Shown prepare(Shown next, const Shown& last, const ModelPtr& model, bool dimsShapes,
@@ -107,6 +113,7 @@ private:
     static void unfoldTo(Place& place, Selection selection);
     void startOver();
     void followSelection();
+    void followShapes();
     /// Where the user is, or is about to be if that is in the same graph.
     Place here() const;
     Place placeAt(std::vector<int> trail) const;

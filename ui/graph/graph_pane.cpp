@@ -6,7 +6,6 @@
 
 #include "core/analysis/properties.h"
 #include "core/base/text.h"
-#include "core/base/units.h"
 #include "ui/graph/breadcrumbs.h"
 #include "ui/graph/find_box.h"
 #include "ui/graph/graph_picture.h"
@@ -31,11 +30,11 @@ QToolButton* iconButton(const char* iconName, const QString& text) {
 
 }  // namespace
 
-/// The colours from no weights to those of the heaviest card.
-class WeightLegend : public QWidget {
+/// The colours from nothing to the largest amount of any card.
+class AmountLegend : public QWidget {
 public:
-    void setHeaviest(std::uint64_t bytes) {
-        text_ = toQt(formatBytes(bytes));
+    void setScale(const Scene& scene) {
+        text_ = toQt(formatMeasure(scene.measure, {scene.largestAmount}));
         setFixedWidth(kBarWidth + fontMetrics().horizontalAdvance("0" + text_) + 3 * kSpaceM);
         update();
     }
@@ -45,7 +44,7 @@ protected:
         QPainter painter(this);
         const int left = fontMetrics().horizontalAdvance('0') + kSpaceS;
         for (int x = 0; x < kBarWidth; ++x)
-            painter.fillRect(left + x, height() / 2 - 4, 1, 8, weightColour(x / (kBarWidth - 1.0)));
+            painter.fillRect(left + x, height() / 2 - 4, 1, 8, amountColour(x / (kBarWidth - 1.0)));
         painter.setPen(theme().muted);
         painter.drawText(rect(), Qt::AlignVCenter, "0");
         painter.drawText(rect().adjusted(left + kBarWidth + kSpaceS, 0, 0, 0), Qt::AlignVCenter,
@@ -65,7 +64,8 @@ GraphPane::GraphPane(Document& document, GraphNavigator& navigator)
       back_(iconButton("back", tr("Back"))),
       status_(plainLabel({}, "muted")),
       stop_(new QToolButton),
-      legend_(new WeightLegend) {
+      dimensions_(new QToolButton),
+      legend_(new AmountLegend) {
     setFocusProxy(view_);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
@@ -86,7 +86,10 @@ GraphPane::GraphPane(Document& document, GraphNavigator& navigator)
     connect(&navigator, &GraphNavigator::busyChanged, this,
             [this] { navigator_.isBusy() ? busyDelay_.start() : showStatus(); });
     connect(find_, &FindBox::left, view_, qOverload<>(&QWidget::setFocus));
+    connect(&document.checker(), &Checker::inputsChanged, this, &GraphPane::showDimensions);
+    connect(&document.checker(), &Checker::optionsChanged, this, &GraphPane::showDimensions);
     showStatus();
+    showDimensions();
 }
 
 QWidget* GraphPane::createHeader() {
@@ -109,6 +112,11 @@ QWidget* GraphPane::createFooter() {
     stop_->setProperty("role", "link");
     stop_->setFocusPolicy(Qt::NoFocus);
     connect(stop_, &QToolButton::clicked, this, &GraphPane::stop);
+    dimensions_->setObjectName("dimensions");
+    dimensions_->setProperty("role", "link");
+    dimensions_->setFocusPolicy(Qt::NoFocus);
+    dimensions_->setToolTip(tr("Give the symbolic dimensions sizes"));
+    connect(dimensions_, &QToolButton::clicked, this, &GraphPane::dimensionsRequested);
     auto* footer = new QFrame;
     footer->setProperty("role", "footer");
     auto* row = new QHBoxLayout(footer);
@@ -116,6 +124,7 @@ QWidget* GraphPane::createFooter() {
     row->setSpacing(0);
     row->addWidget(status_, 1);
     row->addWidget(stop_);
+    row->addWidget(dimensions_);
     row->addWidget(legend_);
     const auto add = [&](const char* name, const QString& text, void (GraphView::*action)()) {
         QToolButton* button = iconButton(name, text);
@@ -133,8 +142,8 @@ void GraphPane::showStatus() {
     const auto& lineage = navigator_.lineage();
     const bool isWorking = exporter_.isBusy() || (scene && navigator_.isBusy());
     back_->setEnabled(navigator_.canGoBack());
-    legend_->setVisible(scene && navigator_.settings().byWeight);
-    if (scene) legend_->setHeaviest(scene->heaviestCardBytes);
+    legend_->setVisible(scene && scene->measure != Measure::None && scene->largestAmount > 0);
+    if (scene) legend_->setScale(*scene);
     stop_->setVisible(isWorking || lineage);
     stop_->setText(isWorking ? tr("Cancel") : tr("Show all"));
     if (isWorking)
@@ -148,6 +157,16 @@ void GraphPane::showStatus() {
     status_->setText(
         (lineage->isolates ? tr("Only what is %1 of %2") : tr("Highlighting what is %1 of %2"))
             .arg(side, origin));
+}
+
+void GraphPane::showDimensions() {
+    constexpr int kWidest = 220;
+    const Checker& checker = document_.checker();
+    const QString sizes = toQt(bindingText(bindingAt(checker.options().profile, &SizeRange::opt)));
+    dimensions_->setVisible(!symbolsOf(checker.inputs()).empty());
+    dimensions_->setText(sizes.isEmpty() ? tr("Set sizes…")
+                                         : withoutShortcut(fontMetrics().elidedText(
+                                               sizes, Qt::ElideRight, kWidest)));
 }
 
 void GraphPane::stop() {
@@ -170,7 +189,7 @@ void GraphPane::exportTo(const Path& path, bool isWhole) {
     constexpr double kScale = 2;
     const Look& shown = view_->look();
     exporter_.start(
-        [scene = navigator_.scene(), look = Look{shown.colours, shown.byWeight, shown.dimming},
+        [scene = navigator_.scene(), look = Look{shown.colours, shown.dimming},
          camera = view_->camera(), size = view_->size(), path, isWhole](const Job& job) {
             requirePictureTarget(path);
             if (isWhole) return writeGraphPicture(*scene, look, path, kScale, job);

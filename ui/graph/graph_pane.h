@@ -12,7 +12,7 @@ namespace onnxscope::ui {
 
 class FindBox;
 class GraphView;
-class WeightLegend;
+class AmountLegend;
 
 /// The graph with what surrounds it: the way back, finding, the minimap and a line of status.
 class GraphPane : public QFrame {
@@ -26,10 +26,14 @@ public:
     /// Asks for a name, then writes the view or the whole graph in the background.
     void chooseExport(bool isWhole);
 
+signals:
+    void dimensionsRequested();
+
 private:
     QWidget* createHeader();
     QWidget* createFooter();
     void showStatus();
+    void showDimensions();
     void stop();
     void exportTo(const Path& path, bool isWhole);
 
@@ -40,7 +44,8 @@ private:
     QToolButton* back_;
     QLabel* status_;
     QToolButton* stop_;
-    WeightLegend* legend_;
+    QToolButton* dimensions_;
+    AmountLegend* legend_;
     /// Work that ends at once should not flash a message.
     QTimer busyDelay_;
     JobRunner exporter_;

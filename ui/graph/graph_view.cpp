@@ -52,7 +52,7 @@ void GraphView::takeScene(const Aim& aim, const Scene* before) {
 }
 
 void GraphView::updateLook() {
-    look_ = {.byWeight = navigator_.settings().byWeight, .dimming = navigator_.dimming()};
+    look_ = {.dimming = navigator_.dimming()};
     // For a moment, the document is ahead of the scene.
     if (scene() != nullptr && scene()->graph == document_.graph())
         look_.light(*scene(), document_.selection());
@@ -128,7 +128,7 @@ Hit GraphView::hitAt(QPointF pixel) const {
 QString GraphView::toolTipFor(const Hit& hit) const {
     if (hit.selection == Selection()) return {};
     const PropertySheet sheet = describeSelection(*scene()->graph, document_.snapshot()->summary,
-                                                  hit.selection, Detail::Brief);
+                                                  document_.shapes(), hit.selection, Detail::Brief);
     constexpr int kLongestLine = 120;
     QString text = toQt(sheet.title).left(kLongestLine);
     for (const PropertySection& section : sheet.sections) {
@@ -268,7 +268,7 @@ void GraphView::click(const Hit& hit) {
     if (isStub) return navigator_.goTo(navigator_.trail().back(), hit.selection);
     navigator_.selectInPlace(hit.selection);
     if (hit.isToggle) navigator_.toggleGroup(hit.selection.index);
-    if (hit.scope != kNone) navigator_.enter(hit.scope);
+    if (hit.scope != kNone) navigator_.enter(hit.scope, nodeOf(hit.selection));
 }
 
 void GraphView::mouseReleaseEvent(QMouseEvent* event) {

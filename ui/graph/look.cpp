@@ -74,15 +74,15 @@ bool Look::isDim(const Scene& scene, const SceneEdge& edge) const {
 
 QColor Look::colourOf(const Scene& scene, const Card& card) const {
     if (card.value != kNone) return colours.control;
-    if (byWeight) {
-        return card.weightBytes == 0 ? colours.control
-                                     : weightColour(static_cast<double>(card.weightBytes) /
-                                                    static_cast<double>(scene.heaviestCardBytes));
+    if (scene.measure != Measure::None) {
+        return card.amount == 0 ? colours.control
+                                : amountColour(static_cast<double>(card.amount) /
+                                               static_cast<double>(scene.largestAmount));
     }
     return card.group != kNone ? colours.group : colours.colourOf(card.family);
 }
 
-QColor weightColour(double share) {
+QColor amountColour(double share) {
     const std::array<QColor, 3> stops{QColor(0xfdf0c8), QColor(0xf59e3d), QColor(0x8f2d06)};
     const double along = 2 * std::sqrt(std::clamp(share, 0.0, 1.0));
     const QColor& from = stops[along < 1 ? 0 : 1];

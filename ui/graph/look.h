@@ -20,7 +20,6 @@ struct Dimming {
 /// All that decides how a scene is painted, besides the scene. It can be handed to another thread.
 struct Look {
     Theme colours = theme();
-    bool byWeight = false;
     std::shared_ptr<const Dimming> dimming;
 
     /// Sorted.
@@ -39,7 +38,7 @@ struct Look {
     QColor colourOf(const Scene& scene, const Card& card) const;
 };
 
-/// For a share of the heaviest card's bytes, from pale to dark.
-QColor weightColour(double share);
+/// For a share of the largest amount, from pale to dark.
+QColor amountColour(double share);
 
 }  // namespace onnxscope::ui

@@ -63,7 +63,7 @@ void Minimap::drawScene() {
     for (std::size_t i = 0; i < scene.cards.size(); i += (scene.cards.size() / kMostCards) | 1) {
         const Card& card = scene.cards[i];
         if (card.kind == CardKind::Frame || card.kind == CardKind::Stub) continue;
-        const QColor colour = card.kind == CardKind::Group && !view_.look().byWeight
+        const QColor colour = card.kind == CardKind::Group && scene.measure == Measure::None
                                   ? theme().faint
                                   : view_.look().colourOf(scene, card);
         const QRgb pixel = (view_.look().isDim(card) ? theme().border : colour).rgba();

@@ -110,6 +110,7 @@ void WeightsTable::scanAll() {
                 rows().clearScans();
                 document_.report(tr("The weights were not scanned."), *outcome.error);
             }
+            if (outcome.value) document_.checker().setScans(rows().cells().scans);
             rows().sortAgain();
             view().fitColumns();
             scan_->setEnabled(!outcome.value);

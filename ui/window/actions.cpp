@@ -61,6 +61,10 @@ public:
         toolBar_->addSeparator();
         addViewChoice(menu, DocumentPage::View::Graph, tr("&Graph"), "Alt+1", "graph");
         addViewChoice(menu, DocumentPage::View::Weights, tr("&Weights"), "Alt+2", "weights");
+        QAction* findings =
+            addViewChoice(menu, DocumentPage::View::Findings, tr("Fi&ndings"), "Alt+3", "findings");
+        QObject::connect(window, &MainWindow::currentChanged, findings,
+                         [window, findings] { showCount(*findings, window->currentPage()); });
         toolBar_->addSeparator();
         onToolBar(add(menu, tr("&Timings"), "Ctrl+T", [window] { window->showTimings(); }),
                   "timings", tr("Timings"));
@@ -109,8 +113,18 @@ private:
         return action;
     }
 
-    void addViewChoice(QMenu* menu, DocumentPage::View view, const QString& text, const char* keys,
-                       const char* iconName) {
+    static void showCount(QAction& action, DocumentPage* page) {
+        std::span<const Finding> found;
+        if (page != nullptr) found = page->document().checker().findings();
+        action.setIconText(found.empty() ? tr("Findings") : tr("Findings %1").arg(found.size()));
+        constexpr std::array kColours{&Theme::error, &Theme::warning, &Theme::text};
+        action.setIcon(icon(
+            "findings",
+            found.empty() ? &Theme::text : kColours[static_cast<std::size_t>(found[0].severity)]));
+    }
+
+    QAction* addViewChoice(QMenu* menu, DocumentPage::View view, const QString& text,
+                           const char* keys, const char* iconName) {
         QAction* action =
             addForModel(menu, text, keys, [view](DocumentPage& page) { page.showView(view); });
         action->setCheckable(true);
@@ -120,6 +134,7 @@ private:
         };
         QObject::connect(window_, &MainWindow::currentChanged, action, refresh);
         QObject::connect(action, &QAction::triggered, action, refresh);
+        return action;
     }
 
     void onToolBar(QAction* action, const char* iconName, const QString& label) {

@@ -50,8 +50,8 @@ void activate(DocumentPage& page) {
 
 GraphMenu::GraphMenu(MainWindow& window) : QMenu(tr("&Graph"), &window), window_(window) {
     QAction* find = add(tr("&Find…"), "Ctrl+F", [](DocumentPage& page) {
-        page.view() == DocumentPage::View::Graph ? page.graphPane().focusFind()
-                                                 : page.focusFilter();
+        page.view() != DocumentPage::View::Weights ? page.graphPane().focusFind()
+                                                   : page.focusFilter();
     });
     refreshers_.emplace_back([this, find](DocumentPage*) {
         find->setEnabled(window_.currentPage() != nullptr &&
@@ -82,8 +82,12 @@ GraphMenu::GraphMenu(MainWindow& window) : QMenu(tr("&Graph"), &window), window_
               [](GraphSettings& graph) -> bool& { return graph.display.horizontal; });
     addSwitch(tr("Dim &Shape Arithmetic"), "",
               [](GraphSettings& graph) -> bool& { return graph.dimsShapes; });
-    addSwitch(tr("&Colour by Weight Size"), "",
-              [](GraphSettings& graph) -> bool& { return graph.byWeight; });
+    addSeparator();
+    addMeasure(tr("&Colour by Weight Size"), Measure::Weights);
+    addMeasure(tr("Colour by Activation Si&ze"), Measure::Activations);
+    addMeasure(tr("Colour by Multipl&y-Adds"), Measure::MultiplyAdds);
+    add(tr("Set the &Dimensions…"), "Ctrl+Shift+D",
+        [](DocumentPage& page) { page.editDimensions(); });
     addSeparator();
     add(tr("Export the &View…"), "",
         [](DocumentPage& page) { page.graphPane().chooseExport(false); });
@@ -149,25 +153,40 @@ QAction* GraphMenu::add(const QString& text, const char* keys,
     return action;
 }
 
-void GraphMenu::addSwitch(const QString& text, const char* keys,
-                          const std::function<bool&(GraphSettings&)>& field) {
-    QAction* action = add(text, keys, [field](DocumentPage& page) {
+void GraphMenu::addSetting(const QString& text, const char* keys,
+                           const std::function<bool(GraphSettings)>& isOn,
+                           const std::function<void(GraphSettings&)>& toggle) {
+    QAction* action = add(text, keys, [toggle](DocumentPage& page) {
         GraphSettings graph = page.navigator().settings();
-        field(graph) = !field(graph);
+        toggle(graph);
         settings::setGraphSettings(graph);
         page.navigator().setSettings(graph);
     });
     action->setCheckable(true);
-    refreshers_.emplace_back([action, field](DocumentPage* page) {
-        GraphSettings graph = page != nullptr ? page->navigator().settings() : GraphSettings();
-        action->setChecked(field(graph));
+    refreshers_.emplace_back([action, isOn](DocumentPage* page) {
+        action->setChecked(isOn(page != nullptr ? page->navigator().settings() : GraphSettings()));
     });
+}
+
+void GraphMenu::addSwitch(const QString& text, const char* keys,
+                          const std::function<bool&(GraphSettings&)>& field) {
+    addSetting(
+        text, keys, [field](GraphSettings graph) { return field(graph); },
+        [field](GraphSettings& graph) { field(graph) = !field(graph); });
+}
+
+void GraphMenu::addMeasure(const QString& text, Measure measure) {
+    addSetting(
+        text, "", [measure](GraphSettings graph) { return graph.display.measure == measure; },
+        [measure](GraphSettings& graph) {
+            graph.display.measure = graph.display.measure == measure ? Measure::None : measure;
+        });
 }
 
 void GraphMenu::refresh() {
     DocumentPage* page = window_.currentPage();
     const bool showsGraph =
-        page != nullptr && page->document().graph() && page->view() == DocumentPage::View::Graph;
+        page != nullptr && page->document().graph() && page->view() != DocumentPage::View::Weights;
     for (const auto& refresher : refreshers_) refresher(showsGraph ? page : nullptr);
 }
 

@@ -26,6 +26,10 @@ private:
 
     QAction* add(const QString& text, const char* keys,
                  const std::function<void(DocumentPage&)>& run, const Test& applies = {});
+    void addSetting(const QString& text, const char* keys,
+                    const std::function<bool(GraphSettings)>& isOn,
+                    const std::function<void(GraphSettings&)>& toggle);
+    void addMeasure(const QString& text, Measure measure);
     void addSwitch(const QString& text, const char* keys,
                    const std::function<bool&(GraphSettings&)>& field);
     void addSelectionItems();

@@ -28,14 +28,19 @@ void store(const QString& key, const QVariant& value) {
 
 /// Whether groups are drawn is not kept: without them, a large graph would open slowly and
 /// unreadable.
-std::array<std::pair<const char*, bool*>, 6> switchesOf(GraphSettings& graph) {
+std::array<std::pair<const char*, bool*>, 5> switchesOf(GraphSettings& graph) {
     return {{{"graphHorizontal", &graph.display.horizontal},
              {"graphWeights", &graph.display.weights},
              {"graphAttributes", &graph.display.attributes},
              {"graphNames", &graph.display.names},
-             {"graphDimsShapes", &graph.dimsShapes},
-             {"graphByWeight", &graph.byWeight}}};
+             {"graphDimsShapes", &graph.dimsShapes}}};
 }
+
+constexpr std::array<std::pair<const char*, Measure>, 3> kMeasures{{
+    {"graphByWeight", Measure::Weights},
+    {"graphByActivations", Measure::Activations},
+    {"graphByMultiplyAdds", Measure::MultiplyAdds},
+}};
 
 QStringList recentNames() {
     return QSettings().value("recentFiles").toStringList().mid(0, kMostRecentFiles);
@@ -123,12 +128,28 @@ GraphSettings graphSettings() {
     const QSettings stored;
     GraphSettings graph;
     for (const auto& [key, isOn] : switchesOf(graph)) *isOn = stored.value(key, *isOn).toBool();
+    for (const auto& [key, measure] : kMeasures) {
+        if (stored.value(key).toBool()) graph.display.measure = measure;
+    }
     return graph;
 }
 
 void setGraphSettings(const GraphSettings& chosen) {
     GraphSettings graph = chosen;
     for (const auto& [key, isOn] : switchesOf(graph)) store(key, *isOn);
+    for (const auto& [key, measure] : kMeasures) store(key, graph.display.measure == measure);
+}
+
+std::optional<TensorRtVersion> tensorRt() {
+    try {
+        return TensorRtVersion::parse(QSettings().value("tensorRt").toString().toStdString());
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+void setTensorRt(std::optional<TensorRtVersion> version) {
+    store("tensorRt", version ? toQt(version->text()) : "");
 }
 
 ThemeChoice themeChoice() {

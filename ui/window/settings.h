@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/check/tensorrt_versions.h"
 #include "core/io/save.h"
 #include "ui/theme/theme.h"
 
@@ -44,6 +45,10 @@ void setWindowPlace(const QByteArray& geometry);
 /// The part of a splitter's room that its first pane takes, in percent.
 int paneShare(const QString& splitter, int usual);
 void setPaneShare(const QString& splitter, int percent);
+
+/// The version that models are checked for.
+std::optional<TensorRtVersion> tensorRt();
+void setTensorRt(std::optional<TensorRtVersion> version);
 
 ThemeChoice themeChoice();
 void setThemeChoice(ThemeChoice choice);

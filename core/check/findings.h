@@ -5,19 +5,30 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/job.h"
-#include "core/model/model.h"
+#include "core/analysis/selection.h"
 
 namespace onnxscope {
 
 enum class Severity : std::uint8_t {
     Error,    ///< The model will not load or run.
-    Warning,  ///< Some tool refuses it.
+    Warning,  ///< Some tool refuses it, or it may go wrong.
     Note,
 };
 std::string_view severityName(Severity severity);
 
+/// One of the things that a finding applies to.
+struct FindingPlace {
+    int scope = 0;
+    Selection selection;
+    /// As the model spells it.
+    std::string name;
+    /// Safe to print. Empty where the finding's own message says it all.
+    std::string message;
+};
+
 struct Finding {
+    static constexpr std::size_t kMostPlaces = 1000;
+
     std::string_view rule;  ///< Stable. docs/checking.md lists them.
     Severity severity = Severity::Note;
     /// Safe to print.
@@ -28,9 +39,11 @@ struct Finding {
     std::string tensor;
     /// How many nodes, tensors or files it applies to.
     std::size_t count = 1;
+    /// The first of them. Empty for what concerns a file or the whole model.
+    std::vector<FindingPlace> places;
 };
 
-/// All that is wrong with a model, the worst first. Reads no weights.
-std::vector<Finding> checkModel(const Model& model, const Job& job = {});
+/// "1 error, 0 warnings, 2 notes".
+std::string countFindings(const std::vector<Finding>& findings);
 
 }  // namespace onnxscope

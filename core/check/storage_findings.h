@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/analysis/findings.h"
+#include "core/check/findings.h"
 
 namespace onnxscope {
 

@@ -1,4 +1,4 @@
-#include "core/analysis/storage_findings.h"
+#include "core/check/storage_findings.h"
 
 #include <algorithm>
 #include <map>
@@ -20,7 +20,7 @@ namespace {
 constexpr std::size_t kMostSuggestions = 8;
 constexpr std::string_view kSaveAgain = "Split or merge the model, which mends this.";
 
-struct Rule {
+struct StorageRule {
     std::string_view name;
     Severity severity;
     std::string_view problem;
@@ -66,6 +66,13 @@ public:
                  cat("The file has ", formatBytes(model_.files[0].version.size),
                      ", and onnx, ONNX Runtime and TensorRT cannot read one past 2 GiB."),
                  "Split the weights into external data."});
+        } else if (model_.format == ModelFormat::Binary &&
+                   model_.files[0].version.size > limits::kStructureBytes / 10 * 9) {
+            findings_.push_back(
+                {"model-near-limit", Severity::Note,
+                 cat("The file has ", formatBytes(model_.files[0].version.size),
+                     ". A tool that adds to it may take it past 2 GiB, where none can read it."),
+                 "Split the weights into external data."});
         }
         return std::move(findings_);
     }
@@ -82,7 +89,8 @@ private:
                                 " cannot be read."),
                  .remedy = problem.error.remedy() + hint,
                  .tensor = model_.tensors[problem.firstTensor].label(),
-                 .count = problem.tensorCount});
+                 .count = problem.tensorCount,
+                 .places = {placeOf(problem.firstTensor)}});
         }
     }
 
@@ -189,7 +197,7 @@ private:
     const Tensor& tensor(int index) const { return model_.tensors[index]; }
 
     template <class Predicate>
-    void files(const Rule& rule, const Predicate& applies) {
+    void files(const StorageRule& rule, const Predicate& applies) {
         std::vector<std::string> names;
         for (const SourceFile& file : model_.dataFiles()) {
             if (file.state == FileState::Available && applies(file)) names.push_back(file.location);
@@ -198,15 +206,25 @@ private:
     }
 
     template <class Predicate>
-    void tensors(const Rule& rule, const Predicate& applies) {
+    void tensors(const StorageRule& rule, const Predicate& applies) {
         std::vector<std::string> names;
+        std::vector<FindingPlace> places;
         for (int i = 0; std::cmp_less(i, model_.tensors.size()); ++i) {
-            if (applies(i)) names.push_back(tensor(i).label());
+            if (!applies(i)) continue;
+            names.push_back(tensor(i).label());
+            if (places.size() < Finding::kMostPlaces) places.push_back(placeOf(i));
         }
-        if (!names.empty()) report(rule, names, names[0]);
+        if (names.empty()) return;
+        report(rule, names, names[0]);
+        findings_.back().places = std::move(places);
     }
 
-    void report(const Rule& rule, const std::vector<std::string>& names, const std::string& first) {
+    FindingPlace placeOf(int index) const {
+        return {tensor(index).scope, Selection::tensor(index), tensor(index).label()};
+    }
+
+    void report(const StorageRule& rule, const std::vector<std::string>& names,
+                const std::string& first) {
         if (names.empty()) return;
         findings_.push_back({.rule = rule.name,
                              .severity = rule.severity,

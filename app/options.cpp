@@ -1,0 +1,103 @@
+#include "app/options.h"
+
+#include "core/io/limits.h"
+
+namespace onnxscope::cli {
+
+CLI::Option* addText(CLI::App& command, const char* name, const char* type, const char* help,
+                     const std::function<void(const std::string&)>& set) {
+    return command.add_option_function<std::string>(name, set, help)->type_name(type);
+}
+
+CLI::Option* addTexts(CLI::App& command, const char* name, const char* type, const char* help,
+                      const std::function<void(const Words&)>& set) {
+    return command.add_option_function<Words>(name, set, help)
+        ->type_name(type)
+        ->allow_extra_args(false);
+}
+
+void addLoadOptions(CLI::App& command, LoadOptions& options) {
+    const auto addFolders = [&options](const Words& folders) {
+        options.dataFolders.assign(folders.begin(), folders.end());
+    };
+    const auto addRelocations = [&options](const Words& pairs) {
+        for (const std::string& pair : pairs) {
+            const std::size_t equals = pair.find('=');
+            if (equals == std::string::npos) {
+                throw Error(ErrorKind::BadOption, cat("--locate: ", quote(pair), " has no “=”."),
+                            "Write the name that the model uses, then “=”, then the file.");
+            }
+            options.relocations[pair.substr(0, equals)] = pair.substr(equals + 1);
+        }
+    };
+    addTexts(command, "--data-dir", "DIR", "Also read external data from this folder", addFolders)
+        ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+    addTexts(command, "--locate", "NAME=FILE", "Read the data file NAME from FILE instead",
+             addRelocations);
+}
+
+CLI::App& addModelCommand(CLI::App& app, const char* name, const char* help,
+                          ModelArguments& arguments) {
+    CLI::App& command = *app.add_subcommand(name, help);
+    addText(command, "MODEL", "", "The model to read", [&arguments](const std::string& path) {
+        arguments.path = path;
+    })->required();
+    addLoadOptions(command, arguments.load);
+    command.add_flag("--json", arguments.json, "Print the result as JSON");
+    return command;
+}
+
+void addHistoryOption(CLI::App& command, std::optional<History>& history) {
+    command.add_flag_callback(
+        "--no-history", [&history] { history.reset(); }, "Do not keep the timings");
+}
+
+void addProfileOption(CLI::App& command, Profile& profile) {
+    addTexts(command, "--dim", "NAME=N", "A dimension's size, or its range as MIN:OPT:MAX",
+             [&profile](const Words& words) {
+                 readOption("--dim", [&] { profile = parseProfile(words); });
+             });
+}
+
+void addSaveOptions(CLI::App& command, SaveArguments& arguments) {
+    SaveOptions& options = arguments.options;
+    addText(command, "-o,--output", "OUT", "The model to write; .textproto or .json for text",
+            [&arguments](const std::string& path) { arguments.target = path; })
+        ->required();
+    command.add_option("--threads", options.threads, "Threads that write, 1 to 64")
+        ->type_name("N")
+        ->check(CLI::Range(1U, limits::kThreads).description(""));
+    command.add_flag_callback(
+        "--no-flush", [&options] { options.flush = false; },
+        "Do not wait for the disk; a power cut may then lose both the old and the new files");
+    command.add_flag("--verify", options.verify, "Read the result back and compare every tensor");
+    command.add_flag("--drop-unused", options.dropUnused,
+                     "Leave out the tensors that nothing uses");
+    command.add_flag("--dry-run", arguments.dryRun, "List the files and write nothing");
+    command.add_flag("-f,--force", options.overwrite, "Replace existing files");
+    addHistoryOption(command, arguments.history);
+}
+
+void addSplitOptions(CLI::App& command, SaveOptions& options) {
+    auto* location =
+        command.add_option("--location", options.location, "Name of the data file (OUT.data)")
+            ->type_name("NAME");
+    auto* threshold =
+        addSize(command, "--threshold", options.threshold, "Move tensors from this size up (1024)");
+    auto* align = addSize(command, "--align", options.alignment,
+                          "Align every tensor; 0 for none (4k for those from 64k up)");
+    auto* shards = addSize(command, "--max-file-size", options.maxFileSize,
+                           "Write shards of at most this size");
+    auto* perTensor =
+        command.add_flag("--per-tensor", options.filePerTensor, "Write one file for each tensor")
+            ->excludes(shards);
+    auto* dedupe =
+        command.add_flag("--dedupe", options.deduplicate, "Store identical tensors once");
+    command
+        .add_flag_callback(
+            "--keep-data", [&options] { options.layout = SaveLayout::KeepDataFiles; },
+            "Keep the existing data files and write only the model's own file")
+        ->excludes(location, threshold, align, shards, perTensor, dedupe);
+}
+
+}  // namespace onnxscope::cli

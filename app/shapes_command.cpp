@@ -1,0 +1,38 @@
+#include "app/commands.h"
+#include "app/terminal.h"
+#include "core/base/text.h"
+#include "core/shapes/shape_report.h"
+
+namespace onnxscope::cli {
+
+int runShapes(const ModelArguments& source, const ShapesArguments& arguments) {
+    std::string result;
+    std::vector<std::string> open;
+    {
+        const TerminalJob terminal;
+        const Job job = terminal.job().silent();
+        const ModelPtr model = loadSource(source, job);
+        requireKnownSymbols(*model, arguments.profile);
+        const Survey survey(model, Belief::Declarations, job);
+        const ShapesPtr shapes =
+            survey.shapesAt(bindingAt(arguments.profile, &SizeRange::opt), job);
+        if (source.json) {
+            result = shapesJson(survey, *shapes, job);
+        } else {
+            TextTable table(arguments.byModule ? "lrrrr" : "lllrr");
+            for (auto& row :
+                 arguments.byModule ? moduleRows(survey, *shapes, job) : nodeRows(survey, *shapes))
+                table.addRow(std::move(row));
+            result = table.text();
+            open = symbolsOf(inputsOf(*model));
+        }
+    }
+    printResult(result);
+    std::erase_if(open, [&](const std::string& name) { return arguments.profile.contains(name); });
+    if (!open.empty())
+        printMessage(cat("note: For sizes and multiply-adds, give ", quoteSome(open),
+                         " a size with --dim NAME=N."));
+    return kExitDone;
+}
+
+}  // namespace onnxscope::cli

@@ -1,0 +1,58 @@
+#include "core/analysis/fixed_reshapes.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/shapes/graph_reader.h"
+
+namespace onnxscope {
+namespace {
+
+bool fixes(const GraphReader& reader, int node, Dim symbol, bool isBatch) {
+    const Fact& source = reader.fact(reader.input(node, 0));
+    const Fact& result = reader.fact(reader.output(node));
+    const auto mentions = [&](Dim size) { return reader.shapes.algebra.mentions(size, symbol); };
+    if (!source.shape || !result.shape || std::ranges::none_of(*source.shape, mentions))
+        return false;
+    const auto& target = reader.fact(reader.input(node, 1)).elements;
+    const auto isNumber = [](Dim size) { return size.isWhole() && size.number >= 0; };
+    if (target && std::ranges::all_of(*target, isNumber) &&
+        std::ranges::none_of(*result.shape, mentions))
+        return true;
+    // With a -1 after a fixed first size it runs, and pours all samples into the same rows.
+    return isBatch && source.shape->front() == symbol && source.rank() > 1 && result.rank() > 1 &&
+           result.shape->front().isWhole() && std::ranges::count(*result.shape, symbol) == 0 &&
+           target && std::ranges::count(*target, Dim::whole(-1)) > 0;
+}
+
+}  // namespace
+
+std::vector<FixedReshape> findFixedReshapes(const Survey& survey, const Job& job) {
+    constexpr std::size_t kMostSymbols = 32;
+    const std::vector<ModelInput> inputs = inputsOf(*survey.model);
+    std::set<std::string> leading;
+    for (const ModelInput& input : inputs) {
+        if (!input.axes.empty()) leading.insert(input.axes[0].symbol);
+    }
+    std::vector<std::string> symbols = symbolsOf(inputs);
+    symbols.resize(std::min(symbols.size(), kMostSymbols));
+    std::vector<FixedReshape> found;
+    for (const GraphIndex& graph : survey.graphs) {
+        const GraphReader reader(survey, graph.scope);
+        // A branch may be there for one size alone.
+        if (reader.scope.name.ends_with("_branch") && reader.scope.graph != nullptr) continue;
+        for (int node = 0; node < graph.nodeCount; ++node) {
+            if (!reader.is(node, "Reshape")) continue;
+            job.throwIfCancelled();
+            const auto fixed = std::ranges::find_if(symbols, [&](const std::string& name) {
+                return fixes(reader, node, survey.shapes->algebra.find(name),
+                             leading.contains(name));
+            });
+            if (fixed != symbols.end())
+                found.push_back({graph.scope, node, *fixed, leading.contains(*fixed)});
+        }
+    }
+    return found;
+}
+
+}  // namespace onnxscope

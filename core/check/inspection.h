@@ -1,0 +1,66 @@
+#pragma once
+
+// What the rules share. Slow to compile: keep it inside core/check.
+
+#include <functional>
+#include <map>
+
+#include "core/check/check.h"
+#include "core/model/operators.h"
+#include "core/shapes/graph_reader.h"
+
+namespace onnxscope {
+
+struct Rule {
+    std::string_view name;
+    Severity severity;
+    std::string_view remedy;
+};
+
+/// One check of a model. It gathers what the rules find, and groups the repeats.
+class Inspection {
+public:
+    /// Asked only while there is room for it.
+    using Message = std::function<std::string()>;
+
+    Inspection(const Survey& subject, const Job& task);
+
+    /// Every scope but those for training, which no runtime looks at.
+    void forEachScope(const std::function<void(const GraphReader&)>& look) const;
+    /// Places with the same rule and `kind` make one finding.
+    void report(const Rule& rule, int scope, Selection selection, const Message& message,
+                std::string_view kind = {});
+    void reportOfModel(const Rule& rule, const std::string& message, std::string_view kind = {});
+    /// The one that was last added to.
+    Finding& latest() { return findings_[latest_]; }
+    std::vector<Finding> takeFindings() { return std::move(findings_); }
+
+    /// "Conv “conv1”", and where it is if that is not the main graph.
+    std::string titleOf(int scope, int node) const;
+    /// " in “main/loop.body”", or empty.
+    std::string placeOf(int scope) const;
+
+    const Survey& survey;
+    const Model& model;
+    const Job& job;
+    Operators operators;
+
+private:
+    /// False in a function that nothing calls.
+    std::vector<bool> mayRun_;
+    std::vector<Finding> findings_;
+    std::map<std::tuple<std::string_view, Severity, std::string>, std::size_t> groups_;
+    std::size_t latest_ = 0;
+};
+
+/// Order, cycles and names.
+void checkGraphs(Inspection& inspection);
+/// Versions, and what the onnx checker says.
+void checkOperators(Inspection& inspection);
+/// `runs` starts with the one that binds nothing.
+void checkShapes(Inspection& inspection, const std::vector<ShapesPtr>& runs);
+void checkExport(Inspection& inspection);
+void checkValues(Inspection& inspection, const Scans& scans);
+void checkTensorRt(Inspection& inspection, const CheckOptions& options, const Shapes& largest);
+
+}  // namespace onnxscope

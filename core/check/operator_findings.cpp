@@ -1,0 +1,282 @@
+#include <onnx/checker.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/text.h"
+#include "core/check/inspection.h"
+
+namespace onnxscope {
+namespace {
+
+constexpr Rule kNewerIr{"ir-version-newer", Severity::Warning,
+                        "Use a runtime that supports it. Saving here keeps every unknown field."};
+constexpr Rule kNoOpset{"opset-missing", Severity::Error, "Download, copy or export it again."};
+constexpr Rule kNewerOpset{"opset-newer", Severity::Warning,
+                           "Use a runtime that supports it, or export with an older opset."};
+constexpr Rule kNotImported{"opset-not-imported", Severity::Warning,
+                            "Add the domain to the model's opsets. The onnx checker requires it."};
+constexpr Rule kUnknown{"operator-unknown", Severity::Error,
+                        "Export with an opset that has it. An operator of your own needs a domain "
+                        "of its own."};
+constexpr Rule kNonstandard{"operator-nonstandard", Severity::Warning,
+                            "Run the model where the operator is known, or export without it. The "
+                            "onnx checker refuses it."};
+constexpr Rule kCustom{"operator-custom", Severity::Note,
+                       "Make sure that your runtime has it, or a plugin for it."};
+constexpr Rule kInvalidNode{"node-invalid", Severity::Error,
+                            "Mend the node, or export the model again. A changed opset number is a "
+                            "common cause."};
+constexpr Rule kChecker{"onnx-checker", Severity::Warning,
+                        "Mend it for the tools that run the checker. A runtime may not mind."};
+
+/// ONNX Runtime has these in the standard domain, in opsets where ONNX does not.
+constexpr std::array kRuntimeOperators{"Affine",
+                                       "Crop",
+                                       "DynamicSlice",
+                                       "GivenTensorFill",
+                                       "GRUUnit",
+                                       "ImageScaler",
+                                       "LayerNormalization",
+                                       "MeanVarianceNormalization",
+                                       "MemcpyFromHost",
+                                       "MemcpyToHost",
+                                       "ParametricSoftplus",
+                                       "Scale",
+                                       "ScaledTanh",
+                                       "SimplifiedLayerNormalization",
+                                       "ThresholdedRelu"};
+
+/// What the checker says against it, as one printable line, or nothing.
+template <class Check>
+std::optional<std::string> complaintOf(const Check& check) {
+    constexpr std::size_t kLongest = 300;
+    try {
+        check();
+        return std::nullopt;
+    } catch (const std::exception& error) {
+        std::string_view text = error.what();
+        text = trim(text.substr(0, text.find("\n\n==>")));
+        return cat(printable(text, kLongest), text.ends_with('.') ? "" : ".");
+    }
+}
+
+bool holdsData(const onnx::AttributeProto& attribute) {
+    return attribute.has_t() || attribute.has_g() || attribute.has_sparse_tensor() ||
+           !attribute.tensors().empty() || !attribute.graphs().empty();
+}
+
+/// The checker would refuse tensors whose bytes are on disk, and each subgraph has its own turn.
+onnx::NodeProto withoutData(const onnx::NodeProto& node) {
+    onnx::NodeProto bare;
+    bare.set_name(node.name());
+    bare.set_op_type(node.op_type());
+    bare.set_domain(node.domain());
+    *bare.mutable_input() = node.input();
+    *bare.mutable_output() = node.output();
+    const auto emptyTensor = [](onnx::TensorProto& tensor) {
+        tensor.set_data_type(onnx::TensorProto::FLOAT);
+        tensor.add_dims(0);
+    };
+    for (const auto& attribute : node.attribute()) {
+        onnx::AttributeProto& copy = *bare.add_attribute();
+        if (!holdsData(attribute)) {
+            copy = attribute;
+            continue;
+        }
+        copy.set_name(attribute.name());
+        if (attribute.has_type()) copy.set_type(attribute.type());
+        if (attribute.has_t()) emptyTensor(*copy.mutable_t());
+        if (!attribute.tensors().empty()) emptyTensor(*copy.add_tensors());
+        if (attribute.has_g()) copy.mutable_g()->set_name("body");
+        if (!attribute.graphs().empty()) copy.add_graphs()->set_name("body");
+        if (attribute.has_sparse_tensor()) {
+            copy.mutable_sparse_tensor()->add_dims(1);
+            emptyTensor(*copy.mutable_sparse_tensor()->mutable_values());
+        }
+    }
+    return bare;
+}
+
+class OperatorChecker {
+public:
+    explicit OperatorChecker(Inspection& inspection)
+        : inspection_(inspection), proto_(*inspection.model.proto) {
+        context_.set_ir_version(
+            static_cast<int>(std::clamp<std::int64_t>(proto_.ir_version(), 0, onnx::IR_VERSION)));
+    }
+
+    void check() {
+        const bool hasKnownVersions = checkVersions();
+        if (hasKnownVersions) checkWhole();
+        inspection_.forEachScope([this](const GraphReader& reader) {
+            context_.set_opset_imports(inspection_.operators.opsetsOf(reader.graph.scope));
+            context_.set_is_main_graph(reader.graph.scope == 0);
+            checkDeclarations(reader);
+            for (int node = 0; node < reader.graph.nodeCount; ++node) {
+                inspection_.job.throwIfCancelled();
+                checkNode(reader, node);
+            }
+        });
+    }
+
+private:
+    bool checkVersions() {
+        constexpr std::int64_t kNewestKnown = onnx::IR_VERSION;
+        if (proto_.ir_version() > kNewestKnown) {
+            inspection_.reportOfModel(
+                kNewerIr,
+                cat("IR version ", proto_.ir_version(), " is newer than ", kNewestKnown,
+                    ", the newest that onnxscope knows. Older runtimes refuse the model."));
+        }
+        lacksOpsets_ = proto_.ir_version() >= 3 && proto_.opset_import().empty();
+        if (lacksOpsets_) {
+            inspection_.reportOfModel(kNoOpset,
+                                      "The model imports no operator set. That list comes last in "
+                                      "a file, so this one may be cut short.");
+        }
+        for (const auto& opset : proto_.opset_import()) {
+            const int newest = newestOpset(opset.domain());
+            if (newest == 0 || opset.version() <= newest) continue;
+            inspection_.reportOfModel(
+                kNewerOpset,
+                cat("Opset ", opset.version(), " of ",
+                    quote(opset.domain().empty() ? "ai.onnx" : opset.domain()), " is newer than ",
+                    newest,
+                    ", the newest that onnxscope knows. Its nodes are "
+                    "not checked."),
+                opset.domain());
+        }
+        return proto_.ir_version() <= kNewestKnown && !lacksOpsets_;
+    }
+
+    /// The model's own fields and its functions' signatures and calls, on a copy without the rest.
+    void checkWhole() {
+        onnx::ModelProto bare;
+        if (proto_.has_ir_version()) bare.set_ir_version(proto_.ir_version());
+        *bare.mutable_opset_import() = proto_.opset_import();
+        *bare.mutable_metadata_props() = proto_.metadata_props();
+        bare.mutable_graph()->set_name("main");
+        for (const auto& function : proto_.functions()) {
+            onnx::FunctionProto& copy = *bare.add_functions();
+            copy.set_name(function.name());
+            copy.set_overload(function.overload());
+            if (function.has_domain()) copy.set_domain(function.domain());
+            *copy.mutable_input() = function.input();
+            *copy.mutable_output() = function.output();
+            *copy.mutable_attribute() = function.attribute();
+            *copy.mutable_opset_import() = function.opset_import();
+        }
+        runChecker(0, {}, [&] { onnx::checker::check_model(bare); });
+        runChecker(0, {}, [&] { onnx::checker::check_function_call_cycles(proto_); });
+    }
+
+    void checkDeclarations(const GraphReader& reader) {
+        const onnx::GraphProto* graph = reader.scope.graph;
+        const int scope = reader.graph.scope;
+        for (const int index : reader.scope.tensors) {
+            const Tensor& tensor = reader.model.tensors[index];
+            if (tensor.payload.storage != Storage::Memory || tensor.fault != TensorFault::None)
+                continue;
+            runChecker(scope, Selection::tensor(index),
+                       [&] { onnx::checker::check_tensor(*tensor.proto, context_); });
+        }
+        if (graph == nullptr) return;
+        if (graph->name().empty()) complain(scope, {}, "A graph has no name.");
+        for (const auto* list : {&graph->input(), &graph->output()}) {
+            for (const auto& info : *list) {
+                const auto complaint =
+                    complaintOf([&] { onnx::checker::check_value_info(info, context_); });
+                if (complaint)
+                    complain(scope, {}, cat(quote(info.name()), ": ", *complaint), *complaint);
+            }
+        }
+        for (const Value& value : reader.graph.values) {
+            if (proto_.ir_version() < 4 && value.tensor != kNone && !value.isConstant &&
+                !value.isInput) {
+                complain(scope, Selection::tensor(value.tensor),
+                         "Before IR version 4, every initializer must be listed as an input.");
+            }
+        }
+    }
+
+    void checkNode(const GraphReader& reader, int position) {
+        const int scope = reader.graph.scope;
+        const onnx::NodeProto& node = reader.node(position);
+        const Operator& op = inspection_.operators.of(scope, node);
+        const auto report = [&](const Rule& rule, const std::string& rest) {
+            inspection_.report(
+                rule, scope, Selection::node(position),
+                [&] { return cat(inspection_.titleOf(scope, position), rest); }, node.op_type());
+        };
+        if (lacksOpsets_) return;
+        if (op.version == 0)
+            return report(kNotImported, cat(" is in the domain ", quote(node.domain()),
+                                            ", which the model does not import."));
+        if (op.function != kNone) return;
+        const int newest = newestOpset(node.domain());
+        if (newest == 0)
+            return report(kCustom, cat(" is in the domain ", quote(node.domain()),
+                                       ", so it is not checked."));
+        if (op.version > newest) return;
+        if (op.schema == nullptr) {
+            if (std::ranges::count(kRuntimeOperators, node.op_type()) > 0)
+                return report(kNonstandard, cat(" is not in opset ", op.version,
+                                                ". ONNX Runtime has it anyway."));
+            if (node.op_type().ends_with("TRT") ||
+                reader.attribute(position, "plugin_version") != nullptr)
+                return report(kNonstandard, " is a TensorRT plugin.");
+            return report(kUnknown, cat(" is not an operator of opset ", op.version, ".",
+                                        laterOpsetOf(node, op.version)));
+        }
+        const auto complaint = complaintOf([&] {
+            if (std::ranges::none_of(node.attribute(), holdsData) && node.domain() != "ai.onnx")
+                return onnx::checker::check_node(node, context_, names_);
+            onnx::NodeProto bare = withoutData(node);
+            if (isStandardDomain(bare.domain())) bare.clear_domain();
+            onnx::checker::check_node(bare, context_, names_);
+        });
+        if (complaint) report(kInvalidNode, cat(" does not fit its definition. ", *complaint));
+    }
+
+    static std::string laterOpsetOf(const onnx::NodeProto& node, int version) {
+        const std::string domain = isStandardDomain(node.domain()) ? "" : node.domain();
+        for (int later = version + 1; later <= newestOpset(domain); ++later) {
+            if (onnx::OpSchemaRegistry::Schema(node.op_type(), later, domain) != nullptr)
+                return cat(" It came with opset ", later, ".");
+        }
+        return {};
+    }
+
+    template <class Check>
+    void runChecker(int scope, Selection selection, const Check& check) {
+        if (const auto complaint = complaintOf(check))
+            complain(scope, selection, *complaint,
+                     selection == Selection() ? *complaint : "tensor");
+    }
+
+    void complain(int scope, Selection selection, const std::string& text,
+                  std::string_view kind = {}) {
+        inspection_.report(
+            kChecker, scope, selection,
+            [&] {
+                return cat("The onnx checker refuses the model", scope == 0 ? "" : " for what is",
+                           inspection_.placeOf(scope), ". ", text);
+            },
+            kind.empty() ? text : kind);
+    }
+
+    Inspection& inspection_;
+    const onnx::ModelProto& proto_;
+    onnx::checker::CheckerContext context_;
+    onnx::checker::LexicalScopeContext names_;
+    bool lacksOpsets_ = false;
+};
+
+}  // namespace
+
+void checkOperators(Inspection& inspection) {
+    OperatorChecker(inspection).check();
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "core/io/tensor_reader.h"
+#include "core/shapes/node_step.h"
+
+namespace onnxscope {
+
+/// The facts of a model's own tensors. It reads the elements of those small enough to be shapes,
+/// axes or scales, wherever they are stored.
+class ConstantReader {
+public:
+    explicit ConstantReader(const Model& model) : model_(model), bytes_(model) {}
+
+    /// A Split may take far more sizes than any shape has.
+    Fact ofTensor(int index, bool isForSplit);
+    /// Runtimes make a sparse initializer dense.
+    Fact ofSparse(int values);
+    /// The value of a Constant.
+    Fact ofAttribute(std::string_view name, const onnx::AttributeProto& attribute, bool isForSplit);
+    /// Fills a small output of a ConstantOfShape.
+    void fill(NodeStep& step);
+
+private:
+    const Model& model_;
+    TensorReader bytes_;
+    /// The tensors in attributes. Empty until one is needed.
+    std::unordered_map<const onnx::TensorProto*, int> indices_;
+    std::unordered_map<const onnx::TensorProto*, const onnx::SparseTensorProto*> sparse_;
+};
+
+}  // namespace onnxscope

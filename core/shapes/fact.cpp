@@ -1,0 +1,207 @@
+#include "core/shapes/fact.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/base/text.h"
+#include "core/model/structure.h"
+
+namespace onnxscope {
+namespace {
+
+constexpr std::uint64_t kLargest = std::numeric_limits<std::uint64_t>::max();
+/// No runtime takes more, and a model may claim millions.
+constexpr int kHighestRank = 64;
+
+using Size = onnx::TensorShapeProto::Dimension;
+
+/// The shape of the tensors in a type, however deep they lie. Null if it states none.
+onnx::TensorShapeProto* innermostShape(onnx::TypeProto& type, bool remove = false) {
+    const auto shapeOf = [remove](auto* tensor) {
+        if (remove) tensor->clear_shape();
+        return tensor->has_shape() ? tensor->mutable_shape() : nullptr;
+    };
+    switch (type.value_case()) {
+        case onnx::TypeProto::kTensorType: return shapeOf(type.mutable_tensor_type());
+        case onnx::TypeProto::kSparseTensorType: return shapeOf(type.mutable_sparse_tensor_type());
+        case onnx::TypeProto::kSequenceType:
+            return innermostShape(*type.mutable_sequence_type()->mutable_elem_type(), remove);
+        case onnx::TypeProto::kOptionalType:
+            return innermostShape(*type.mutable_optional_type()->mutable_elem_type(), remove);
+        case onnx::TypeProto::kMapType:
+            return innermostShape(*type.mutable_map_type()->mutable_value_type(), remove);
+        default: return nullptr;
+    }
+}
+
+void encodeSize(Dim dim, Size& size) {
+    size.Clear();
+    if (dim.isWhole()) size.set_dim_value(dim.number);
+    if (dim.isFormula()) size.set_dim_param(cat("\x01", dim.formula));
+}
+
+Dim decodeSize(const Size& size) {
+    if (size.has_dim_value()) return size.dim_value() >= 0 ? Dim::whole(size.dim_value()) : Dim();
+    if (!size.dim_param().starts_with('\x01')) return {};
+    const auto formula = parseDigits(std::string_view(size.dim_param()).substr(1));
+    return formula ? Dim{0, static_cast<std::int64_t>(*formula)} : Dim();
+}
+
+std::optional<DimList> common(const std::optional<DimList>& a, const std::optional<DimList>& b) {
+    if (!a || !b || a->size() != b->size()) return std::nullopt;
+    DimList shared = *a;
+    for (std::size_t i = 0; i < shared.size(); ++i) {
+        if (shared[i] != (*b)[i]) shared[i] = {};
+    }
+    return shared;
+}
+
+std::size_t hashOf(const Fact& fact) {
+    std::size_t hash = fact.type.code + std::hash<std::string>()(fact.container);
+    for (const auto* list : {&fact.shape, &fact.elements}) {
+        hash = hash * 31 + (*list ? 1 : 0);
+        if (!*list) continue;
+        for (const Dim dim : **list) {
+            hash = (hash ^ static_cast<std::size_t>(dim.number)) * 0x9e3779b97f4a7c15 +
+                   static_cast<std::size_t>(dim.formula);
+            hash ^= hash >> 29;
+        }
+    }
+    return hash;
+}
+
+}  // namespace
+
+std::uint64_t saturatingAdd(std::uint64_t a, std::uint64_t b) {
+    return __builtin_add_overflow(a, b, &a) ? kLargest : a;
+}
+
+std::uint64_t saturatingMultiply(std::uint64_t a, std::uint64_t b) {
+    return __builtin_mul_overflow(a, b, &a) ? kLargest : a;
+}
+
+std::optional<std::uint64_t> Fact::elementCount() const {
+    if (!shape || !std::ranges::all_of(*shape, &Dim::isWhole)) return std::nullopt;
+    std::uint64_t count = 1;
+    for (const Dim dim : *shape) count = saturatingMultiply(count, dim.number);
+    return count;
+}
+
+std::optional<std::uint64_t> Fact::bytes() const {
+    const auto count = elementCount();
+    if (!count || type.bits() == 0) return std::nullopt;
+    return saturatingAdd(saturatingMultiply(*count, type.bits()), 7) / 8;
+}
+
+bool Fact::isConstant() const {
+    return elements &&
+           std::ranges::all_of(*elements, [](Dim dim) { return dim.isWhole() || dim.isReal(); });
+}
+
+Dim Fact::soleElement() const {
+    return elements && elements->size() == 1 ? elements->front() : Dim();
+}
+
+bool Fact::operator==(const Fact& other) const {
+    return type.code == other.type.code && shape == other.shape && elements == other.elements &&
+           container == other.container;
+}
+
+Fact eitherOf(const Fact& a, const Fact& b) {
+    if (a.container != b.container) {
+        onnx::TypeProto first = encodeType(a);
+        onnx::TypeProto second = encodeType(b);
+        innermostShape(first, true);
+        innermostShape(second, true);
+        return first.SerializeAsString() == second.SerializeAsString() ? decodeType(first) : Fact();
+    }
+    const bool isAlike = a.type.code == b.type.code;
+    return {isAlike ? a.type : ElementType(), common(a.shape, b.shape),
+            isAlike && a.shape == b.shape ? common(a.elements, b.elements) : std::nullopt,
+            a.container};
+}
+
+int FactTable::intern(Fact fact) {
+    if (fact.rank() > kHighestRank) fact.shape.reset();
+    if (fact.elements &&
+        (fact.elementCount() != fact.elements->size() ||
+         (!fact.elements->empty() && std::ranges::none_of(*fact.elements, &Dim::isKnown))))
+        fact.elements.reset();
+    const std::size_t hash = hashOf(fact);
+    for (auto [at, end] = byHash_.equal_range(hash); at != end; ++at) {
+        if (facts_[at->second] == fact) return at->second;
+    }
+    facts_.push_back(std::move(fact));
+    return byHash_.emplace(hash, static_cast<int>(facts_.size()) - 1)->second;
+}
+
+onnx::TypeProto encodeType(const Fact& fact) {
+    onnx::TypeProto type;
+    if (!fact.container.empty() && type.ParseFromString(fact.container)) return type;
+    if (!fact.hasType() && !fact.shape) return type;
+    auto& tensor = *type.mutable_tensor_type();
+    tensor.set_elem_type(fact.type.code);
+    if (!fact.shape) return type;
+    auto& shape = *tensor.mutable_shape();
+    for (const Dim dim : *fact.shape) encodeSize(dim, *shape.add_dim());
+    return type;
+}
+
+Fact decodeType(const onnx::TypeProto& type) {
+    if (!type.has_tensor_type()) {
+        const bool isSet = type.value_case() != onnx::TypeProto::VALUE_NOT_SET;
+        return {.container = isSet ? type.SerializeAsString() : ""};
+    }
+    Fact fact{.type = {type.tensor_type().elem_type()}};
+    if (!type.tensor_type().has_shape()) return fact;
+    fact.shape.emplace();
+    for (const Size& size : type.tensor_type().shape().dim())
+        fact.shape->push_back(decodeSize(size));
+    return fact;
+}
+
+Fact declaredFact(const onnx::TypeProto& type,
+                  const std::function<Dim(std::string_view name, int axis)>& symbolOf) {
+    onnx::TypeProto copy = type;
+    copy.clear_denotation();
+    if (auto* shape = innermostShape(copy)) {
+        for (int axis = 0; Size & size : *shape->mutable_dim()) {
+            const bool isNumber = size.has_dim_value() && size.dim_value() >= 0;
+            // Some exporters write "?" for sizes that have nothing to do with each other.
+            const std::string name = size.dim_param() == "?" ? "" : size.dim_param();
+            encodeSize(isNumber ? Dim::whole(size.dim_value()) : symbolOf(name, axis), size);
+            ++axis;
+        }
+    }
+    return decodeType(copy);
+}
+
+onnx::TypeProto declarationOf(const Fact& fact, const DimAlgebra& algebra) {
+    onnx::TypeProto type = encodeType(fact);
+    if (auto* shape = innermostShape(type)) {
+        for (Size& size : *shape->mutable_dim()) {
+            if (size.has_dim_value()) continue;
+            const std::string text = algebra.text(decodeSize(size));
+            text.empty() ? size.Clear() : size.set_dim_param(text);
+        }
+    }
+    return type;
+}
+
+std::string elementsText(const DimList& elements, const DimAlgebra& algebra) {
+    std::vector<std::string> parts;
+    for (const Dim element : elements) {
+        parts.push_back(algebra.text(element));
+        if (parts.back().empty()) parts.back() += '?';
+    }
+    return join(parts, ", ");
+}
+
+ValueType describeFact(const Fact& fact, const DimAlgebra& algebra) {
+    const onnx::TypeProto type = declarationOf(fact, algebra);
+    ValueType described = describeType(&type);
+    if (!fact.hasType()) described.element.clear();
+    return described;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,66 @@
+#include "core/shapes/shapes.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+namespace onnxscope {
+namespace {
+
+std::string amountText(const Amount& amount, std::string (*format)(std::uint64_t)) {
+    if (amount.isComplete) return format(amount.known);
+    return amount.known == 0 ? "unknown" : "at least " + format(amount.known);
+}
+
+}  // namespace
+
+Amount& Amount::operator+=(const Amount& other) {
+    known = saturatingAdd(known, other.known);
+    isComplete = isComplete && other.isComplete;
+    return *this;
+}
+
+Cost& Cost::operator+=(const Cost& other) {
+    multiplyAdds += other.multiplyAdds;
+    activationBytes += other.activationBytes;
+    return *this;
+}
+
+const Fact& Shapes::of(int scope, int value) const {
+    const std::vector<int>& ids = scopes[scope].factOfValue;
+    return facts[value == kNone || ids.empty() ? 0 : ids[value]];
+}
+
+Cost Shapes::costOf(int scope, int node) const {
+    const std::vector<Cost>& costs = scopes[scope].costOfNode;
+    return costs.empty() ? Cost{Amount::unknown(), Amount::unknown()} : costs[node];
+}
+
+Cost Shapes::totalCost() const {
+    Cost total;
+    for (const Cost& cost : scopes[0].costOfNode) total += cost;
+    return total;
+}
+
+Shapes Shapes::within(CallSite site) const {
+    Shapes copy{binding, hasOpenSymbols, algebra, facts, scopes};
+    if (const auto call = calls.find(site); call != calls.end())
+        copy.scopes[call->second.first] = call->second.second;
+    return copy;
+}
+
+ValueType describeValue(const Model& model, const Shapes* shapes, const GraphIndex& graph,
+                        int value) {
+    if (shapes == nullptr || graph.isWeight(value) || !shapes->covers(graph.scope))
+        return describeValue(model, graph.values[value]);
+    return describeFact(shapes->of(graph.scope, value), shapes->algebra);
+}
+
+std::string formatMultiplyAdds(const Amount& amount) {
+    return amountText(amount, formatMetric);
+}
+
+std::string formatActivations(const Amount& amount) {
+    return amountText(amount, formatBytes);
+}
+
+}  // namespace onnxscope

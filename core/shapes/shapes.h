@@ -1,0 +1,111 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/base/job.h"
+#include "core/model/graph_index.h"
+#include "core/shapes/fact.h"
+#include "core/shapes/profile.h"
+
+namespace onnxscope {
+
+/// A sum of which some parts may be unknown.
+struct Amount {
+    std::uint64_t known = 0;
+    bool isComplete = true;
+
+    static Amount unknown() { return {0, false}; }
+    static Amount of(std::optional<std::uint64_t> count) { return {count.value_or(0), !!count}; }
+    Amount& operator+=(const Amount& other);
+    bool operator==(const Amount&) const = default;
+};
+
+/// What one run of a node takes, with all that runs inside it.
+struct Cost {
+    /// In convolutions, matrix products, attention and recurrent layers.
+    Amount multiplyAdds;
+    /// Of the tensors that it makes.
+    Amount activationBytes;
+
+    Cost& operator+=(const Cost& other);
+    bool operator==(const Cost&) const = default;
+};
+
+struct ShapeProblem {
+    enum class Kind : std::uint8_t {
+        Shape,
+        Type,
+        /// The model says one thing of a value, and its node makes another.
+        DeclaredShape,
+        DeclaredType,
+    };
+
+    Kind kind = Kind::Shape;
+    int scope = 0;
+    int node = kNone;
+    /// Printable, and a sentence without its full stop.
+    std::string reason;
+    /// False in a branch or a loop, which may never run.
+    bool isCertain = true;
+};
+
+/// A node that calls a function.
+struct CallSite {
+    int scope = 0;
+    int node = kNone;
+
+    auto operator<=>(const CallSite&) const = default;
+};
+
+/// The types, shapes and costs throughout a model. What is said of a function or a loop's body
+/// holds for every call and iteration. It never changes.
+struct Shapes {
+    /// Both are empty for a scope that was never reached.
+    struct OfScope {
+        std::vector<int> factOfValue;
+        std::vector<Cost> costOfNode;
+    };
+
+    Binding binding;
+    /// Whether some dimension of an input has no size.
+    bool hasOpenSymbols = false;
+    DimAlgebra algebra;
+    FactTable facts;
+    std::vector<OfScope> scopes;
+    /// The function's scope as each node calls it, as far as memory allows.
+    std::map<CallSite, std::pair<int, OfScope>> calls;
+    std::vector<ShapeProblem> problems;
+
+    bool covers(int scope) const { return !scopes[scope].factOfValue.empty(); }
+    /// `value` may be kNone.
+    const Fact& of(int scope, int value) const;
+    Cost costOf(int scope, int node) const;
+    Cost totalCost() const;
+    /// A copy in which the function is as this node calls it.
+    Shapes within(CallSite site) const;
+};
+
+using ShapesPtr = std::shared_ptr<const Shapes>;
+
+enum class Belief : std::uint8_t {
+    /// Declared shapes fill gaps, and an input with a default value has that value.
+    Declarations,
+    /// Only what follows from the inputs' declarations, as a rewrite of the graph needs.
+    Proof,
+};
+
+/// Reads no weights, only small operands such as shapes and axes. `graphs` has every scope.
+ShapesPtr inferShapes(const Model& model, const std::vector<GraphIndex>& graphs,
+                      const Binding& binding = {}, Belief belief = Belief::Declarations,
+                      const Job& job = {});
+
+/// Falls back on what the model declares. `shapes` may be null.
+ValueType describeValue(const Model& model, const Shapes* shapes, const GraphIndex& graph,
+                        int value);
+
+/// "1.82 G", "at least 12.0 k" or "unknown".
+std::string formatMultiplyAdds(const Amount& amount);
+std::string formatActivations(const Amount& amount);
+
+}  // namespace onnxscope

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/shapes/shapes.h"
+
+namespace onnxscope {
+
+/// A model with every scope indexed and its shapes as formulas. It never changes.
+struct Survey {
+    explicit Survey(ModelPtr source, Belief belief = Belief::Declarations, const Job& job = {})
+        : model(std::move(source)),
+          graphs(indexGraphs(*model, job)),
+          shapes(inferShapes(*model, graphs, {}, belief, job)) {}
+
+    ShapesPtr shapesAt(const Binding& binding, const Job& job = {}) const {
+        return binding.empty() ? shapes
+                               : inferShapes(*model, graphs, binding, Belief::Declarations, job);
+    }
+
+    ModelPtr model;
+    std::vector<GraphIndex> graphs;
+    ShapesPtr shapes;
+};
+
+}  // namespace onnxscope

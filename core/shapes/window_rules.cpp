@@ -1,0 +1,102 @@
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/shapes/node_step.h"
+
+namespace onnxscope {
+namespace {
+
+/// How a kernel slides along one axis.
+struct Window {
+    Dim span;
+    Dim stride;
+    Dim padBefore;
+    Dim padding;
+};
+
+std::optional<std::vector<Window>> windowsOf(const NodeStep& step, const DimList* weights) {
+    const std::size_t count = step.shapeOf(0)->size() - 2;
+    auto kernel = step.operand(step.inputs.size(), "kernel_shape");
+    if (kernel->empty() && weights != nullptr) kernel->assign(weights->begin() + 2, weights->end());
+    const auto strides = step.integers("strides", count, 1);
+    const auto dilations = step.integers("dilations", count, 1);
+    const auto pads = step.integers("pads", 2 * count, 0);
+    if (kernel->size() != count || !strides || !dilations || !pads) return std::nullopt;
+    DimAlgebra& algebra = step.algebra;
+    const Dim one = Dim::whole(1);
+    std::vector<Window> windows;
+    for (std::size_t i = 0; i < count; ++i) {
+        const Dim gaps = algebra.subtract((*kernel)[i], one);
+        const Dim before = Dim::whole((*pads)[i]);
+        windows.push_back({algebra.add(algebra.multiply(gaps, Dim::whole((*dilations)[i])), one),
+                           Dim::whole((*strides)[i]), before,
+                           algebra.add(before, Dim::whole((*pads)[i + count]))});
+    }
+    return windows;
+}
+
+Dim slide(const NodeStep& step, Dim size, const Window& window, bool isPooling) {
+    DimAlgebra& algebra = step.algebra;
+    if (step.text("auto_pad").starts_with("SAME")) return algebra.divideUp(size, window.stride);
+    const Dim one = Dim::whole(1);
+    const Dim room = algebra.subtract(algebra.add(size, window.padding), window.span);
+    if (room.isWhole() && room.number < 0) {
+        if (isPooling) return {};
+        throw Conflict(cat("A kernel that spans ", window.span.number,
+                           " does not fit into a size of ", size.number));
+    }
+    if (step.integer("ceil_mode", 0) == 0)
+        return algebra.add(algebra.divide(room, window.stride), one);
+    // A last window that would start in the padding is left out.
+    return algebra.min(algebra.add(algebra.divideUp(room, window.stride), one),
+                       algebra.divideUp(algebra.add(size, window.padBefore), window.stride));
+}
+
+Dim spread(const NodeStep& step, Dim size, const Window& window, std::int64_t extra) {
+    DimAlgebra& algebra = step.algebra;
+    if (step.text("auto_pad").starts_with("SAME") || step.attribute("output_shape") != nullptr)
+        return {};
+    const Dim reach = algebra.multiply(algebra.subtract(size, Dim::whole(1)), window.stride);
+    return algebra.subtract(algebra.add(algebra.add(reach, window.span), Dim::whole(extra)),
+                            window.padding);
+}
+
+void requireChannels(const NodeStep& step, const DimList& weights, bool isTransposed) {
+    const Dim given = (*step.shapeOf(0))[1];
+    const Dim wanted =
+        isTransposed ? weights[0]
+                     : step.algebra.multiply(weights[1], Dim::whole(step.integer("group", 1)));
+    if (given.isWhole() && wanted.isWhole() && given != wanted) {
+        throw Conflict(cat("Its input has ", given.number, " channels, and its weights are for ",
+                           wanted.number));
+    }
+}
+
+}  // namespace
+
+void applyWindowRule(NodeStep& step) {
+    const std::string& type = step.node.op_type();
+    const bool isPooling = type == "MaxPool" || type == "AveragePool" || type == "LpPool";
+    const bool isTransposed = type == "ConvTranspose";
+    if (!isPooling && !isTransposed && type != "Conv" && type != "ConvInteger" &&
+        type != "QLinearConv")
+        return;
+    const std::size_t weightsAt = type == "QLinearConv" ? 3 : 1;
+    const int rank = step.in(0).rank();
+    if (rank < 3 || (!isPooling && step.in(weightsAt).rank() != rank)) return;
+    const DimList* weights = isPooling ? nullptr : step.shapeOf(weightsAt);
+    if (weights != nullptr) requireChannels(step, *weights, isTransposed);
+    const auto windows = windowsOf(step, weights);
+    const auto extra = step.integers("output_padding", rank - 2, 0);
+    if (!windows || !extra) return;
+    DimList shape(2);
+    for (std::size_t i = 0; i < windows->size(); ++i) {
+        const Dim size = (*step.shapeOf(0))[i + 2];
+        shape.push_back(isTransposed ? spread(step, size, (*windows)[i], (*extra)[i])
+                                     : slide(step, size, (*windows)[i], isPooling));
+    }
+    step.setShape(shape, 0);
+    step.setShape(shape, 1);
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,44 @@
+"""Every shape that onnxscope gives must be the one that ONNX Runtime produces."""
+
+import json
+from pathlib import Path
+
+import onnx
+import oracle
+import pytest
+from absurd_models import absurd_model
+from random_models import SIZES, random_model
+
+DECODER = Path(__file__).parents[2] / "docs" / "models" / "decoder32.onnx"
+
+
+def require_right_shapes(onnxscope, path, all_sizes):
+    model = onnx.load(path)
+    formulas = json.loads(onnxscope("shapes", path, "--json").stdout)
+    for sizes in all_sizes:
+        values = oracle.every_value(model, oracle.feeds_for(model, sizes))
+        assert oracle.compare_shapes(formulas, values, sizes)[0] == []
+        dims = [f"--dim={name}={size}" for name, size in sizes.items()]
+        numbers = json.loads(onnxscope("shapes", path, "--json", *dims).stdout)
+        assert oracle.compare_shapes(numbers, values, {}) == ([], [])
+    onnxscope("check", path, *dims)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_random_models(onnxscope, tmp_path, seed):
+    onnx.save(random_model(seed), tmp_path / "m.onnx")
+    require_right_shapes(onnxscope, tmp_path / "m.onnx", SIZES[:2])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_absurd_nodes_are_findings_and_no_crash(onnxscope, tmp_path, seed):
+    onnx.save(absurd_model(seed, 1000), tmp_path / "m.onnx")
+    assert (
+        "[shape-conflict]"
+        in onnxscope("check", tmp_path / "m.onnx", "--tensorrt=8", status=1).stdout
+    )
+
+
+def test_exported_models(onnxscope, sample):
+    require_right_shapes(onnxscope, sample, [{"batch": 3}])
+    require_right_shapes(onnxscope, DECODER, [{"batch": 2, "sequence": 7}])

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/check/check.h"
+#include "ui/jobs/job_runner.h"
+
+namespace onnxscope::ui {
+
+/// Works out a document's shapes and findings in the background, and again when the profile or the
+/// target changes. The last result stays until the next one is there.
+class Checker : public QObject {
+    Q_OBJECT
+
+public:
+    enum class State : std::uint8_t { Waiting, Checking, Scanning, Done, Cancelled, Failed };
+
+    explicit Checker(QObject* parent);
+    ~Checker() override;
+
+    /// Forgets all that was found, and waits for `start`. The model may be null.
+    void reset(ModelPtr model);
+    /// Does nothing after the first time, so that it can follow every picture.
+    void start();
+    void restart();
+    void cancel() { runner_.cancel(); }
+    /// Reads every weight, and checks again.
+    void scanWeights();
+
+    void setProfile(Profile profile);
+    void setTensorRt(std::optional<TensorRtVersion> version);
+    void setScans(Scans scans);
+
+    State state() const { return state_; }
+    const std::optional<Error>& error() const { return error_; }
+    const CheckOptions& options() const { return options_; }
+    const std::vector<ModelInput>& inputs() const { return inputs_; }
+    /// Null until they are known.
+    const ShapesPtr& shapes() const { return shapes_; }
+    const std::vector<Finding>& findings() const { return findings_; }
+    JobRunner& runner() { return runner_; }
+
+signals:
+    void inputsChanged();
+    void optionsChanged();
+    void shapesChanged();
+    void findingsChanged();
+    void stateChanged();
+
+private:
+    template <class Work, class Take>
+    void run(State during, Work work, Take take);
+    void setState(State state);
+    void setShapes(ShapesPtr shapes);
+    void takeOptions();
+
+    ModelPtr model_;
+    std::vector<ModelInput> inputs_;
+    CheckOptions options_;
+    std::shared_ptr<const Survey> survey_;
+    ShapesPtr shapes_;
+    std::vector<Finding> findings_;
+    State state_ = State::Waiting;
+    std::optional<Error> error_;
+    JobRunner runner_;
+};
+
+}  // namespace onnxscope::ui

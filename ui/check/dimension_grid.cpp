@@ -1,0 +1,121 @@
+#include "ui/check/dimension_grid.h"
+
+#include <QGridLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QRegularExpressionValidator>
+
+#include "core/base/text.h"
+#include "ui/theme/theme.h"
+#include "ui/widgets/plain_text.h"
+
+namespace onnxscope::ui {
+
+DimensionGrid::DimensionGrid(Checker& checker)
+    : checker_(checker), problem_(messageLabel({}, "problem")) {
+    constexpr int kTypingMilliseconds = 300;
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->addWidget(problem_);
+    delay_.setSingleShot(true);
+    delay_.setInterval(kTypingMilliseconds);
+    connect(&delay_, &QTimer::timeout, this, &DimensionGrid::apply);
+    connect(&checker, &Checker::inputsChanged, this, &DimensionGrid::createRows);
+    createRows();
+}
+
+void DimensionGrid::focusFirstSize() {
+    if (rows_.empty()) return;
+    rows_[0].fields[1]->setFocus();
+    rows_[0].fields[1]->selectAll();
+}
+
+void DimensionGrid::createRows() {
+    constexpr std::size_t kMostRows = 200;
+    delete table_;
+    rows_.clear();
+    problem_->hide();
+    table_ = new QWidget;
+    static_cast<QBoxLayout*>(layout())->insertWidget(0, table_);
+    auto* grid = new QGridLayout(table_);
+    grid->setContentsMargins({});
+    grid->setHorizontalSpacing(kSpaceM);
+    grid->setVerticalSpacing(kSpaceS);
+    const std::vector<std::string> symbols = symbolsOf(checker_.inputs());
+    if (symbols.empty())
+        return grid->addWidget(messageLabel(tr("Every size of the inputs is fixed."), "muted"));
+    for (int column = 0;
+         const QString& title : {tr("Dimension"), tr("Min"), tr("Opt (shown)"), tr("Max")}) {
+        QLabel* label = plainLabel(title, "muted");
+        label->setIndent(column == 0 ? 0 : kSpaceM);
+        grid->addWidget(label, 0, column, column == 0 ? Qt::AlignLeft : Qt::AlignRight);
+        grid->setColumnStretch(column++, 1);
+    }
+    for (const std::string& name : std::span(symbols).first(std::min(kMostRows, symbols.size())))
+        addRow(*grid, name);
+    if (symbols.size() > kMostRows)
+        grid->addWidget(messageLabel(tr("The rest take their sizes from --dim."), "muted"),
+                        grid->rowCount(), 0, 1, -1);
+}
+
+void DimensionGrid::addRow(QGridLayout& grid, const std::string& name) {
+    constexpr std::size_t kLongestName = 32;
+    const int line = grid.rowCount();
+    const QString shown = toQt(printable(name, kLongestName));
+    QLabel* label = plainLabel(shown);
+    label->setToolTip(plainToolTip(toQt(printable(name))));
+    grid.addWidget(label, line, 0);
+    Row& row = rows_.emplace_back(Row{name});
+    const Profile& profile = checker_.options().profile;
+    const auto given = profile.find(name);
+    const std::array titles{tr("Smallest %1"), tr("Usual %1"), tr("Largest %1")};
+    constexpr std::array kSizes{&SizeRange::min, &SizeRange::opt, &SizeRange::max};
+    for (int i = 0; i < 3; ++i) {
+        QLineEdit* field = row.fields[i] = new QLineEdit;
+        field->setObjectName(QString("size%1.%2").arg(rows_.size() - 1).arg(i));
+        field->setAccessibleName(titles[i].arg(shown));
+        field->setAlignment(Qt::AlignRight);
+        field->setAcceptDrops(false);
+        field->setValidator(
+            new QRegularExpressionValidator(QRegularExpression("[0-9]{0,12}"), field));
+        if (given != profile.end() && (i == 1 || given->second.*kSizes[i] != given->second.opt))
+            field->setText(QString::number(given->second.*kSizes[i]));
+        connect(field, &QLineEdit::textEdited, &delay_, qOverload<>(&QTimer::start));
+        connect(field, &QLineEdit::returnPressed, this, &DimensionGrid::apply);
+        grid.addWidget(field, line, i + 1);
+    }
+    read(row);
+}
+
+std::optional<SizeRange> DimensionGrid::read(const Row& row) {
+    QString usual;
+    for (const int i : {0, 2, 1}) {
+        if (!row.fields[i]->text().isEmpty()) usual = row.fields[i]->text();
+    }
+    QStringList sizes;
+    for (QLineEdit* field : row.fields) {
+        field->setPlaceholderText(usual);
+        sizes << (field->text().isEmpty() ? usual : field->text());
+    }
+    if (usual.isEmpty()) return std::nullopt;
+    return parseSizeRange(sizes.join(':').toStdString());
+}
+
+void DimensionGrid::apply() {
+    delay_.stop();
+    problem_->hide();
+    Profile profile = checker_.options().profile;
+    for (const Row& row : rows_) {
+        profile.erase(row.name);
+        try {
+            if (const auto range = read(row)) profile[row.name] = *range;
+        } catch (const Error& error) {
+            problem_->setText(tr("%1 is left without a size. %2")
+                                  .arg(toQt(quote(row.name)), toQt(error.remedy())));
+            problem_->show();
+        }
+    }
+    checker_.setProfile(std::move(profile));
+}
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,153 @@
+#include "ui/check/profile_editor.h"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QClipboard>
+#include <QComboBox>
+#include <QFontDatabase>
+#include <QLabel>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QSpinBox>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/check/trtexec.h"
+#include "ui/check/dimension_grid.h"
+#include "ui/theme/theme.h"
+#include "ui/widgets/plain_text.h"
+#include "ui/window/settings.h"
+
+namespace onnxscope::ui {
+
+ProfileEditor::ProfileEditor(Document& document)
+    : document_(document),
+      dimensions_(new DimensionGrid(document.checker())),
+      version_(new QComboBox),
+      workspace_(new QSpinBox),
+      fp16_(new QCheckBox(tr("Allow float16"))),
+      command_(new QPlainTextEdit),
+      copy_(new QPushButton(tr("Copy the command"))),
+      notes_(messageLabel({}, "muted")),
+      engine_(createEngineForm()) {
+    auto* form = new QFrame;
+    form->setProperty("role", "surface");
+    auto* parts = new QVBoxLayout(form);
+    parts->setContentsMargins(kSpaceL, kSpaceM, kSpaceL, kSpaceL);
+    parts->setSpacing(kSpaceL);
+    parts->addWidget(dimensions_);
+    parts->addWidget(engine_, 1);
+    parts->addStretch();
+    auto* scroller = new QScrollArea;
+    scroller->setFrameShape(QFrame::NoFrame);
+    scroller->setFocusPolicy(Qt::NoFocus);
+    scroller->setWidgetResizable(true);
+    scroller->setWidget(form);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(createHeader());
+    column->addWidget(scroller, 1);
+
+    connect(&document.checker(), &Checker::optionsChanged, this, &ProfileEditor::showCommand);
+    connect(&document.checker(), &Checker::inputsChanged, this, &ProfileEditor::showCommand);
+    showCommand();
+}
+
+void ProfileEditor::focusDimensions() {
+    dimensions_->focusFirstSize();
+}
+
+QWidget* ProfileEditor::createHeader() {
+    version_->setObjectName("tensorRt");
+    version_->setAccessibleName(tr("TensorRT version"));
+    version_->addItem(tr("No TensorRT"));
+    const auto all = tensorRtRules();
+    for (std::size_t i = all.size(); i-- > 0;) {
+        const TensorRtVersion first = all[i].since;
+        QString name = toQt(first.text());
+        if (i + 1 < all.size() && all[i + 1].since.major == first.major) {
+            name += QString("–%1.%2").arg(first.major).arg(all[i + 1].since.minor - 1);
+        } else {
+            name = first.minor == 0 ? QString("%1.x").arg(first.major) : name + '+';
+        }
+        version_->addItem("TensorRT " + name, toQt(first.text()));
+    }
+    if (const auto chosen = document_.checker().options().tensorRt)
+        version_->setCurrentIndex(version_->findData(toQt(rulesOf(*chosen).since.text())));
+    connect(version_, &QComboBox::currentIndexChanged, this, &ProfileEditor::chooseVersion);
+    auto* header = new QFrame;
+    header->setProperty("role", "header");
+    auto* row = new QHBoxLayout(header);
+    row->setContentsMargins(kSpaceL, kSpaceS, kSpaceM, kSpaceS);
+    row->setSpacing(kSpaceM);
+    row->addWidget(plainLabel(tr("Profile"), "strong"), 1);
+    row->addWidget(plainLabel(tr("Check for"), "muted"));
+    row->addWidget(version_);
+    return header;
+}
+
+QWidget* ProfileEditor::createEngineForm() {
+    constexpr int kLargestWorkspace = 1 << 20;
+    workspace_->setObjectName("workspace");
+    workspace_->setAccessibleName(tr("Workspace"));
+    workspace_->setRange(0, kLargestWorkspace);
+    workspace_->setSingleStep(1024);
+    workspace_->setSuffix(" MiB");
+    workspace_->setSpecialValueText(tr("Default"));
+    workspace_->setButtonSymbols(QAbstractSpinBox::NoButtons);
+    command_->setObjectName("trtexec");
+    command_->setAccessibleName(tr("trtexec command"));
+    command_->setReadOnly(true);
+    command_->setAcceptDrops(false);
+    command_->setTabChangesFocus(true);
+    command_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    command_->setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+    command_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
+    command_->setMinimumHeight(4 * command_->fontMetrics().height() + kSpaceL);
+    connect(workspace_, &QSpinBox::valueChanged, this, &ProfileEditor::showCommand);
+    connect(fp16_, &QCheckBox::toggled, this, &ProfileEditor::showCommand);
+    connect(copy_, &QPushButton::clicked, this, [this] {
+        QApplication::clipboard()->setText(command_->toPlainText());
+        emit document_.succeeded(tr("Copied the trtexec command"), {});
+    });
+    auto* options = new QHBoxLayout;
+    options->setSpacing(kSpaceM);
+    options->addWidget(plainLabel(tr("Workspace")));
+    options->addWidget(workspace_);
+    options->addWidget(fp16_, 1);
+    options->addWidget(copy_);
+    auto* form = new QWidget;
+    auto* column = new QVBoxLayout(form);
+    column->setContentsMargins({});
+    column->setSpacing(kSpaceM);
+    column->addLayout(options);
+    column->addWidget(command_, 1);
+    column->addWidget(notes_);
+    return form;
+}
+
+void ProfileEditor::chooseVersion() {
+    std::optional<TensorRtVersion> version;
+    if (version_->currentIndex() > 0)
+        version = TensorRtVersion::parse(version_->currentData().toString().toStdString());
+    settings::setTensorRt(version);
+    document_.checker().setTensorRt(version);
+}
+
+void ProfileEditor::showCommand() {
+    const CheckOptions& options = document_.checker().options();
+    engine_->setVisible(options.tensorRt.has_value());
+    if (!options.tensorRt) return;
+    TrtexecCommand command =
+        trtexecCommand(document_.path(), document_.checker().inputs(), options.profile,
+                       *options.tensorRt, {workspace_->value() * kMiB, fp16_->isChecked()});
+    command.notes.emplace_back(kTensorRtBasis);
+    command_->setPlainText(toQt(command.text));
+    copy_->setEnabled(!command.text.empty());
+    notes_->setText(toQt(join(command.notes, " ")));
+}
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QFrame>
+
+#include "ui/document/document.h"
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QPlainTextEdit;
+class QPushButton;
+class QSpinBox;
+
+namespace onnxscope::ui {
+
+class DimensionGrid;
+
+/// The sizes of the symbolic dimensions, the TensorRT to check for, and its trtexec command.
+class ProfileEditor : public QFrame {
+    Q_OBJECT
+
+public:
+    explicit ProfileEditor(Document& document);
+
+    void focusDimensions();
+
+private:
+    QWidget* createHeader();
+    QWidget* createEngineForm();
+    void chooseVersion();
+    void showCommand();
+
+    Document& document_;
+    DimensionGrid* dimensions_;
+    QComboBox* version_;
+    QSpinBox* workspace_;
+    QCheckBox* fp16_;
+    QPlainTextEdit* command_;
+    QPushButton* copy_;
+    QLabel* notes_;
+    QWidget* engine_;
+};
+
+}  // namespace onnxscope::ui
