@@ -6,6 +6,8 @@ add_executable(onnxscope
     bench_command.cpp
     check_command.cpp
     command_line.cpp
+    convert_command.cpp
+    convert_options.cpp
     info_command.cpp
     main.cpp
     options.cpp

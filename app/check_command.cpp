@@ -59,25 +59,26 @@ TrtexecCommand commandFor(const Model& model, const ModelArguments& source,
                           *arguments.options.tensorRt, arguments.engine);
 }
 
-int printCommand(const ModelArguments& source, const CheckArguments& arguments) {
-    const ModelPtr model = loadSource(source);
-    requireKnownSymbols(*model, arguments.options.profile);
-    const TrtexecCommand command = commandFor(*model, source, arguments);
+void printOnlyCommand(const TrtexecCommand& command, const std::vector<Finding>& findings) {
     if (command.text.empty())
         throw Error(ErrorKind::BadOption, command.notes.at(0), "Change that input in the model.");
-    for (const std::string& name : symbolsOf(inputsOf(*model))) {
-        if (!arguments.options.profile.contains(name))
-            printMessage(cat("note: ", quote(name), " has no --dim, so it is 1."));
+    for (const Finding& finding : findings) {
+        if (finding.severity == Severity::Error)
+            printMessage(cat("error [", finding.rule, "] ", finding.message));
     }
     for (const std::string& note : command.notes) printMessage("note: " + note);
     printResult(command.text + "\n");
-    return kExitDone;
 }
 
 }  // namespace
 
 int runCheck(const ModelArguments& source, const CheckArguments& arguments) {
-    if (arguments.onlyCommand) return printCommand(source, arguments);
+    if (const std::uint64_t bytes = arguments.engine.workspaceBytes; bytes > 0 && bytes < kMiB) {
+        throw Error(
+            ErrorKind::BadOption,
+            cat("--workspace: ", countOf(bytes, "byte"), " is less than trtexec can be given."),
+            "Add the unit, as in 4096MiB or 4GiB.");
+    }
     ModelPtr model;
     std::vector<Finding> findings;
     {
@@ -94,7 +95,9 @@ int runCheck(const ModelArguments& source, const CheckArguments& arguments) {
     const auto& version = arguments.options.tensorRt;
     const TrtexecCommand command =
         version ? commandFor(*model, source, arguments) : TrtexecCommand();
-    if (source.json) {
+    if (arguments.onlyCommand) {
+        printOnlyCommand(command, findings);
+    } else if (source.json) {
         Json report{{"findings", Json::array()}};
         for (const Finding& finding : findings)
             report["findings"].push_back(findingJson(*model, finding));

@@ -44,7 +44,8 @@ void addCheckOptions(CLI::App& command, CheckArguments& arguments) {
                   "Print only the command that builds the engine")
         ->needs(version)
         ->excludes("--json");
-    addSize(command, "--workspace", arguments.engine.workspaceBytes, "The command's workspace")
+    addSize(command, "--workspace", arguments.engine.workspaceBytes,
+            "The command's workspace, such as 4GiB")
         ->needs(version);
     command.add_flag("--fp16", arguments.engine.fp16, "Have the command allow float16")
         ->needs(version);
@@ -199,7 +200,8 @@ ModelPtr loadSource(const ModelArguments& source, const Job& job) {
 
 int runCommandLine(int argc, char** argv) {
     CLI::App app(
-        "Inspects ONNX models of any size, and saves them in another shape.\n"
+        "Inspects ONNX models of any size, checks and converts them, and saves them in another "
+        "shape.\n"
         "Without a subcommand it opens the window.",
         "onnxscope");
     app.set_version_flag("--version", "onnxscope " ONNXSCOPE_VERSION);
@@ -213,6 +215,9 @@ int runCommandLine(int argc, char** argv) {
     TensorsArguments table;
     CheckArguments checking;
     ShapesArguments sizes;
+    ConvertArguments conversion;
+    CompareArguments comparison;
+    Path other;
     const auto& info = addModelCommand(app, "info", "Summarise a model", model);
     auto& tensors = addModelCommand(app, "tensors", "List the weights and their sizes", model);
     addTensorsOptions(tensors, table);
@@ -229,9 +234,19 @@ int runCommandLine(int argc, char** argv) {
         addModelCommand(app, "shapes", "List shapes, activation sizes and multiply-adds", model);
     addProfileOption(shapes, sizes.profile);
     shapes.add_flag("--modules", sizes.byModule, "List modules in place of nodes");
+    auto& convert = addModelCommand(app, "convert", "Simplify, convert or edit a model", model);
+    addSaveOptions(convert, save);
+    addSplitOptions(convert, save.options);
+    addConvertOptions(convert, conversion);
+    auto& compare =
+        addModelCommand(app, "compare", "Run two models and compare their outputs", model);
+    addText(compare, "OTHER", "", "The model to compare it with",
+            [&other](const std::string& path) { other = path; })
+        ->required();
+    addCompareOptions(compare, comparison);
     auto& render = addModelCommand(app, "render", "Draw the graph into a picture", model);
     addRenderOptions(render, picture);
-    const auto& compare = addBenchCommand(app, bench);
+    const auto& timing = addBenchCommand(app, bench);
     addWindowOptions(app, window);
 
     if (argc > 1) refuseMistypedSubcommand(app, argv[1]);
@@ -252,7 +267,10 @@ int runCommandLine(int argc, char** argv) {
                     "Put the subcommand first.");
     }
     if (render) return runRender(model, picture);
-    if (compare) return runBench(bench);
+    if (timing) return runBench(bench);
+    if (compare) return runCompare(model, other, comparison);
+    if (convert) settleConvertOptions(convert, conversion, save.options);
+    if (convert) return runConvert(model, conversion, save);
     if (check) return runCheck(model, checking);
     if (shapes) return runShapes(model, sizes);
     if (merge) save.options.layout = SaveLayout::SingleFile;

@@ -5,7 +5,9 @@
 
 #include "core/check/check.h"
 #include "core/check/trtexec.h"
+#include "core/convert/convert.h"
 #include "core/layout/scene.h"
+#include "core/runtime/output_check.h"
 #include "core/timing/comparison_plan.h"
 #include "core/timing/history.h"
 
@@ -49,6 +51,23 @@ struct ShapesArguments {
     bool byModule = false;
 };
 
+struct CompareArguments {
+    OutputCheckOptions options;
+    /// Where one is not given, it goes by the models' precision.
+    std::optional<double> absolute;
+    std::optional<double> relative;
+
+    OutputCheckOptions optionsFor(const Model& first, const Model& second) const;
+};
+
+struct ConvertArguments {
+    ConvertOptions options;
+    /// Without one, the result is laid out as the source is.
+    std::optional<SaveLayout> layout;
+    bool checksOutputs = false;
+    CompareArguments check;
+};
+
 struct BenchArguments {
     ComparisonOptions comparison;
     std::optional<History> history = History();
@@ -88,6 +107,8 @@ int runCheck(const ModelArguments& source, const CheckArguments& arguments);
 int runShapes(const ModelArguments& source, const ShapesArguments& arguments);
 /// Both split and merge.
 int runSave(const ModelArguments& source, const SaveArguments& arguments);
+int runConvert(const ModelArguments& source, const ConvertArguments& arguments, SaveArguments save);
+int runCompare(const ModelArguments& first, const Path& second, const CompareArguments& arguments);
 int runRender(const ModelArguments& source, const RenderArguments& arguments);
 int runBench(const BenchArguments& arguments);
 int runWindow(const WindowArguments& arguments);

@@ -27,6 +27,7 @@ int main(int argc, char** argv) {
     // Past a file size limit, a write should fail and be cleaned up, not kill the process.
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
     if (const auto status = runIfIsolated(argc, argv)) return *status;
+    if (const auto status = runIfOutputCheck(argc, argv)) return *status;
     try {
         return cli::runCommandLine(argc, argv);
     } catch (const Error& error) {

@@ -43,4 +43,11 @@ void addProfileOption(CLI::App& command, Profile& profile);
 void addSaveOptions(CLI::App& command, SaveArguments& arguments);
 void addSplitOptions(CLI::App& command, SaveOptions& options);
 
+/// In convert_options.cpp.
+void addConvertOptions(CLI::App& command, ConvertArguments& arguments);
+void addCompareOptions(CLI::App& command, CompareArguments& arguments);
+/// After parsing. Also refuses a conversion that asks for nothing.
+void settleConvertOptions(const CLI::App& command, ConvertArguments& arguments,
+                          const SaveOptions& save);
+
 }  // namespace onnxscope::cli

@@ -1,22 +1,23 @@
-#include "app/commands.h"
 #include "app/json_output.h"
+#include "app/save_report.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/timing/record_json.h"
 #include "core/timing/timed_save.h"
 
 namespace onnxscope::cli {
-namespace {
 
-SaveSummary loadAndSave(const ModelArguments& source, const SaveArguments& arguments) {
-    const TerminalJob terminal;
-    const Stopwatch loading;
-    const ModelPtr model = loadSource(source, terminal.job());
-    const double loadSeconds = loading.seconds();
-    if (arguments.dryRun)
-        return previewSave(*model, arguments.target, arguments.options, terminal.job());
-    return saveAndTime(*model, loadSeconds, arguments.target, arguments.options, arguments.history,
-                       terminal.job())
+void requireFileTarget(const SaveArguments& arguments) {
+    if (arguments.target != "-") return;
+    throw Error(ErrorKind::BadOption, "A model cannot be written to standard output.",
+                "Give the name of a file to write.");
+}
+
+SaveSummary saveAsAsked(const Model& model, double loadSeconds, const SaveArguments& arguments,
+                        const Job& job) {
+    if (arguments.dryRun) return previewSave(model, arguments.target, arguments.options, job);
+    return saveAndTime(model, loadSeconds, arguments.target, arguments.options, arguments.history,
+                       job)
         .summary;
 }
 
@@ -65,14 +66,15 @@ std::string summaryText(const SaveSummary& summary, const SaveArguments& argumen
                arguments.options.verify ? " and verified.\n" : ".\n");
 }
 
-}  // namespace
-
 int runSave(const ModelArguments& source, const SaveArguments& arguments) {
-    if (arguments.target == "-") {
-        throw Error(ErrorKind::BadOption, "A model cannot be written to standard output.",
-                    "Give the name of a file to write.");
+    requireFileTarget(arguments);
+    SaveSummary summary;
+    {
+        const TerminalJob terminal;
+        const Stopwatch loading;
+        const ModelPtr model = loadSource(source, terminal.job());
+        summary = saveAsAsked(*model, loading.seconds(), arguments, terminal.job());
     }
-    const SaveSummary summary = loadAndSave(source, arguments);
     if (source.json) {
         printJson(summaryJson(summary, arguments));
         return kExitDone;

@@ -41,6 +41,7 @@ set(protobuf_sources
     model/catalog.cpp
     model/describe.cpp
     model/graph_index.cpp
+    model/model_copy.cpp
     model/operator_schema.cpp
     model/operators.cpp
     modules/draft.cpp
@@ -52,6 +53,7 @@ set(protobuf_sources
     shapes/library_rule.cpp
     shapes/multiply_adds.cpp
     shapes/node_step.cpp
+    shapes/operand_rules.cpp
     shapes/profile.cpp
     shapes/runtime_rules.cpp
     shapes/shape_report.cpp
@@ -134,6 +136,7 @@ set(plain_sources
     timing/timed_save.cpp
     timing/trace.cpp
     weights/decoding.cpp
+    weights/narrowing.cpp
     weights/profile.cpp
     weights/scan.cpp
     weights/statistics.cpp
@@ -144,7 +147,7 @@ set(plain_sources
     weights/waste.cpp
 )
 # Their loops may add up in any order and ignore floating-point flags, so that they vectorise.
-set_source_files_properties(weights/decoding.cpp weights/statistics.cpp PROPERTIES
+set_source_files_properties(weights/decoding.cpp weights/narrowing.cpp weights/statistics.cpp PROPERTIES
     COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math")
 
 # The script travels inside the library, as a string.
@@ -171,3 +174,7 @@ target_link_libraries(onnxscope_core
 )
 target_precompile_headers(onnxscope_core PRIVATE <onnx/onnx_pb.h> <filesystem> <functional>)
 set_source_files_properties(${plain_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
+if(ONNXSCOPE_BUILD_APP OR ONNXSCOPE_BUILD_TESTS)
+    add_subdirectory(convert)
+endif()

@@ -12,6 +12,8 @@ if(EXISTS ${conda_prefix}/conda-meta)
     install(RUNTIME_DEPENDENCY_SET carried DESTINATION ${private_folder}
             PRE_EXCLUDE_REGEXES ^libQ ^ld- "^lib(c|m|dl|rt|pthread|z)\\.so"
             DIRECTORIES ${ONNXSCOPE_ONNX_FOLDER})
+    # It is loaded by name when first needed, so the search above cannot know of it.
+    install(FILES ${ONNXSCOPE_RUNTIME_LIBRARY} DESTINATION ${private_folder} RENAME libonnxruntime.so.1)
     install(CODE "set(conda_prefix [[${conda_prefix}]])
                   set(strip [[${CMAKE_STRIP}]])
                   set(carried_folder [[${private_folder}]])

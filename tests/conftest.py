@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from converting import Converted
 from onnx import TensorProto, helper, numpy_helper
 
 
@@ -64,3 +65,28 @@ def chain(tmp_path):
         return tmp_path / file
 
     return write
+
+
+@pytest.fixture
+def convert(onnxscope, tmp_path):
+    return lambda model, *flags: Converted(onnxscope, tmp_path, model, *flags)
+
+
+@pytest.fixture
+def refusal(onnxscope, tmp_path):
+    """The message with which a conversion is refused. Nothing may be written."""
+
+    def refuse(model, *flags):
+        onnx.save(model, tmp_path / "in.onnx")
+        message = onnxscope.refusal(
+            "convert", tmp_path / "in.onnx", "-o", tmp_path / "no.onnx", *flags
+        )
+        assert not list(tmp_path.glob("no.onnx*"))
+        return message
+
+    return refuse
+
+
+@pytest.fixture
+def decoder():
+    return Path(__file__).parent.parent / "docs" / "models" / "decoder32.onnx"

@@ -21,6 +21,11 @@ add_library(onnxscope_ui STATIC
     check/finding_card.cpp
     check/findings_panel.cpp
     check/profile_editor.cpp
+    convert/change_view.cpp
+    convert/convert_dialog.cpp
+    convert/convert_form.cpp
+    convert/edit_dialogs.cpp
+    convert/output_check_pane.cpp
     dialogs/help_dialogs.cpp
     dialogs/save_dialog.cpp
     dialogs/save_options_form.cpp
@@ -29,6 +34,7 @@ add_library(onnxscope_ui STATIC
     document/document.cpp
     document/document_page.cpp
     document/properties_panel.cpp
+    document/snapshot.cpp
     graph/breadcrumbs.cpp
     graph/card_fonts.cpp
     graph/card_painter.cpp
@@ -64,6 +70,7 @@ add_library(onnxscope_ui STATIC
     weights/weights_page.cpp
     weights/weights_table.cpp
     widgets/export_dialog.cpp
+    widgets/figure_table.cpp
     widgets/focus_ring.cpp
     widgets/legend.cpp
     widgets/message_page.cpp
@@ -76,8 +83,10 @@ add_library(onnxscope_ui STATIC
     widgets/two_line_delegate.cpp
     window/actions.cpp
     window/drop_overlay.cpp
+    window/edit_menu.cpp
     window/graph_menu.cpp
     window/main_window.cpp
+    window/page_menu.cpp
     window/save_prompter.cpp
     window/save_strip.cpp
     window/settings.cpp
@@ -85,7 +94,7 @@ add_library(onnxscope_ui STATIC
 )
 set_target_properties(onnxscope_ui PROPERTIES AUTOMOC ON AUTORCC ON)
 target_link_libraries(onnxscope_ui
-    PUBLIC onnxscope_core Qt6::Widgets
+    PUBLIC onnxscope_convert Qt6::Widgets
     PRIVATE onnxscope_desktop_scheme Qt6::Svg QCustomPlotQt6::QCustomPlotQt6
 )
 target_precompile_headers(onnxscope_ui PRIVATE

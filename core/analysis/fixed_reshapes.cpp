@@ -19,6 +19,12 @@ bool fixes(const GraphReader& reader, int node, Dim symbol, bool isBatch) {
     if (target && std::ranges::all_of(*target, isNumber) &&
         std::ranges::none_of(*result.shape, mentions))
         return true;
+    // With a -1 for the batch before a fixed second size, the batch grows in its place.
+    if (!isBatch && source.rank() > 2 && source.sizeAt(1) == symbol &&
+        source.sizeAt(0).isFormula() && target && !target->empty() && target->front().is(-1) &&
+        result.rank() >= source.rank() && result.sizeAt(1).isWhole() &&
+        reader.shapes.algebra.text(result.sizeAt(0)).find('/') != std::string::npos)
+        return true;
     // With a -1 after a fixed first size it runs, and pours all samples into the same rows.
     return isBatch && source.shape->front() == symbol && source.rank() > 1 && result.rank() > 1 &&
            result.shape->front().isWhole() && std::ranges::count(*result.shape, symbol) == 0 &&
@@ -26,6 +32,26 @@ bool fixes(const GraphReader& reader, int node, Dim symbol, bool isBatch) {
 }
 
 }  // namespace
+
+std::vector<int> blameOf(const GraphIndex& graph, const std::vector<FixedReshape>& reshapes) {
+    std::vector<int> blame(graph.nodeCount, kNone);
+    for (int i = 0; const FixedReshape& reshape : reshapes) {
+        std::vector<int> pending(reshape.scope == graph.scope ? 1 : 0, reshape.node);
+        while (!pending.empty()) {
+            const int node = pending.back();
+            pending.pop_back();
+            if (blame[node] != kNone) continue;
+            blame[node] = i;
+            for (const int value : graph.outputs[node]) {
+                if (value != kNone)
+                    pending.insert(pending.end(), graph.consumers[value].begin(),
+                                   graph.consumers[value].end());
+            }
+        }
+        ++i;
+    }
+    return blame;
+}
 
 std::vector<FixedReshape> findFixedReshapes(const Survey& survey, const Job& job) {
     constexpr std::size_t kMostSymbols = 32;

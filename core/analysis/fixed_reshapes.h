@@ -18,4 +18,7 @@ struct FixedReshape {
 
 std::vector<FixedReshape> findFixedReshapes(const Survey& survey, const Job& job = {});
 
+/// For each node of a scope, the first of the Reshapes that it is or depends on, or kNone.
+std::vector<int> blameOf(const GraphIndex& graph, const std::vector<FixedReshape>& reshapes);
+
 }  // namespace onnxscope

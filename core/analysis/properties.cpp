@@ -175,9 +175,7 @@ public:
         add("Size", formatBytes(tensor.bytes),
             cat(formatShare(tensor.bytes, model_.tensorBytes()), " of all weights"));
         add("Stored", model_.storedIn(tensor),
-            tensor.payload.storage == Storage::Memory
-                ? ""
-                : cat("at byte ", formatCount(tensor.payload.offset)));
+            !tensor.isOnDisk() ? "" : cat("at byte ", formatCount(tensor.payload.offset)));
         if (tensor.scope != graph_.scope) add("Scope", model_.scopes[tensor.scope].label);
         add("Value", describeElements(tensor).value_or(""));
         if (isBrief_) return;

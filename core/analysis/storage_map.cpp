@@ -122,7 +122,7 @@ StorageMap mapStorage(const Model& model, const Job& job) {
     std::vector<std::vector<int>> tensorsIn(model.files.size());
     for (int i = 0; std::cmp_less(i, model.tensors.size()); ++i) {
         const Tensor& tensor = model.tensors[i];
-        if (tensor.payload.storage != Storage::Memory && tensor.payload.length > 0 &&
+        if (tensor.isOnDisk() && tensor.payload.length > 0 &&
             tensor.fault != TensorFault::BadReference)
             tensorsIn[firstSpelling[tensor.payload.file]].push_back(i);
     }

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <random>
 
+#include "core/base/file_system.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -40,6 +41,16 @@ std::optional<std::uint64_t> availableMemory() {
 std::uint64_t peakMemory() {
     // getrusage would count the parent's memory at the time when it started this process.
     return kibAfter("/proc/self/status", "VmHWM:").value_or(0);
+}
+
+void volunteerForMemoryShortage() {
+    std::ofstream("/proc/self/oom_score_adj") << 1000;
+}
+
+Path temporaryFolder() {
+    const char* chosen = std::getenv("TMPDIR");
+    if (chosen != nullptr && *chosen != '\0') return chosen;
+    return canWriteIn("/var/tmp") ? "/var/tmp" : "/tmp";
 }
 
 Path ownExecutable() {

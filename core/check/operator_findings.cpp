@@ -229,6 +229,9 @@ private:
             return report(kUnknown, cat(" is not an operator of opset ", op.version, ".",
                                         laterOpsetOf(node, op.version)));
         }
+        if (op.schema->Deprecated() && node.op_type() == "GroupNormalization")
+            return report(kNonstandard,
+                          " is withdrawn from opsets 18 to 20. ONNX Runtime has it anyway.");
         const auto complaint = complaintOf([&] {
             if (std::ranges::none_of(node.attribute(), holdsData) && node.domain() != "ai.onnx")
                 return onnx::checker::check_node(node, context_, names_);

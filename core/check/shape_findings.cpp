@@ -10,7 +10,8 @@ namespace {
 using Kind = ShapeProblem::Kind;
 
 constexpr Rule kShapeConflict{"shape-conflict", Severity::Error,
-                              "Follow the shapes upstream to the first one that is not as meant."};
+                              "Follow the shapes upstream, at that size, to the first one that is "
+                              "not as meant. The model may not be made for that size."};
 constexpr Rule kTypeConflict{"type-conflict", Severity::Error,
                              "Add a Cast, or export again. A conversion to another precision often "
                              "leaves this behind."};
@@ -31,6 +32,8 @@ constexpr Rule kFixedSize{"reshape-fixes-dimension", Severity::Warning,
 struct Sighting {
     const Shapes* run = nullptr;
     const ShapeProblem* problem = nullptr;
+    /// It must happen, even if what the model declares of other values is wrong.
+    bool isCertain = false;
 
     std::string when() const {
         return run->binding.empty() ? "" : " at " + bindingText(run->binding);
@@ -58,7 +61,7 @@ void reportProblem(Inspection& inspection, const Sighting& sighting) {
     constexpr std::array kRules{kShapeConflict, kTypeConflict, kDeclaredShape, kDeclaredType};
     Rule rule = kRules[static_cast<std::size_t>(problem.kind)];
     // Types are checked on loading, in every branch.
-    if (problem.kind == Kind::Shape && !problem.isCertain) rule.severity = Severity::Warning;
+    if (problem.kind == Kind::Shape && !sighting.isCertain) rule.severity = Severity::Warning;
     inspection.report(rule, problem.scope, Selection::node(problem.node), [&] {
         if (problem.kind > Kind::Type)
             return cat(problem.reason, inspection.placeOf(problem.scope), sighting.when(), ".");
@@ -67,25 +70,17 @@ void reportProblem(Inspection& inspection, const Sighting& sighting) {
     });
 }
 
-/// For each node of a scope, the first of the Reshapes that it is or depends on, or kNone.
-std::vector<int> blameOf(const GraphIndex& graph, const std::vector<FixedReshape>& reshapes) {
-    std::vector<int> blame(graph.nodeCount, kNone);
-    for (int i = 0; const FixedReshape& reshape : reshapes) {
-        std::vector<int> pending(reshape.scope == graph.scope ? 1 : 0, reshape.node);
-        while (!pending.empty()) {
-            const int node = pending.back();
-            pending.pop_back();
-            if (blame[node] != kNone) continue;
-            blame[node] = i;
-            for (const int value : graph.outputs[node]) {
-                if (value != kNone)
-                    pending.insert(pending.end(), graph.consumers[value].begin(),
-                                   graph.consumers[value].end());
-            }
-        }
-        ++i;
+/// The scopes and nodes.
+std::set<std::pair<int, int>> provedProblems(const Inspection& inspection, const Shapes& run) {
+    std::set<std::pair<int, int>> proved;
+    if (std::ranges::count(run.problems, Kind::Shape, &ShapeProblem::kind) == 0) return proved;
+    const ShapesPtr proof = inferShapes(inspection.model, inspection.survey.graphs, run.binding,
+                                        Belief::Proof, inspection.job);
+    for (const ShapeProblem& problem : proof->problems) {
+        if (problem.kind == Kind::Shape && problem.isCertain)
+            proved.emplace(problem.scope, problem.node);
     }
-    return blame;
+    return proved;
 }
 
 void reportReshape(Inspection& inspection, const FixedReshape& reshape, const Sighting& failure) {
@@ -93,7 +88,7 @@ void reportReshape(Inspection& inspection, const FixedReshape& reshape, const Si
     const GraphReader reader(inspection.survey, reshape.scope);
     const DimAlgebra& algebra = reader.shapes.algebra;
     Rule rule = reshape.isBatch ? kFixedBatch : kFixedSize;
-    if (failure.problem != nullptr && failure.problem->isCertain) rule.severity = Severity::Error;
+    if (failure.isCertain) rule.severity = Severity::Error;
     inspection.report(rule, reshape.scope, Selection::node(reshape.node), [&] {
         const DimList& target = *reader.fact(reader.input(reshape.node, 1)).elements;
         std::string text = cat(
@@ -119,7 +114,10 @@ void checkShapes(Inspection& inspection, const std::vector<ShapesPtr>& runs) {
     std::map<int, std::vector<int>> blames;
     std::set<std::tuple<int, int, Kind>> seen;
     for (const ShapesPtr& run : runs) {
+        const auto proved = provedProblems(inspection, *run);
         for (const ShapeProblem& problem : run->problems) {
+            const Sighting sighting{run.get(), &problem,
+                                    proved.contains({problem.scope, problem.node})};
             if (!seen.insert({problem.scope, problem.node, problem.kind}).second) continue;
             // What fails only at a given size, after such a Reshape, is that Reshape's fault.
             if (problem.kind == Kind::Shape && !run->binding.empty() && !reshapes.empty()) {
@@ -129,11 +127,11 @@ void checkShapes(Inspection& inspection, const std::vector<ShapesPtr>& runs) {
                 const int culprit = blame[problem.node];
                 if (culprit != kNone && run->binding.contains(reshapes[culprit].symbol) &&
                     failures[culprit].problem == nullptr) {
-                    failures[culprit] = {run.get(), &problem};
+                    failures[culprit] = sighting;
                     continue;
                 }
             }
-            reportProblem(inspection, {run.get(), &problem});
+            reportProblem(inspection, sighting);
         }
     }
     for (std::size_t i = 0; i < reshapes.size(); ++i)

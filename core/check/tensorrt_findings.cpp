@@ -19,8 +19,7 @@ constexpr Rule kClamped{"tensorrt-int64-clamped", Severity::Warning,
 constexpr Rule kOpset{"tensorrt-opset", Severity::Warning,
                       "Convert the model to an opset in that range, or use another TensorRT."};
 constexpr Rule kOperator{"tensorrt-operator", Severity::Warning,
-                         "Export without it, or supply a plugin. Quantize with QuantizeLinear and "
-                         "DequantizeLinear pairs."};
+                         "Export the model without it, or supply a plugin."};
 constexpr Rule kType{"tensorrt-type", Severity::Warning,
                      "Export with float32, int8 or int32 here."};
 constexpr Rule kZeroPoint{"tensorrt-zero-point", Severity::Warning, "Quantize symmetrically."};

@@ -75,6 +75,11 @@ TrtexecCommand trtexecCommand(const Path& model, const std::vector<ModelInput>& 
         command.notes.push_back(cat("TensorRT ", version.text(),
                                     " has no --fp16. Convert the model to float16 first."));
     }
+    std::vector<std::string> unbound = symbolsOf(shaped);
+    std::erase_if(unbound, [&](const std::string& name) { return profile.contains(name); });
+    if (!unbound.empty())
+        command.notes.push_back(
+            cat("The command has 1 for what has no size: ", quoteSome(unbound), "."));
     command.text = join(words, " ");
     return command;
 }

@@ -18,6 +18,7 @@ SaveSummary saveModel(const Model& model, const Path& target, const SaveOptions&
                       const Job& job = {});
 
 /// An unused name beside the source, such as "model-split.onnx".
-Path suggestTarget(const Path& source, SaveLayout layout, const std::vector<Path>& reserved = {});
+Path suggestTarget(const Path& source, SaveLayout layout, const std::vector<Path>& reserved = {},
+                   bool isEdited = false);
 
 }  // namespace onnxscope

@@ -48,6 +48,7 @@ void TensorReader::read(int tensor, std::uint64_t offset, std::span<char> out) {
         throw std::out_of_range("the tensor has no such raw bytes");
     }
     if (out.empty()) return;
+    if (payload.storage == Storage::Computed) return compute(source, offset, out);
 
     const bool inMemory = payload.storage == Storage::Memory;
     if (payload.encoding == Encoding::Raw && inMemory) {
@@ -58,6 +59,31 @@ void TensorReader::read(int tensor, std::uint64_t offset, std::span<char> out) {
         readArray(source, offset, out);
     } else {
         readVarints(tensor, offset, out);
+    }
+}
+
+void TensorReader::compute(const Tensor& tensor, std::uint64_t offset, std::span<char> out) {
+    // Small enough to stay in the cache between reading and converting.
+    constexpr std::uint64_t kBlock = 32 * kKiB;
+    const Recipe& recipe = model_.recipes.at(tensor.payload.offset);
+    std::unique_lock lock(mutex_);
+    auto& known = sources_[recipe.source.get()];
+    if (!known) known = std::make_unique<TensorReader>(*recipe.source);
+    TensorReader& source = *known;
+    lock.unlock();
+
+    const std::uint64_t width = tensor.type.bits() / 8;
+    const std::uint64_t end = offset + out.size();
+    std::vector<float> elements;
+    std::string made;
+    for (std::uint64_t first = offset / width; first * width < end; first += kBlock) {
+        elements.resize(std::min(kBlock, roundUp(end, width) / width - first));
+        made.resize(elements.size() * width);
+        source.read(recipe.tensor, first * sizeof(float),
+                    {reinterpret_cast<char*>(elements.data()), elements.size() * sizeof(float)});
+        recipe.make(first, elements, made.data());
+        const std::uint64_t from = std::max(offset, first * width);
+        made.copy(out.data() + (from - offset), end - from, from - first * width);
     }
 }
 

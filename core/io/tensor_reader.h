@@ -32,11 +32,14 @@ private:
     std::shared_ptr<const File> open(int file);
     const std::vector<std::uint64_t>& varintStarts(int tensor);
     void readVarints(int tensor, std::uint64_t offset, std::span<char> out);
+    void compute(const Tensor& tensor, std::uint64_t offset, std::span<char> out);
 
     const Model& model_;
     std::mutex mutex_;
     std::map<int, std::shared_ptr<const File>> openFiles_;
     std::map<int, VarintIndex> varintIndices_;
+    /// For the snapshots that recipes start from.
+    std::map<const Model*, std::unique_ptr<TensorReader>> sources_;
 };
 
 /// Why a tensor that is not readable cannot be read, and what to do.

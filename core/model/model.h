@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -64,6 +65,7 @@ enum class Storage : std::uint8_t {
     Memory,     ///< Inline and small, so held in the structure.
     ModelFile,  ///< Inline, and left on disk.
     External,
+    Computed,  ///< Made from another tensor as it is read. It has not been saved yet.
 };
 
 enum class Encoding : std::uint8_t {
@@ -78,6 +80,7 @@ struct Payload {
     Encoding encoding = Encoding::Raw;
     DataField field = DataField::None;
     int file = 0;  ///< In Model::files.
+    /// For one that is computed: in Model::recipes.
     std::uint64_t offset = 0;
     std::uint64_t length = 0;
     const char* memory = nullptr;
@@ -120,9 +123,20 @@ struct Tensor {
     bool isList = false;
 
     bool isExternal() const { return payload.storage == Storage::External; }
+    bool isOnDisk() const { return isExternal() || payload.storage == Storage::ModelFile; }
     bool isReadable() const { return fault <= TensorFault::Inconsistent; }
     /// Unescaped. The two parts of a sparse tensor end in "#values" and "#indices".
     std::string label() const;
+};
+
+struct Model;
+
+/// How to make a tensor, element by element, from a float32 tensor of an earlier snapshot.
+struct Recipe {
+    std::shared_ptr<const Model> source;
+    int tensor = 0;
+    /// `first` is the position of the first of the elements.
+    std::function<void(std::uint64_t first, std::span<const float> elements, char* out)> make;
 };
 
 /// A snapshot of a model whose weights stay on disk. It never changes, so threads share it.
@@ -137,12 +151,15 @@ struct Model {
     std::vector<std::shared_ptr<const onnx::TensorProto>> listCopies;
     /// The model's own file, then its data files.
     std::vector<SourceFile> files;
+    std::vector<Recipe> recipes;
+    /// It was made by a pass or an edit, and is not what its file holds.
+    bool isDerived = false;
 
     std::span<const SourceFile> dataFiles() const { return std::span(files).subspan(1); }
     std::uint64_t tensorBytes() const;
     /// Its label, and in brackets its subgraph or function, which may share names with others.
     std::string titleOf(const Tensor& tensor) const;
-    /// "inline", or the data file's location.
+    /// "inline", "not saved yet", or the data file's location.
     std::string_view storedIn(const Tensor& tensor) const;
     /// The first source that is no longer as it was when loaded, or null. Asks the disk.
     const SourceFile* changedFile() const;

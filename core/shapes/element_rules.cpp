@@ -110,7 +110,13 @@ Dim combine(const NodeStep& step, std::string_view type, Dim a, Dim b) {
     if (a.isReal() && b.isReal()) return combineReals(type, a.asReal(), b.asReal());
     if (type == "Add") return algebra.add(a, b);
     if (type == "Sub") return algebra.subtract(a, b);
-    if (type == "Mul") return algebra.multiply(a, b);
+    // Sizes are taken to fit int32, but not their hashes.
+    constexpr std::int64_t kLargestFactor = 4096;
+    const bool mayWrap = step.outputs[0].type.code == ElementType::kInt32 &&
+                         (a.isFormula() || b.isFormula()) &&
+                         (std::max(a.number, b.number) > kLargestFactor ||
+                          std::min(a.number, b.number) < -kLargestFactor);
+    if (type == "Mul") return mayWrap ? Dim() : algebra.multiply(a, b);
     if (type == "Min" || type == "And") return algebra.min(a, b);
     if (type == "Max" || type == "Or") return algebra.max(a, b);
     if (type == "Div" && a.isWhole() && b.isWhole() && b.number > 0)
@@ -223,7 +229,9 @@ Elements concat(const NodeStep& step, const Fact& result) {
 }
 
 Elements split(const NodeStep& step, const Fact& result) {
-    if (result.rank() != 1) return std::nullopt;
+    if (result.rank() != 1 || !step.in(0).elements ||
+        std::ssize(step.outputs) > Fact::kMostElements)
+        return std::nullopt;
     std::int64_t before = 0;
     for (const Fact* earlier = step.outputs.data(); earlier != &result; ++earlier) {
         if (!earlier->elements) return std::nullopt;

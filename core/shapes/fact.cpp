@@ -87,6 +87,11 @@ std::optional<std::uint64_t> Fact::elementCount() const {
     return count;
 }
 
+Dim Fact::sizeAt(std::int64_t axis) const {
+    if (!shape || axis < -rank() || axis >= rank()) return {};
+    return (*shape)[axis < 0 ? axis + rank() : axis];
+}
+
 std::optional<std::uint64_t> Fact::bytes() const {
     const auto count = elementCount();
     if (!count || type.bits() == 0) return std::nullopt;
@@ -107,14 +112,15 @@ bool Fact::operator==(const Fact& other) const {
            container == other.container;
 }
 
+Fact withoutShape(const Fact& fact) {
+    onnx::TypeProto type = encodeType(fact);
+    innermostShape(type, true);
+    return decodeType(type);
+}
+
 Fact eitherOf(const Fact& a, const Fact& b) {
-    if (a.container != b.container) {
-        onnx::TypeProto first = encodeType(a);
-        onnx::TypeProto second = encodeType(b);
-        innermostShape(first, true);
-        innermostShape(second, true);
-        return first.SerializeAsString() == second.SerializeAsString() ? decodeType(first) : Fact();
-    }
+    if (a.container != b.container)
+        return withoutShape(a) == withoutShape(b) ? withoutShape(a) : Fact();
     const bool isAlike = a.type.code == b.type.code;
     return {isAlike ? a.type : ElementType(), common(a.shape, b.shape),
             isAlike && a.shape == b.shape ? common(a.elements, b.elements) : std::nullopt,
@@ -147,6 +153,29 @@ onnx::TypeProto encodeType(const Fact& fact) {
     return type;
 }
 
+onnx::TensorProto tensorOf(const Fact& fact) {
+    onnx::TensorProto tensor;
+    tensor.set_data_type(fact.type.code);
+    for (const Dim dim : *fact.shape) tensor.add_dims(dim.number);
+    for (const Dim element : *fact.elements) {
+        switch (fact.type.code) {
+            case ElementType::kInt64: tensor.add_int64_data(element.number); break;
+            case ElementType::kFloat64: tensor.add_double_data(element.asReal()); break;
+            case ElementType::kFloat32:
+                tensor.add_float_data(static_cast<float>(element.asReal()));
+                break;
+            default: tensor.add_int32_data(static_cast<std::int32_t>(element.number));
+        }
+    }
+    return tensor;
+}
+
+bool contradicts(const Fact& first, const Fact& second) {
+    if (!first.shape || !second.shape) return false;
+    return !std::ranges::equal(*first.shape, *second.shape,
+                               [](Dim a, Dim b) { return !a.isWhole() || !b.isWhole() || a == b; });
+}
+
 Fact decodeType(const onnx::TypeProto& type) {
     if (!type.has_tensor_type()) {
         const bool isSet = type.value_case() != onnx::TypeProto::VALUE_NOT_SET;
@@ -160,6 +189,11 @@ Fact decodeType(const onnx::TypeProto& type) {
     return fact;
 }
 
+bool isPlaceholder(std::string_view name) {
+    return name.empty() || name == "?" || name == "None" || name == "-1" || name == "*" ||
+           name == "unk";
+}
+
 Fact declaredFact(const onnx::TypeProto& type,
                   const std::function<Dim(std::string_view name, int axis)>& symbolOf) {
     onnx::TypeProto copy = type;
@@ -167,8 +201,7 @@ Fact declaredFact(const onnx::TypeProto& type,
     if (auto* shape = innermostShape(copy)) {
         for (int axis = 0; Size & size : *shape->mutable_dim()) {
             const bool isNumber = size.has_dim_value() && size.dim_value() >= 0;
-            // Some exporters write "?" for sizes that have nothing to do with each other.
-            const std::string name = size.dim_param() == "?" ? "" : size.dim_param();
+            const std::string name = isPlaceholder(size.dim_param()) ? "" : size.dim_param();
             encodeSize(isNumber ? Dim::whole(size.dim_value()) : symbolOf(name, axis), size);
             ++axis;
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -27,9 +28,12 @@ struct Fact {
     bool hasType() const { return type.code != 0 || !container.empty(); }
     /// kNone if it is unknown.
     int rank() const { return shape ? static_cast<int>(shape->size()) : kNone; }
+    /// Counted from the back if it is negative. Unknown if there is no such axis.
+    Dim sizeAt(std::int64_t axis) const;
     /// Nothing unless every size is a number. It stops at the largest count that fits.
     std::optional<std::uint64_t> elementCount() const;
     std::optional<std::uint64_t> bytes() const;
+    bool isEmpty() const { return shape && std::ranges::count(*shape, Dim::whole(0)) > 0; }
     /// Whether every element is a known number.
     bool isConstant() const;
     /// The one element of a tensor that has one; else unknown.
@@ -37,8 +41,12 @@ struct Fact {
     bool operator==(const Fact& other) const;
 };
 
+Fact withoutShape(const Fact& fact);
 /// What holds whichever of the two is the case.
 Fact eitherOf(const Fact& a, const Fact& b);
+
+/// Whether their ranks, or two of their numbers, differ.
+bool contradicts(const Fact& first, const Fact& second);
 
 /// Stores each fact once. Number 0 is that of which nothing is known.
 class FactTable {
@@ -56,7 +64,11 @@ private:
 /// For libonnx, with a formula's number in place of its symbol.
 onnx::TypeProto encodeType(const Fact& fact);
 Fact decodeType(const onnx::TypeProto& type);
+/// Of a fact that is constant.
+onnx::TensorProto tensorOf(const Fact& fact);
 
+/// Exporters write such names for sizes that have nothing to do with each other.
+bool isPlaceholder(std::string_view name);
 /// From a model's own declaration. `symbolOf` is asked for each size that is no number, with the
 /// name that it has, if any.
 Fact declaredFact(const onnx::TypeProto& type,

@@ -10,26 +10,10 @@
 namespace onnxscope {
 namespace {
 
-onnx::TensorProto tensorOf(const Fact& fact) {
-    onnx::TensorProto tensor;
-    tensor.set_data_type(fact.type.code);
-    for (const Dim dim : *fact.shape) tensor.add_dims(dim.number);
-    for (const Dim element : *fact.elements) {
-        switch (fact.type.code) {
-            case ElementType::kInt64: tensor.add_int64_data(element.number); break;
-            case ElementType::kFloat64: tensor.add_double_data(element.asReal()); break;
-            case ElementType::kFloat32:
-                tensor.add_float_data(static_cast<float>(element.asReal()));
-                break;
-            default: tensor.add_int32_data(static_cast<std::int32_t>(element.number));
-        }
-    }
-    return tensor;
-}
-
 class BodyInferencer : public onnx::GraphInferencer {
 public:
-    BodyInferencer(const onnx::GraphProto& body, const BodyRunner& run) : body_(body), run_(run) {}
+    BodyInferencer(const onnx::GraphProto& body, const BodyRunner& run, const DimAlgebra& algebra)
+        : body_(body), run_(run), algebra_(algebra) {}
 
     std::vector<const onnx::TypeProto*> doInferencing(
         const std::vector<const onnx::TypeProto*>& inputTypes,
@@ -37,7 +21,13 @@ public:
         std::vector<Fact> inputs;
         for (const auto* type : inputTypes)
             inputs.push_back(type != nullptr ? decodeType(*type) : Fact());
-        const std::vector<Fact> outputs = run_(body_, inputs);
+        std::vector<Fact> outputs = run_(body_, inputs);
+        // A size that one run of the body could not tell may be another in the next.
+        for (Fact& output : outputs) {
+            for (int axis = 0; axis < output.rank(); ++axis) {
+                if (algebra_.text((*output.shape)[axis]).empty()) (*output.shape)[axis] = {};
+            }
+        }
         std::vector<const onnx::TypeProto*> types;
         // No types at all tell libonnx that the body was skipped.
         if (!std::ranges::all_of(outputs, &Fact::hasType)) return types;
@@ -48,6 +38,7 @@ public:
 private:
     const onnx::GraphProto& body_;
     const BodyRunner& run_;
+    const DimAlgebra& algebra_;
     std::list<onnx::TypeProto> types_;
 };
 
@@ -90,7 +81,8 @@ public:
     }
     onnx::GraphInferencer* getGraphAttributeInferencer(const std::string& name) override {
         const auto* body = step_.attribute(name);
-        return body != nullptr ? &bodies_.emplace_back(body->g(), runBody_) : nullptr;
+        return body != nullptr ? &bodies_.emplace_back(body->g(), runBody_, step_.algebra)
+                               : nullptr;
     }
 
 private:
@@ -121,6 +113,8 @@ void refuseHazards(const NodeStep& step) {
     const std::string& type = step.node.op_type();
     if (!std::in_range<std::int16_t>(step.integer("axis", 0)))
         throw Conflict("Its axis is out of range");
+    if (!std::in_range<std::uint16_t>(step.integer("blocksize", 0)))
+        throw Conflict("Its blocksize is out of range");
     if (step.integer("batch_dims", 0) < 0) throw Conflict("Its batch_dims is negative");
     if (type == "OneHot" && step.in(1).elementCount() == 0) throw Conflict("Its depth is empty");
     if (type == "SplitToSequence" && step.in(1).rank() == 0 && step.in(1).soleElement().is(0))
@@ -162,6 +156,14 @@ void takeTypesFromSchema(NodeStep& step) {
     }
 }
 
+/// Runtimes pass over the empty inputs of a Concat, and broadcast in an Einsum.
+bool isStricterThanRuntimes(const NodeStep& step) {
+    return step.node.op_type() == "Einsum" ||
+           (step.node.op_type() == "Concat" &&
+            std::ranges::any_of(
+                step.inputs, [](const Fact* fact) { return fact != nullptr && fact->isEmpty(); }));
+}
+
 std::string reasonOf(const std::exception& error) {
     constexpr std::size_t kLongest = 300;
     std::string_view text = error.what();
@@ -192,7 +194,7 @@ bool applyLibraryRule(NodeStep& step, const BodyRunner& runBody) {
     refuseHazards(step);
     Context context(step, runBody);
     try {
-        if (schema.has_type_and_shape_inference_function())
+        if (schema.has_type_and_shape_inference_function() && !isStricterThanRuntimes(step))
             schema.GetTypeAndShapeInferenceFunction()(context);
     } catch (const Cancelled&) {
         throw;
@@ -201,6 +203,8 @@ bool applyLibraryRule(NodeStep& step, const BodyRunner& runBody) {
     } catch (const std::exception& error) {
         takeTypesFromSchema(step);
         const bool isAboutTypes = std::string_view(error.what()).starts_with("[Type");
+        // If the rule here sees the conflict too, it says it better.
+        if (!isAboutTypes && isStandardDomain(step.node.domain())) applyShapeRule(step);
         throw Conflict(reasonOf(error),
                        isAboutTypes ? ShapeProblem::Kind::Type : ShapeProblem::Kind::Shape);
     }

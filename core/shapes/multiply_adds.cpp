@@ -16,19 +16,14 @@ Amount times(const Fact& fact, DimList more) {
     return productOf(more);
 }
 
-Dim sizeAt(const Fact& fact, std::int64_t axis) {
-    const auto found = NodeStep::axisIn(axis, std::max(fact.rank(), 0));
-    return found ? (*fact.shape)[*found] : Dim();
-}
-
 DimList withoutFirst(const Fact& fact) {
     return fact.rank() > 0 ? DimList(fact.shape->begin() + 1, fact.shape->end()) : DimList(1);
 }
 
 /// Scores, and then the weighted values.
 Amount attention(const NodeStep& step) {
-    Dim keys = sizeAt(step.in(1), -2);
-    if (step.has(4)) keys = step.algebra.add(keys, sizeAt(step.in(4), -2));
+    Dim keys = step.in(1).sizeAt(-2);
+    if (step.has(4)) keys = step.algebra.add(keys, step.in(4).sizeAt(-2));
     Amount total = times(step.in(0), {keys});
     return total += times(step.outputs[0], {keys});
 }
@@ -47,7 +42,7 @@ Amount einsum(const NodeStep& step) {
         if (letter == ',') {
             ++input;
             axis = 0;
-        } else if (const Dim size = sizeAt(step.in(input), axis++);
+        } else if (const Dim size = step.in(input).sizeAt(axis++);
                    !size.is(1) || !sizes.contains(letter)) {
             sizes[letter] = size;
         }
@@ -67,11 +62,11 @@ Amount countMultiplyAdds(const NodeStep& step) {
     if (type == "ConvTranspose") return times(step.in(0), withoutFirst(step.in(1)));
     if (type == "MatMul" || type == "MatMulInteger" || type == "QLinearMatMul" ||
         type == "MatMulNBits")
-        return times(result, {sizeAt(step.in(0), -1)});
+        return times(result, {step.in(0).sizeAt(-1)});
     if (type == "Gemm")
-        return times(result, {sizeAt(step.in(0), step.integer("transA", 0) != 0 ? 0 : 1)});
+        return times(result, {step.in(0).sizeAt(step.integer("transA", 0) != 0 ? 0 : 1)});
     if (type == "LSTM" || type == "GRU" || type == "RNN") {
-        const DimList steps{sizeAt(step.in(0), 0), sizeAt(step.in(0), 1)};
+        const DimList steps{step.in(0).sizeAt(0), step.in(0).sizeAt(1)};
         Amount total = times(step.in(1), steps);
         return total += times(step.in(2), steps);
     }

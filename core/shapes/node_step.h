@@ -33,6 +33,7 @@ struct NodeStep {
     /// Null for one that is left out.
     std::vector<const Fact*> inputs;
     std::vector<Fact> outputs;
+    Belief belief = Belief::Declarations;
 
     const onnx::AttributeProto* attribute(std::string_view name) const;
     std::int64_t integer(std::string_view name, std::int64_t usual) const;
@@ -82,6 +83,8 @@ bool applyLibraryRule(NodeStep& step, const BodyRunner& runBody);
 void applyShapeRule(NodeStep& step);
 /// The same for convolutions and pooling.
 void applyWindowRule(NodeStep& step);
+/// Indices, states and scales that must fit another input, which libonnx does not check.
+void applyOperandRule(const NodeStep& step);
 /// Common operators of ONNX Runtime's own, which have no schema here.
 bool applyRuntimeRule(NodeStep& step);
 /// The elements of small outputs.

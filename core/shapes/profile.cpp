@@ -68,7 +68,7 @@ Profile parseProfile(const std::vector<std::string>& assignments) {
 }
 
 std::string symbolName(std::string_view declared, std::string_view input, int axis) {
-    return declared.empty() ? cat(input, "_dim", axis) : std::string(declared);
+    return isPlaceholder(declared) ? cat(input, "_dim", axis) : std::string(declared);
 }
 
 std::vector<ModelInput> inputsOf(const Model& model) {

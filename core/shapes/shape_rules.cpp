@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -129,9 +130,52 @@ void concat(NodeStep& step) {
     shape[*axis] = kZero;
     for (std::size_t i = 0; i < step.inputs.size(); ++i) {
         if (step.in(i).rank() != step.in(0).rank()) return;
-        shape[*axis] = step.algebra.add(shape[*axis], (*step.shapeOf(i))[*axis]);
+        for (std::size_t k = 0; k < shape.size(); ++k) {
+            const Dim size = (*step.shapeOf(i))[k];
+            if (k == *axis) shape[k] = step.algebra.add(shape[k], size);
+            if (k == *axis || step.in(i).isEmpty()) continue;
+            requireSame(shape[k], size, cat("The sizes of axis ", k).c_str());
+            if (!shape[k].isKnown() || size.isWhole()) shape[k] = size;
+        }
     }
     step.setShape(shape);
+}
+
+void einsum(NodeStep& step) {
+    std::string equation(step.text("equation"));
+    std::erase(equation, ' ');
+    for (std::size_t at = 0; (at = equation.find("...", at)) != std::string::npos; ++at)
+        equation.erase(at, 2);
+    const std::size_t arrow = std::min(equation.find("->"), equation.size());
+    std::map<char, DimList> sizes{{'.', {}}};
+    for (std::size_t from = 0, input = 0; from <= arrow; ++input) {
+        const std::string term =
+            equation.substr(from, std::min(equation.find(',', from), arrow) - from);
+        from += term.size() + 1;
+        const auto spread = step.in(input).rank() + 1 - std::ssize(term);
+        const auto dots = std::ranges::count(term, '.');
+        if (step.shapeOf(input) == nullptr || dots > 1 || (dots == 1 ? spread < 0 : spread != 1))
+            return;
+        for (auto next = step.shapeOf(input)->begin(); const char letter : term) {
+            const auto first = std::exchange(next, next + (letter == '.' ? spread : 1));
+            sizes[letter] = broadcast(step, sizes[letter], {first, next});
+        }
+    }
+    std::string wanted = arrow < equation.size() ? equation.substr(arrow + 2) : "";
+    for (const auto& [letter, size] : sizes) {
+        if (arrow == equation.size() &&
+            (letter == '.' || std::ranges::count(equation, letter) == 1))
+            wanted += letter;
+    }
+    DimList shape;
+    for (const char letter : wanted)
+        shape.insert(shape.end(), sizes[letter].begin(), sizes[letter].end());
+    step.setShape(shape);
+}
+
+void squeeze(NodeStep& step) {
+    // The specification and ONNX Runtime disagree on an empty list of axes.
+    if (step.has(1) && step.in(1).isEmpty()) step.outputs[0].shape.reset();
 }
 
 SliceAxis sliceFixed(std::int64_t size, std::int64_t start, std::int64_t end, SliceAxis cut) {
@@ -327,7 +371,9 @@ std::map<std::string_view, Rule> rulesByOperator() {
     std::map<std::string_view, Rule> rules{{"Concat", concat},
                                            {"ConstantOfShape", constantOfShape},
                                            {"DepthToSpace", moveBlocks},
+                                           {"Einsum", einsum},
                                            {"Expand", expand},
+                                           {"Squeeze", squeeze},
                                            {"Flatten", flatten},
                                            {"Gemm", gemm},
                                            {"GroupNormalization", likeInput},
@@ -350,8 +396,8 @@ std::map<std::string_view, Rule> rulesByOperator() {
          {"Add",        "And",         "BitShift", "BitwiseAnd", "BitwiseOr",
           "BitwiseXor", "Div",         "Equal",    "Greater",    "GreaterOrEqual",
           "Less",       "LessOrEqual", "Max",      "Mean",       "Min",
-          "Mod",        "Mul",         "Or",       "Pow",        "Sub",
-          "Sum",        "Where",       "Xor"})
+          "Mod",        "Mul",         "Or",       "Pow",        "PRelu",
+          "Sub",        "Sum",         "Where",    "Xor"})
         rules[name] = elementwise;
     return rules;
 }

@@ -42,7 +42,7 @@ Cost Shapes::totalCost() const {
 }
 
 Shapes Shapes::within(CallSite site) const {
-    Shapes copy{binding, hasOpenSymbols, algebra, facts, scopes};
+    Shapes copy{binding, belief, hasOpenSymbols, algebra, facts, scopes};
     if (const auto call = calls.find(site); call != calls.end())
         copy.scopes[call->second.first] = call->second.second;
     return copy;

@@ -50,6 +50,13 @@ struct ShapeProblem {
     bool isCertain = true;
 };
 
+enum class Belief : std::uint8_t {
+    /// Declared shapes fill gaps, and an input with a default value has that value.
+    Declarations,
+    /// Only what follows from the inputs' declarations, as a rewrite of the graph needs.
+    Proof,
+};
+
 /// A node that calls a function.
 struct CallSite {
     int scope = 0;
@@ -68,6 +75,7 @@ struct Shapes {
     };
 
     Binding binding;
+    Belief belief = Belief::Declarations;
     /// Whether some dimension of an input has no size.
     bool hasOpenSymbols = false;
     DimAlgebra algebra;
@@ -76,6 +84,8 @@ struct Shapes {
     /// The function's scope as each node calls it, as far as memory allows.
     std::map<CallSite, std::pair<int, OfScope>> calls;
     std::vector<ShapeProblem> problems;
+    /// Calls or loops recur, or multiply past all bounds. Then only the main graph is covered.
+    bool hasSkippedBodies = false;
 
     bool covers(int scope) const { return !scopes[scope].factOfValue.empty(); }
     /// `value` may be kNone.
@@ -87,13 +97,6 @@ struct Shapes {
 };
 
 using ShapesPtr = std::shared_ptr<const Shapes>;
-
-enum class Belief : std::uint8_t {
-    /// Declared shapes fill gaps, and an input with a default value has that value.
-    Declarations,
-    /// Only what follows from the inputs' declarations, as a rewrite of the graph needs.
-    Proof,
-};
 
 /// Reads no weights, only small operands such as shapes and axes. `graphs` has every scope.
 ShapesPtr inferShapes(const Model& model, const std::vector<GraphIndex>& graphs,

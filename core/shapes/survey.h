@@ -12,8 +12,7 @@ struct Survey {
           shapes(inferShapes(*model, graphs, {}, belief, job)) {}
 
     ShapesPtr shapesAt(const Binding& binding, const Job& job = {}) const {
-        return binding.empty() ? shapes
-                               : inferShapes(*model, graphs, binding, Belief::Declarations, job);
+        return binding.empty() ? shapes : inferShapes(*model, graphs, binding, shapes->belief, job);
     }
 
     ModelPtr model;

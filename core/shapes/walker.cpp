@@ -27,6 +27,14 @@ bool feedsSplit(const Scope& scope, const GraphIndex& graph, int value) {
            });
 }
 
+/// What a model declares of their sizes is only what one run gave.
+bool dependsOnData(const Scope& scope, int node) {
+    if (node == kNone) return false;
+    const std::string& type = nodesOf(scope)[node].op_type();
+    return type == "NonZero" || type == "Unique" || type == "Compress" ||
+           type == "NonMaxSuppression";
+}
+
 Attributes attributesOf(const onnx::NodeProto& node, const Attributes* ofCall) {
     Attributes attributes;
     for (const auto& attribute : node.attribute()) {
@@ -53,12 +61,6 @@ void appendBytes(std::string& text, Plain value) {
     text.append(reinterpret_cast<const char*>(&value), sizeof(value));
 }
 
-bool contradicts(const Fact& found, const Fact& stated) {
-    if (!found.shape || !stated.shape) return false;
-    return !std::ranges::equal(*found.shape, *stated.shape,
-                               [](Dim a, Dim b) { return !a.isWhole() || !b.isWhole() || a == b; });
-}
-
 }  // namespace
 
 Walker::Walker(const Model& model, const std::vector<GraphIndex>& graphs, Belief belief,
@@ -83,9 +85,17 @@ Walker::Walker(const Model& model, const std::vector<GraphIndex>& graphs, Belief
 void Walker::walkModel() {
     walk({graphs_[0]}, {});
     shapes_.hasOpenSymbols = !inputSymbols_.empty();
-    // What was recorded there does not hold for the calls that were skipped.
-    if (!hasSkippedBodies_) return;
-    std::fill(shapes_.scopes.begin() + 1, shapes_.scopes.end(), Shapes::OfScope());
+    // What was recorded of a body does not hold for the calls that were not followed.
+    const bool mayMissCalls = std::ranges::any_of(graphs_, [this](const GraphIndex& graph) {
+        const Scope& scope = model_.scopes[graph.scope];
+        const bool mayRun =
+            scope.inTraining || (scope.parent != kNone && shapes_.covers(scope.parent));
+        return mayRun && graph.nodeCount > 0 && !shapes_.covers(graph.scope);
+    });
+    if (!shapes_.hasSkippedBodies && !mayMissCalls) return;
+    for (std::size_t scope = 1; scope < graphs_.size(); ++scope) {
+        if (shapes_.hasSkippedBodies || model_.scopes[scope].inFunction) shapes_.scopes[scope] = {};
+    }
     shapes_.calls.clear();
 }
 
@@ -134,6 +144,11 @@ void Walker::defineSources(Frame& frame, const std::vector<int>& inputs) {
                 outside[frame.outer->graph.values[value].name] = frame.outer->facts[value];
         }
     }
+    // An input that is an output too may be declared otherwise there.
+    absl::flat_hash_map<std::string_view, const onnx::TypeProto*> fed;
+    if (graph.scope == 0) {
+        for (const auto& input : scope.graph->input()) fed[input.name()] = &input.type();
+    }
     const bool hasDefaults = belief_ == Belief::Declarations || model_.proto->ir_version() < 4;
     for (int i = 0; std::cmp_less(i, graph.values.size()); ++i) {
         const Value& value = graph.values[i];
@@ -143,8 +158,8 @@ void Walker::defineSources(Frame& frame, const std::vector<int>& inputs) {
             frame.facts[i] = shapes_.facts.intern(
                 isSparse ? constants_.ofSparse(value.tensor)
                          : constants_.ofTensor(value.tensor, feedsSplit(scope, graph, i)));
-        } else if (value.isInput && graph.scope == 0 && value.type != nullptr) {
-            frame.facts[i] = shapes_.facts.intern(declared(*value.type, value.name));
+        } else if (const auto input = fed.find(value.name); input != fed.end()) {
+            frame.facts[i] = shapes_.facts.intern(declared(*input->second, value.name));
         } else if (const auto found = outside.find(value.name); found != outside.end()) {
             frame.facts[i] = found->second;
         }
@@ -217,6 +232,7 @@ const Walker::Result& Walker::evaluate(const Frame& frame, int position, Result&
     for (int i = 0; i < node.input_size(); ++i)
         step.inputs.push_back(factOf(i) == kNone ? nullptr : &shapes_.facts[factOf(i)]);
     step.outputs.resize(node.output_size());
+    step.belief = belief_;
     try {
         if (!step.outputs.empty()) applyRules(step, frame, position, fresh);
     } catch (const Conflict& conflict) {
@@ -245,15 +261,16 @@ void Walker::applyRules(NodeStep& step, const Frame& frame, int position, Result
     } else if (isStandard && (type == "If" || type == "Loop")) {
         result.cost = type == "If" ? branch(step, frame) : loop(step, frame);
     } else {
-        const bool isWellFormed = applyLibraryRule(
-            step, [&](const onnx::GraphProto& body, const std::vector<Fact>& inputs) {
-                Cost once;
-                result.cost = kUnknownCost;
-                return runBody(frame, body, Reach::Maybe, inputs, once);
-            });
-        if (!isStandard || !isWellFormed) return;
+        const BodyRunner run = [&](const onnx::GraphProto& body, const std::vector<Fact>& inputs) {
+            Cost once;
+            result.cost = kUnknownCost;
+            return runBody(frame, body, Reach::Maybe, inputs, once);
+        };
+        if (!applyLibraryRule(step, run)) return static_cast<void>(applyRuntimeRule(step));
+        if (!isStandard) return;
         applyShapeRule(step);
         applyWindowRule(step);
+        applyOperandRule(step);
         type == "ConstantOfShape" ? constants_.fill(step) : applyElementRule(step);
         result.cost.multiplyAdds += countMultiplyAdds(step);
     }
@@ -282,7 +299,8 @@ int Walker::settle(const Frame& frame, int value, int fact) {
             differ(ShapeProblem::Kind::DeclaredType);
         } else if (contradicts(found, stated)) {
             differ(ShapeProblem::Kind::DeclaredShape);
-        } else if (belief_ == Belief::Declarations && stated.shape && found.container.empty()) {
+        } else if (belief_ == Belief::Declarations && stated.shape && found.container.empty() &&
+                   !dependsOnData(model_.scopes[frame.graph.scope], place.producer)) {
             if (!settled.shape) settled.shape = stated.shape;
             for (std::size_t i = 0; i < stated.shape->size(); ++i) {
                 if (!(*settled.shape)[i].isKnown()) (*settled.shape)[i] = (*stated.shape)[i];
@@ -290,7 +308,9 @@ int Walker::settle(const Frame& frame, int value, int fact) {
         }
         // Runtimes hold a model to its types, though not to its shapes.
         if (!found.hasType()) settled.type = stated.type;
-        if (!found.hasType() && !found.shape) settled.container = stated.container;
+        if (!found.hasType() && !found.shape)
+            settled.container =
+                (belief_ == Belief::Proof ? withoutShape(stated) : stated).container;
     }
     for (int axis = 0; axis < settled.rank(); ++axis) {
         if (!(*settled.shape)[axis].isKnown()) (*settled.shape)[axis] = shapes_.algebra.nameless();
@@ -323,6 +343,7 @@ ShapesPtr inferShapes(const Model& model, const std::vector<GraphIndex>& graphs,
                       const Binding& binding, Belief belief, const Job& job) {
     auto shapes = std::make_shared<Shapes>();
     shapes->binding = binding;
+    shapes->belief = belief;
     Walker(model, graphs, belief, *shapes, job).walkModel();
     return shapes;
 }

@@ -76,7 +76,6 @@ private:
     std::int64_t budget_ = 0;
     /// For how many more values of functions single calls are kept.
     std::int64_t room_ = 1'000'000;
-    bool hasSkippedBodies_ = false;
 };
 
 }  // namespace onnxscope

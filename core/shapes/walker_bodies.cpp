@@ -33,7 +33,7 @@ std::vector<Fact> Walker::enter(Frame frame, const std::vector<int>& inputs, Cos
     const int scope = frame.graph.scope;
     budget_ -= 1 + frame.graph.nodeCount + std::ssize(frame.graph.values);
     if (budget_ < 0 || entered_.size() == kDeepest || std::ranges::count(entered_, scope) > 0) {
-        hasSkippedBodies_ = true;
+        shapes_.hasSkippedBodies = true;
         cost = {Amount::unknown(), Amount::unknown()};
         return {};
     }
@@ -141,7 +141,7 @@ Cost Walker::loop(NodeStep& step, const Frame& frame) {
         isStable = true;
         for (std::size_t i = 1; i < inputs.size(); ++i) {
             Fact next = eitherOf(inputs[i], results[i - 1]);
-            if (i == 1) next = {inputs[i].type, inputs[i].shape, next.elements};
+
             if (!next.hasType()) next.type = inputs[i].type;
             next = shapes_.facts[shapes_.facts.intern(std::move(next))];
             isStable = isStable && next == inputs[i];
@@ -154,6 +154,9 @@ Cost Walker::loop(NodeStep& step, const Frame& frame) {
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {
         step.outputs[i] = withoutElements(i < carried ? inputs[i + 2] : results[i + 1]);
         auto& shape = step.outputs[i].shape;
+        // Without an iteration, runtimes make up a shape from what the body declares.
+        if (i >= carried && belief_ == Belief::Proof && (!count.isWhole() || count.is(0)))
+            shape.reset();
         if (i >= carried && shape) shape->insert(shape->begin(), count);
     }
     return {repeated(once.multiplyAdds, count), repeated(once.activationBytes, count)};

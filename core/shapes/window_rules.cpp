@@ -40,6 +40,8 @@ Dim slide(const NodeStep& step, Dim size, const Window& window, bool isPooling) 
     if (step.text("auto_pad").starts_with("SAME")) return algebra.divideUp(size, window.stride);
     const Dim one = Dim::whole(1);
     const Dim room = algebra.subtract(algebra.add(size, window.padding), window.span);
+    // Pooling still makes one element of an input that is a little too small.
+    if (isPooling && step.belief == Belief::Proof && !algebra.isNonNegative(room)) return {};
     if (room.isWhole() && room.number < 0) {
         if (isPooling) return {};
         throw Conflict(cat("A kernel that spans ", window.span.number,
@@ -97,6 +99,16 @@ void applyWindowRule(NodeStep& step) {
     }
     step.setShape(shape, 0);
     step.setShape(shape, 1);
+    // The specification and ONNX Runtime disagree on these.
+    const auto isOdd = [&](const char* name, std::int64_t usual) {
+        return step.integers(name, rank - 2, usual) != Numbers(rank - 2, usual);
+    };
+    if (!step.text("auto_pad").starts_with("SAME") ||
+        !(isPooling ? isOdd("dilations", 1) : isOdd("output_padding", 0)))
+        return;
+    for (Fact& output : step.outputs) {
+        if (output.rank() == rank) std::fill(output.shape->begin() + 2, output.shape->end(), Dim());
+    }
 }
 
 }  // namespace onnxscope

@@ -75,7 +75,7 @@ std::vector<std::string_view> Inventory::consumerNames(int tensor) const {
 }
 
 std::optional<std::uint64_t> fileOffsetOf(const Tensor& tensor) {
-    if (tensor.payload.storage == Storage::Memory) return std::nullopt;
+    if (!tensor.isOnDisk()) return std::nullopt;
     return tensor.payload.offset;
 }
 

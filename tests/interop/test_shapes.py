@@ -1,15 +1,13 @@
 """Every shape that onnxscope gives must be the one that ONNX Runtime produces."""
 
 import json
-from pathlib import Path
 
 import onnx
 import oracle
 import pytest
 from absurd_models import absurd_model
+from converting import parsed
 from random_models import SIZES, random_model
-
-DECODER = Path(__file__).parents[2] / "docs" / "models" / "decoder32.onnx"
 
 
 def require_right_shapes(onnxscope, path, all_sizes):
@@ -39,6 +37,21 @@ def test_absurd_nodes_are_findings_and_no_crash(onnxscope, tmp_path, seed):
     )
 
 
-def test_exported_models(onnxscope, sample):
+@pytest.mark.parametrize(
+    ("inputs", "node"),
+    [
+        ("float[1,2,3] a, float[4,3,2] b", 'Einsum<equation = "bij,bjk->bik">(a, b)'),
+        ("float[1,5,2,3] a, float[4,5,3,2] b", 'Einsum<equation = "...ij, ...jk">(a, b)'),
+        ("float[2,0,1] a, float[2,3,4] b", "Concat<axis = 1>(a, b)"),
+        ("float[3] a, float[4,3] b", "PRelu(a, b)"),
+        ("float[1,4,2] a, float[2] b", "GroupNormalization<num_groups = 2>(a, b, b)"),
+    ],
+)
+def test_where_onnx_runtime_allows_more_than_libonnx(onnxscope, tmp_path, inputs, node):
+    onnx.save(parsed(f"g ({inputs}) => (y) {{ y = {node} }}"), tmp_path / "m.onnx")
+    require_right_shapes(onnxscope, tmp_path / "m.onnx", [{}])
+
+
+def test_exported_models(onnxscope, sample, decoder):
     require_right_shapes(onnxscope, sample, [{"batch": 3}])
-    require_right_shapes(onnxscope, DECODER, [{"batch": 2, "sequence": 7}])
+    require_right_shapes(onnxscope, decoder, [{"batch": 2, "sequence": 7}])

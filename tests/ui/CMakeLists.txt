@@ -5,7 +5,7 @@ add_library(onnxscope_window_driver STATIC window_driver.cpp)
 target_link_libraries(onnxscope_window_driver PUBLIC onnxscope_ui onnxscope_test_support Qt6::Test)
 
 foreach(name test_viewing test_graph test_saving test_timings test_weights_view test_checking
-             test_desktop)
+             test_editing test_desktop)
     onnxscope_add_test(${name} SOURCES ${name}.cpp
                        LIBRARIES onnxscope_window_driver QCustomPlotQt6::QCustomPlotQt6)
     # Optimising the tests themselves takes far longer than it saves.

@@ -27,13 +27,6 @@ QString edgeAfter(DocumentPage& page, int node) {
     return QString::fromStdString(scene.cards[scene.cardOfNode[node]].edgeLabel);
 }
 
-void trigger(const QWidget& window, const QString& text) {
-    for (QAction* action : window.findChildren<QAction*>()) {
-        if (action->text().remove('&') == text) return action->trigger();
-    }
-    QFAIL(qPrintable("No action " + text));
-}
-
 }  // namespace
 
 class CheckingTest : public QObject {
@@ -120,7 +113,7 @@ private slots:
         retype(page, "size0.0", "1");
         retype(page, "size0.2", "8");
         driver.waitForText("Gemm “head” cannot run at batch=2");
-        click(page, "Copy the command");
+        click(page, "Copy");
         QVERIFY(QApplication::clipboard()->text().endsWith(
             "--minShapes=x:1x2x2 --optShapes=x:2x2x2 --maxShapes=x:8x2x2"));
 

@@ -58,6 +58,14 @@ void click(const QWidget& parent, const QString& buttonText) {
     QTest::mouseClick(button, Qt::LeftButton, {}, {8, button->height() / 2});
 }
 
+void trigger(const QWidget& window, const QString& text) {
+    for (QAction* action : window.findChildren<QAction*>()) {
+        if (action->isEnabled() && action->text().remove('&').startsWith(text))
+            return action->trigger();
+    }
+    throw std::runtime_error("No such item: " + text.toStdString());
+}
+
 void retype(const QWidget& parent, const char* name, const QString& text) {
     auto* field = parent.findChild<QLineEdit*>(name);
     QTest::keyClick(field, Qt::Key_A, Qt::ControlModifier);

@@ -27,6 +27,8 @@ void waitUntilSettled(ui::DocumentPage& page);
 QString visibleText(const QWidget& parent);
 QAbstractButton* visibleButton(const QWidget& parent, const QString& text);
 void click(const QWidget& parent, const QString& buttonText);
+/// The enabled menu item that starts so, without its "&".
+void trigger(const QWidget& window, const QString& text);
 /// Replaces the text of a named field, key by key.
 void retype(const QWidget& parent, const char* name, const QString& text);
 

@@ -76,6 +76,7 @@ void DimensionGrid::addRow(QGridLayout& grid, const std::string& name) {
         field->setAccessibleName(titles[i].arg(shown));
         field->setAlignment(Qt::AlignRight);
         field->setAcceptDrops(false);
+        field->setMinimumWidth(2 * kSpaceXL);
         field->setValidator(
             new QRegularExpressionValidator(QRegularExpression("[0-9]{0,12}"), field));
         if (given != profile.end() && (i == 1 || given->second.*kSizes[i] != given->second.opt))

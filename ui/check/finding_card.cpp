@@ -5,6 +5,7 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QMouseEvent>
+#include <QPushButton>
 #include <QToolButton>
 
 #include "core/base/text.h"
@@ -31,7 +32,7 @@ QLabel* wrappingLabel(const std::string& text, const char* role = "") {
 
 }  // namespace
 
-FindingCard::FindingCard(Finding finding)
+FindingCard::FindingCard(Finding finding, const Action& fix)
     : finding_(std::move(finding)), message_(wrappingLabel(finding_.message)) {
     setProperty("role", "header");
     const std::array severities{tr("Error"), tr("Warning"), tr("Note")};
@@ -39,6 +40,14 @@ FindingCard::FindingCard(Finding finding)
     title->setSpacing(kSpaceM);
     title->addWidget(plainLabel(severities[static_cast<std::size_t>(finding_.severity)], "strong"));
     title->addWidget(plainLabel(toQt(finding_.rule), "muted"), 1);
+    if (!fix.label.isEmpty()) {
+        auto* button = new QPushButton(tr("Fix"));
+        button->setProperty("role", "small");
+        button->setToolTip(fix.label);
+        button->setAccessibleName(tr("Fix: %1").arg(fix.label));
+        connect(button, &QPushButton::clicked, this, fix.run);
+        title->addWidget(button);
+    }
 
     auto* column = new QVBoxLayout;
     column->setSpacing(kSpaceS);
@@ -49,7 +58,10 @@ FindingCard::FindingCard(Finding finding)
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(kSpaceL, kSpaceL, kSpaceL, kSpaceM);
     row->setSpacing(kSpaceM);
-    row->addWidget(new IconView(iconOf(finding_.severity), 16), 0, Qt::AlignTop);
+    auto* margin = new QVBoxLayout;
+    margin->addSpacing(fix.label.isEmpty() ? 0 : kSpaceS - 1);
+    margin->addWidget(new IconView(iconOf(finding_.severity), 16), 1, Qt::AlignTop);
+    row->addLayout(margin);
     row->addLayout(column, 1);
 }
 
@@ -85,8 +97,9 @@ void FindingCard::showPlace() {
     constexpr std::size_t kLongestName = 300;
     const FindingPlace& place = finding_.places[current_];
     if (!place.message.empty()) message_->setText(toQt(place.message));
-    const QString name = fontMetrics().elidedText(toQt(printable(place.name, kLongestName)),
-                                                  Qt::ElideMiddle, width() / 2);
+    const QString name =
+        fontMetrics().elidedText(toQt(printable(place.name, kLongestName)), Qt::ElideMiddle,
+                                 std::min(width() / 2, width() - 10 * kSpaceXL));
     place_->setText(withoutShortcut(name.isEmpty() ? tr("Go there") : tr("Go to %1").arg(name)));
     if (position_ != nullptr)
         position_->setText(tr("%1 of %2").arg(current_ + 1).arg(toQt(formatCount(finding_.count))));

@@ -3,6 +3,7 @@
 #include <QFrame>
 
 #include "core/check/findings.h"
+#include "ui/widgets/action.h"
 
 class QHBoxLayout;
 class QLabel;
@@ -15,7 +16,8 @@ class FindingCard : public QFrame {
     Q_OBJECT
 
 public:
-    explicit FindingCard(Finding finding);
+    /// `fix` may have no label, for none.
+    FindingCard(Finding finding, const Action& fix);
 
 signals:
     void placeChosen(const onnxscope::FindingPlace& place);

@@ -8,8 +8,10 @@
 #include <QStackedWidget>
 
 #include "core/base/units.h"
+#include "core/convert/suggestions.h"
 #include "ui/check/finding_card.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/focus_ring.h"
 #include "ui/widgets/message_page.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/widgets/task_bar.h"
@@ -18,8 +20,9 @@ namespace onnxscope::ui {
 
 using State = Checker::State;
 
-FindingsPanel::FindingsPanel(Checker& checker)
-    : checker_(checker),
+FindingsPanel::FindingsPanel(Document& document)
+    : document_(document),
+      checker_(document.checker()),
       summary_(plainLabel({}, "muted")),
       scan_(new QPushButton(tr("Scan weights"))),
       again_(new QPushButton(tr("Check again"))),
@@ -31,6 +34,7 @@ FindingsPanel::FindingsPanel(Checker& checker)
     list_->setAccessibleName(tr("Findings"));
     list_->setFrameShape(QFrame::NoFrame);
     list_->setWidgetResizable(true);
+    new FocusRing(list_);
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     stack_->addWidget(message_);
     stack_->addWidget(list_);
@@ -39,8 +43,8 @@ FindingsPanel::FindingsPanel(Checker& checker)
     column->setSpacing(0);
     column->addWidget(createHeader());
     column->addWidget(stack_, 1);
-    connect(&checker, &Checker::stateChanged, this, &FindingsPanel::showState);
-    connect(&checker, &Checker::findingsChanged, this, &FindingsPanel::showFindings);
+    connect(&checker_, &Checker::stateChanged, this, &FindingsPanel::showState);
+    connect(&checker_, &Checker::findingsChanged, this, &FindingsPanel::showFindings);
     showFindings();
 }
 
@@ -100,7 +104,7 @@ void FindingsPanel::showFindings() {
     column->setSpacing(0);
     for (const Finding& finding :
          std::span(findings).first(std::min(kMostCards, findings.size()))) {
-        auto* card = new FindingCard(finding);
+        auto* card = new FindingCard(finding, fixOf(finding));
         connect(card, &FindingCard::placeChosen, this, &FindingsPanel::placeChosen);
         column->addWidget(card);
     }
@@ -115,6 +119,23 @@ void FindingsPanel::showFindings() {
     column->addStretch();
     list_->setWidget(cards);
     showState();
+}
+
+Action FindingsPanel::fixOf(const Finding& finding) {
+    const auto fix = fixFor(finding, *document_.snapshot()->model, checker_.options().tensorRt);
+    if (!fix) return {};
+    const QStringList titles{tr("Sort the nodes"),
+                             tr("Remove initializers from the inputs"),
+                             tr("Make the batch dynamic"),
+                             tr("Simplify"),
+                             tr("Fuse the LayerNorms"),
+                             tr("Store the inferred shapes"),
+                             tr("Drop the outputs"),
+                             tr("Convert to opset %1").arg(fix->options.opset.value_or(0)),
+                             tr("Save with new data files…")};
+    const QString title = titles[static_cast<int>(fix->kind)];
+    if (fix->kind == FixKind::Split) return {title, [this] { emit splitRequested(); }};
+    return {title, [this, title, options = fix->options] { document_.edit(title, options); }};
 }
 
 void FindingsPanel::keyPressEvent(QKeyEvent* event) {

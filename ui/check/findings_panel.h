@@ -2,7 +2,8 @@
 
 #include <QFrame>
 
-#include "ui/check/checker.h"
+#include "ui/document/document.h"
+#include "ui/widgets/action.h"
 
 class QLabel;
 class QPushButton;
@@ -18,10 +19,11 @@ class FindingsPanel : public QFrame {
     Q_OBJECT
 
 public:
-    explicit FindingsPanel(Checker& checker);
+    explicit FindingsPanel(Document& document);
 
 signals:
     void placeChosen(const onnxscope::FindingPlace& place);
+    void splitRequested();
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;
@@ -30,7 +32,9 @@ private:
     QWidget* createHeader();
     void showState();
     void showFindings();
+    Action fixOf(const Finding& finding);
 
+    Document& document_;
     Checker& checker_;
     QLabel* summary_;
     QPushButton* scan_;

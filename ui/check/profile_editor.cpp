@@ -29,7 +29,7 @@ ProfileEditor::ProfileEditor(Document& document)
       workspace_(new QSpinBox),
       fp16_(new QCheckBox(tr("Allow float16"))),
       command_(new QPlainTextEdit),
-      copy_(new QPushButton(tr("Copy the command"))),
+      copy_(new QPushButton(tr("Copy"))),
       notes_(messageLabel({}, "muted")),
       engine_(createEngineForm()) {
     auto* form = new QFrame;
@@ -93,6 +93,8 @@ QWidget* ProfileEditor::createEngineForm() {
     constexpr int kLargestWorkspace = 1 << 20;
     workspace_->setObjectName("workspace");
     workspace_->setAccessibleName(tr("Workspace"));
+    workspace_->setMinimumWidth(3 * kSpaceXL);
+    copy_->setAccessibleName(tr("Copy the command"));
     workspace_->setRange(0, kLargestWorkspace);
     workspace_->setSingleStep(1024);
     workspace_->setSuffix(" MiB");

@@ -7,6 +7,7 @@
 #include <QLineEdit>
 #include <QPushButton>
 
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "ui/dialogs/save_options_form.h"
 #include "ui/dialogs/save_preview.h"
@@ -65,6 +66,8 @@ void SaveDialog::load() {
 }
 
 std::vector<Action> SaveDialog::remediesFor(const Error& error) {
+    // Each of these loads the file again, which would save it without the changes.
+    if (!source_.changes.empty()) return {};
     const auto reload = [this](const LoadOptions& options) {
         source_ = {source_.path, options};
         load();
@@ -116,6 +119,9 @@ void SaveDialog::arrange() {
     column->setSpacing(kSpaceS);
     column->addWidget(heading_);
     column->addWidget(messageLabel(shownPath(source_.path), "muted"));
+    if (!source_.changes.empty())
+        column->addWidget(
+            messageLabel(tr("With your changes: %1").arg(toQt(join(source_.changes, " ")))));
     column->addSpacing(kSpaceL);
     column->addLayout(targetRow);
     column->addSpacing(kSpaceL);
@@ -162,7 +168,8 @@ void SaveDialog::browse() {
 
 void SaveDialog::suggestName() {
     if (targetIsChosen_) return;
-    const QString name = pathText(suggestTarget(source_.path, form_->saveLayout(), reserved_));
+    const QString name = pathText(
+        suggestTarget(source_.path, form_->saveLayout(), reserved_, !source_.changes.empty()));
     if (name != target_->text()) target_->setText(name);
 }
 

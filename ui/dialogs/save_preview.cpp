@@ -1,7 +1,6 @@
 #include "ui/dialogs/save_preview.h"
 
 #include <QBoxLayout>
-#include <QHeaderView>
 #include <QLabel>
 #include <QStackedWidget>
 #include <QTreeWidget>
@@ -9,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/figure_table.h"
 #include "ui/widgets/message_page.h"
 #include "ui/widgets/plain_text.h"
 
@@ -17,31 +17,16 @@ namespace {
 
 enum Column : std::uint8_t { Name, Tensors, Size };
 
-void alignNumbers(QTreeWidgetItem& item) {
-    for (const int column : {Tensors, Size})
-        item.setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
-}
-
 }  // namespace
 
 SavePreview::SavePreview()
     : total_(plainLabel({}, "muted")),
-      files_(new QTreeWidget),
+      files_(figureTable(tr("Files to be written"), {tr("File"), tr("Tensors"), tr("Size")})),
       notes_(messageLabel({}, "muted")),
       errorPage_(new MessagePage(icon("error", &Theme::error))),
       pages_(new QStackedWidget) {
     total_->setObjectName("previewTotal");
     files_->setObjectName("previewFiles");
-    files_->setAccessibleName(tr("Files to be written"));
-    files_->setHeaderLabels({tr("File"), tr("Tensors"), tr("Size")});
-    alignNumbers(*files_->headerItem());
-    files_->setRootIsDecorated(false);
-    files_->setUniformRowHeights(true);
-    files_->setSelectionMode(QAbstractItemView::NoSelection);
-    files_->setTextElideMode(Qt::ElideMiddle);
-    files_->header()->setStretchLastSection(false);
-    files_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    files_->header()->setSectionResizeMode(Name, QHeaderView::Stretch);
     pages_->addWidget(files_);
     pages_->addWidget(errorPage_);
     notes_->hide();
@@ -67,23 +52,19 @@ void SavePreview::showSummary(const SaveSummary& summary) {
     const Path folder = summary.files[0].path.parent_path();
     const QIcon newFile = icon("file", &Theme::muted);
     const QIcon replacing = icon("warning", &Theme::warning);
-    QList<QTreeWidgetItem*> rows;
+    files_->clear();
     for (const OutputFile& file : std::span(summary.files).first(shown)) {
         const QString name = shownPath(file.path.lexically_relative(folder));
-        auto* row = new QTreeWidgetItem(
-            {name, toQt(formatCount(file.tensorCount)), toQt(formatBytes(file.size))});
+        QTreeWidgetItem* row = addFigures(
+            *files_, {name, toQt(formatCount(file.tensorCount)), toQt(formatBytes(file.size))});
         row->setIcon(Name, file.replacesFile ? replacing : newFile);
         row->setToolTip(Name, plainToolTip(file.replacesFile ? tr("Replaces %1").arg(name) : name));
         row->setToolTip(Size, toQt(countOf(file.size, "byte")));
-        alignNumbers(*row);
-        rows.append(row);
     }
     if (shown < summary.files.size()) {
-        rows.append(new QTreeWidgetItem(
-            {tr("and %1 more").arg(toQt(formatCount(summary.files.size() - shown)))}));
+        addFigures(*files_,
+                   {tr("and %1 more").arg(toQt(formatCount(summary.files.size() - shown)))});
     }
-    files_->clear();
-    files_->addTopLevelItems(rows);
     total_->setText(tr("%1 in %2")
                         .arg(toQt(formatBytes(summary.totalBytes())),
                              toQt(countOf(summary.files.size(), "file"))));

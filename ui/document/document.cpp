@@ -1,26 +1,35 @@
 #include "ui/document/document.h"
 
 #include <algorithm>
-#include <future>
-#include <thread>
 
-#include "core/model/operator_schema.h"
+#include "core/base/text.h"
+#include "core/convert/change.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
-namespace {
 
-std::shared_ptr<const Snapshot> takeSnapshot(const SaveSource& source, const Job& job) {
-    const std::jthread preloading(preloadOperatorSchemas);
-    const SaveSource loaded = source.loaded(job);
-    auto summary = std::async(std::launch::async, [&] { return summarize(*loaded.model); });
-    auto main = std::make_shared<const ScopeGraph>(loaded.model, 0, job);
-    return std::make_shared<const Snapshot>(Snapshot{loaded.model, loaded.loadSeconds,
-                                                     std::move(main), summary.get(),
-                                                     findDataProblems(*loaded.model)});
-}
+class Document::Edit : public QUndoCommand {
+public:
+    Edit(Document& document, const QString& title, SnapshotPtr after)
+        : QUndoCommand(title),
+          document_(document),
+          before_(document.snapshot_),
+          after_(std::move(after)) {}
+    Edit(const Edit&) = delete;
+    Edit& operator=(const Edit&) = delete;
+    ~Edit() override {
+        JobRunner::discard(std::move(before_));
+        JobRunner::discard(std::move(after_));
+    }
 
-}  // namespace
+    void undo() override { document_.adopt(before_); }
+    void redo() override { document_.adopt(after_); }
+
+private:
+    Document& document_;
+    SnapshotPtr before_;
+    SnapshotPtr after_;
+};
 
 Document::Document(Path path, LoadOptions options, QObject* parent)
     : QObject(parent),
@@ -32,17 +41,21 @@ Document::Document(Path path, LoadOptions options, QObject* parent)
     constexpr int kWatchMilliseconds = 1500;
     connect(&watchTimer_, &QTimer::timeout, this, &Document::lookForChanges);
     watchTimer_.start(kWatchMilliseconds);
+    // Each step holds a copy of the structure.
+    constexpr int kMostSteps = 30;
+    history_.setUndoLimit(kMostSteps);
     load();
 }
 
 Document::~Document() {
+    history_.disconnect();
     graph_.reset();
     JobRunner::discard(std::move(snapshot_));
 }
 
 SaveSource Document::saveSource() const {
     if (!snapshot_ || loader_.isBusy()) return {path_, options_};
-    return {path_, options_, snapshot_->model, snapshot_->loadSeconds};
+    return {path_, options_, snapshot_->model, snapshot_->loadSeconds, snapshot_->changes};
 }
 
 bool Document::readsFrom(const Path& file) const {
@@ -65,9 +78,11 @@ void Document::reload() {
 
 void Document::load() {
     watcher_.abandon();
+    editor_.abandon();
+    history_.clear();
     loader_.start([source = SaveSource{path_, options_}](
-                      const Job& job) { return takeSnapshot(source, job); },
-                  [this](Outcome<std::shared_ptr<const Snapshot>> outcome) {
+                      const Job& job) { return loadSnapshot(source, job); },
+                  [this](Outcome<SnapshotPtr> outcome) {
                       if (outcome.error) fail(*outcome.error);
                       if (outcome.value) adopt(std::move(*outcome.value));
                   });
@@ -78,7 +93,8 @@ void Document::loadWith(LoadOptions options) {
     load();
 }
 
-void Document::adopt(std::shared_ptr<const Snapshot> snapshot) {
+void Document::adopt(SnapshotPtr snapshot) {
+    editor_.abandon();
     checker_->reset(snapshot ? snapshot->model : nullptr);
     shapes_.reset();
     graph_ = snapshot ? snapshot->main : nullptr;
@@ -98,6 +114,41 @@ void Document::showGraph(ScopeGraphPtr graph, ShapesPtr shapes, Selection select
     graph_ = std::move(graph);
     selection_ = selection;
     emit selectionChanged();
+}
+
+void Document::edit(const QString& title, const ConvertOptions& options) {
+    edit(title, std::function([options] { return options; }));
+}
+
+void Document::edit(const QString& title, std::function<ConvertOptions()> choose) {
+    if (!snapshot_ || loader_.isBusy()) return;
+    if (editor_.isBusy())
+        return emit failed(tr("Another change is still under way."),
+                           tr("Wait for it, or cancel it."));
+    using Edited = std::pair<SnapshotPtr, std::vector<std::string>>;
+    editor_.start(
+        [before = snapshot_, choose = std::move(choose)](const Job& job) {
+            Conversion result = convertModel(before->model, choose(), job);
+            if (result.model == before->model) return Edited{nullptr, result.notes};
+            result.notes.insert(result.notes.begin(),
+                                describeChange(*before->model, *result.model).summary());
+            return Edited{editedSnapshot(*before, result.model, job), result.notes};
+        },
+        [this, title](const Outcome<Edited>& outcome) {
+            if (outcome.error) report(tr("Nothing was changed."), *outcome.error);
+            if (!outcome.value) return;
+            if (outcome.value->first) push(title, outcome.value->first);
+            emit succeeded(outcome.value->first ? title : tr("Nothing was changed."),
+                           toQt(join(outcome.value->second, " ")));
+        });
+}
+
+void Document::push(const QString& title, SnapshotPtr edited) {
+    history_.push(new Edit(*this, title, std::move(edited)));
+}
+
+void Document::noteSaved(const ModelPtr& model) {
+    if (snapshot_ && snapshot_->model == model) history_.setClean();
 }
 
 void Document::fail(const Error& error) {

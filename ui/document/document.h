@@ -5,24 +5,14 @@
 #include <vector>
 
 #include <QTimer>
+#include <QUndoStack>
 
 #include "core/analysis/selection.h"
-#include "core/analysis/summary.h"
-#include "core/check/storage_findings.h"
-#include "core/modules/scope_graph.h"
+#include "core/convert/convert.h"
 #include "ui/check/checker.h"
-#include "ui/jobs/save_queue.h"
+#include "ui/document/snapshot.h"
 
 namespace onnxscope::ui {
-
-/// A loaded model and what every view needs of it. It never changes.
-struct Snapshot {
-    ModelPtr model;
-    double loadSeconds = 0;
-    ScopeGraphPtr main;
-    ModelSummary summary;
-    std::vector<DataProblem> dataProblems;
-};
 
 /// One open model: loads it in the background, watches its files and holds the shared selection.
 class Document : public QObject {
@@ -35,7 +25,7 @@ public:
 
     const Path& path() const { return path_; }
     /// Null until the first load ends, and after a failed one.
-    const std::shared_ptr<const Snapshot>& snapshot() const { return snapshot_; }
+    const SnapshotPtr& snapshot() const { return snapshot_; }
     /// The graph, subgraph or function that is shown, which the selection refers to.
     const ScopeGraphPtr& graph() const { return graph_; }
     const std::optional<Error>& error() const { return error_; }
@@ -56,13 +46,28 @@ public:
     /// For a task in one of its views. `headline` says what was not done.
     void report(const QString& headline, const Error& error);
 
+    /// Converts in the background, and pushes the result. `title` says what it does.
+    void edit(const QString& title, const ConvertOptions& options);
+    /// For options that take a while to work out, and may throw.
+    void edit(const QString& title, std::function<ConvertOptions()> choose);
+    /// Makes it the current snapshot, in a step that can be undone.
+    void push(const QString& title, SnapshotPtr edited);
+    QUndoStack& history() { return history_; }
+    JobRunner& editor() { return editor_; }
+    /// Whether it has changes that are in no file.
+    bool isModified() const {
+        return !history_.isClean() && snapshot_ && snapshot_->model->isDerived;
+    }
+    void noteSaved(const ModelPtr& model);
+
+    /// This and `loadWith` give up the changes.
     void reload();
     const LoadOptions& loadOptions() const { return options_; }
     void loadWith(LoadOptions options);
 
 signals:
     void loadProgressed(const onnxscope::Progress& progress);
-    /// A new snapshot, or an error.
+    /// A new snapshot, also after an edit, or an error.
     void loadEnded();
     void changedOnDisk();
     void selectionChanged();
@@ -72,13 +77,15 @@ signals:
     void failed(const QString& headline, const QString& detail);
 
 private:
+    class Edit;
+
     void load();
-    void adopt(std::shared_ptr<const Snapshot> snapshot);
+    void adopt(SnapshotPtr snapshot);
     void lookForChanges();
 
     Path path_;
     LoadOptions options_;
-    std::shared_ptr<const Snapshot> snapshot_;
+    SnapshotPtr snapshot_;
     ScopeGraphPtr graph_;
     ShapesPtr shapes_;
     Checker* checker_;
@@ -86,6 +93,8 @@ private:
     std::optional<Path> changedFile_;
     Selection selection_;
     JobRunner loader_;
+    QUndoStack history_;
+    JobRunner editor_;
     JobRunner watcher_;
     QTimer watchTimer_;
 };

@@ -1,11 +1,14 @@
 #include "ui/document/document_page.h"
 
 #include <QBoxLayout>
+#include <QMessageBox>
+#include <QPushButton>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "ui/check/findings_panel.h"
 #include "ui/check/profile_editor.h"
+#include "ui/convert/convert_dialog.h"
 #include "ui/document/data_remedies.h"
 #include "ui/document/properties_panel.h"
 #include "ui/graph/graph_pane.h"
@@ -19,6 +22,7 @@
 #include "ui/widgets/plain_text.h"
 #include "ui/widgets/progress_bar.h"
 #include "ui/widgets/splitter.h"
+#include "ui/widgets/task_bar.h"
 #include "ui/window/settings.h"
 
 namespace onnxscope::ui {
@@ -73,6 +77,54 @@ void DocumentPage::editDimensions() {
     profile_->focusDimensions();
 }
 
+void DocumentPage::convert() {
+    auto* dialog = new ConvertDialog(*document_, this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &ConvertDialog::saveRequested, this, &DocumentPage::askToSave,
+            Qt::QueuedConnection);
+    connect(dialog, &ConvertDialog::valueChosen, this, &DocumentPage::goToValue);
+    dialog->open();
+}
+
+void DocumentPage::goToValue(const std::string& name) {
+    const GraphIndex& graph = document_->snapshot()->main->index;
+    const auto value = std::ranges::find(graph.values, name, &Value::name);
+    if (value == graph.values.end() || value->producer == kNone) return;
+    showView(View::Graph);
+    navigator_->goTo(0, Selection::node(value->producer));
+}
+
+void DocumentPage::askToSave() {
+    emit saveRequested({.layout = usualLayout(*document_->snapshot()->model)});
+}
+
+void DocumentPage::unlessUnsaved(const std::function<void()>& proceed) {
+    if (!document_->isModified()) return proceed();
+    auto* question = new QMessageBox(this);
+    question->setAttribute(Qt::WA_DeleteOnClose);
+    question->setWindowTitle(tr("Unsaved changes"));
+    question->setTextFormat(Qt::PlainText);
+    question->setText(
+        tr("%1 has changes that are not saved.\n\n%2")
+            .arg(shownName(document_->path()), toQt(document_->snapshot()->changes.at(0))));
+    question->setEscapeButton(question->addButton(tr("Keep working"), QMessageBox::RejectRole));
+    const QPushButton* discard =
+        question->addButton(tr("Discard the changes"), QMessageBox::DestructiveRole);
+    QPushButton* save = question->addButton(tr("Save As…"), QMessageBox::AcceptRole);
+    question->setDefaultButton(save);
+    connect(question, &QMessageBox::buttonClicked, this, [=, this](const QAbstractButton* button) {
+        // After this box has closed, so that the next one gets the keyboard.
+        if (button == discard) QMetaObject::invokeMethod(this, proceed, Qt::QueuedConnection);
+        if (button == save)
+            QMetaObject::invokeMethod(this, &DocumentPage::askToSave, Qt::QueuedConnection);
+    });
+    question->open();
+}
+
+void DocumentPage::reload() {
+    unlessUnsaved([this] { document_->reload(); });
+}
+
 void DocumentPage::showView(View wanted) {
     if (std::exchange(view_, wanted) == wanted) return;
     if (wanted == View::Weights && weights_ == nullptr) {
@@ -86,13 +138,15 @@ void DocumentPage::showView(View wanted) {
     views_->setFocus();
     if (wanted == View::Findings) {
         hasToldOfFindings_ = true;
+        side_->findChild<FindingsPanel*>()->setFocus();
         if (auto* notice = views_->findChild<Notice*>("findingNotice")) notice->dismiss();
     }
     emit viewChanged();
 }
 
 QWidget* DocumentPage::createFindings() {
-    auto* panel = new FindingsPanel(document_->checker());
+    auto* panel = new FindingsPanel(*document_);
+    connect(panel, &FindingsPanel::splitRequested, this, [this] { emit saveRequested({}); });
     connect(panel, &FindingsPanel::placeChosen, this,
             [this](const FindingPlace& place) { navigator_->goTo(place.scope, place.selection); });
     profile_ = new ProfileEditor(*document_);
@@ -113,6 +167,9 @@ QWidget* DocumentPage::createViews() {
     side_->addWidget(splitter("initializers", Qt::Vertical, table_, properties, 48));
     stack_->addWidget(splitter("graph", Qt::Horizontal, graphPane_, side_, 54));
     column->addWidget(stack_, 1);
+    auto* progress = new TaskBar(document_->editor(), tr("Changing the model"));
+    progress->setContentsMargins(kSpaceL, kSpaceS, kSpaceL, kSpaceS);
+    column->addWidget(progress);
     connect(&table_->view(), &TensorView::tensorActivated, this,
             [this] { showView(View::Weights); });
     views->setFocusProxy(graphPane_);
@@ -143,7 +200,7 @@ Notice* DocumentPage::createMostUrgentNotice() {
         auto* notice = new Notice(
             Notice::Kind::Warning, tr("%1 has changed on disk.").arg(toQt(quoteName(*file))),
             tr("This is the model as it was. Reload it to see and save the new one."));
-        notice->addButton(tr("Reload"), [this] { document_->reload(); });
+        notice->addButton(tr("Reload"), [this] { reload(); });
         return notice;
     }
     if (!snapshot.dataProblems.empty()) {
@@ -183,9 +240,11 @@ Notice* DocumentPage::createDataNotice(const DataProblem& problem, std::size_t m
         detail += tr(" There is a problem with %1 too.").arg(toQt(countOf(moreFiles, "more file")));
     auto* notice = new Notice(Notice::Kind::Warning, toQt(problem.error.cause()),
                               detail + ' ' + toQt(problem.error.remedy()));
-    const auto reload = [this](const LoadOptions& options) { document_->loadWith(options); };
+    const auto loadWith = [this](const LoadOptions& options) {
+        unlessUnsaved([this, options] { document_->loadWith(options); });
+    };
     for (const Action& remedy : remediesFor(*document_->snapshot()->model, problem,
-                                            document_->loadOptions(), this, reload)) {
+                                            document_->loadOptions(), this, loadWith)) {
         notice->addButton(remedy.label, remedy.run);
     }
     return notice;

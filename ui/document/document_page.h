@@ -33,6 +33,10 @@ public:
     GraphView& graphView();
     void focusFilter();
     void editDimensions();
+    void convert();
+    /// Runs `proceed` at once, or after the user has agreed to lose the changes.
+    void unlessUnsaved(const std::function<void()>& proceed);
+    void reload();
     View view() const { return view_; }
     void showView(View wanted);
 
@@ -45,6 +49,8 @@ signals:
 private:
     QWidget* createViews();
     QWidget* createFindings();
+    void goToValue(const std::string& name);
+    void askToSave();
     void showState();
     void showNotices();
     /// Null if all is well.

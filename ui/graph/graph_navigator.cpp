@@ -40,11 +40,13 @@ void GraphNavigator::startOver() {
     emit sceneChanged({}, nullptr);
     if (!document_.snapshot()) return;
     Place place{.graph = document_.snapshot()->main};
-    // After a save over the source, the user stays where they were.
-    const bool isSameGraph = last.scene && last.place.trail.size() == 1 &&
-                             last.place.open.size() == place.graph->hierarchy.groups.size() &&
-                             last.place.graph->index.nodeCount == place.graph->index.nodeCount &&
-                             !isolates(last.place.lineage);
+    // After a save over the source or a small edit, the user stays where they were.
+    constexpr int kFewNodes = 16;
+    const bool isSameGraph =
+        last.scene && last.place.trail.size() == 1 &&
+        last.place.open.size() == place.graph->hierarchy.groups.size() &&
+        std::abs(last.place.graph->index.nodeCount - place.graph->index.nodeCount) <= kFewNodes &&
+        !isolates(last.place.lineage);
     if (isSameGraph) place.open = last.place.open;
     show(std::move(place),
          isSameGraph ? Aim{.kind = Aim::Kind::Restore, .camera = camera_} : Aim());
@@ -92,16 +94,18 @@ GraphNavigator::Shown GraphNavigator::prepare(Shown next, const Shown& last, con
     if (place.open.empty()) place.open = groupsToOpenFirst(graph.hierarchy);
     if (aim.kind == Aim::Kind::Centre || aim.kind == Aim::Kind::Reveal) unfoldTo(place, aim.target);
 
-    const bool isOneCall = place.shapes && place.shapes->calls.contains(place.door);
-    next.shapes =
-        isOneCall ? std::make_shared<const Shapes>(place.shapes->within(place.door)) : place.shapes;
+    const bool hasSameShapes = last.place.shapes == place.shapes && last.place.door == place.door;
+    const bool isOneCall =
+        !hasSameShapes && place.shapes && place.shapes->calls.contains(place.door);
+    next.shapes = isOneCall       ? std::make_shared<const Shapes>(place.shapes->within(place.door))
+                  : hasSameShapes ? last.shapes
+                                  : place.shapes;
 
     std::vector<bool> reached;
     if (place.lineage) reached = nodesReached(graph, place.lineage->origin, place.lineage->flow);
     const bool isSame = last.scene && last.place.graph == place.graph &&
                         last.place.open == place.open && last.place.display == place.display &&
-                        last.place.shapes == place.shapes && last.place.door == place.door &&
-                        !isolates(last.place.lineage) && !isolates(place.lineage);
+                        hasSameShapes && !isolates(last.place.lineage) && !isolates(place.lineage);
     const SceneOptions options{place.display, place.open,
                                isolates(place.lineage) ? reached : std::vector<bool>(),
                                next.shapes};
@@ -222,6 +226,11 @@ void GraphNavigator::followShapes() {
 }
 
 void GraphNavigator::goTo(int scope, Selection selection) {
+    if (!shown_.scene && scope == 0 && document_.snapshot()) {
+        // The first picture of a new snapshot is still to come.
+        document_.select(selection);
+        return show({.graph = document_.snapshot()->main}, {Aim::Kind::Centre, selection});
+    }
     if (!shown_.scene) return;
     Place place = placeAt(trailTo(*document_.snapshot()->model, scope));
     remember();

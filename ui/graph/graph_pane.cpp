@@ -87,7 +87,7 @@ GraphPane::GraphPane(Document& document, GraphNavigator& navigator)
             [this] { navigator_.isBusy() ? busyDelay_.start() : showStatus(); });
     connect(find_, &FindBox::left, view_, qOverload<>(&QWidget::setFocus));
     connect(&document.checker(), &Checker::inputsChanged, this, &GraphPane::showDimensions);
-    connect(&document.checker(), &Checker::optionsChanged, this, &GraphPane::showDimensions);
+    connect(&navigator, &GraphNavigator::sceneChanged, this, &GraphPane::showDimensions);
     showStatus();
     showDimensions();
 }
@@ -162,7 +162,8 @@ void GraphPane::showStatus() {
 void GraphPane::showDimensions() {
     constexpr int kWidest = 220;
     const Checker& checker = document_.checker();
-    const QString sizes = toQt(bindingText(bindingAt(checker.options().profile, &SizeRange::opt)));
+    const QString sizes =
+        document_.shapes() != nullptr ? toQt(bindingText(document_.shapes()->binding)) : "";
     dimensions_->setVisible(!symbolsOf(checker.inputs()).empty());
     dimensions_->setText(sizes.isEmpty() ? tr("Set sizes…")
                                          : withoutShortcut(fontMetrics().elidedText(

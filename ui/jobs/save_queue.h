@@ -16,6 +16,8 @@ struct SaveSource {
     LoadOptions loadOptions;
     ModelPtr model;
     double loadSeconds = 0;
+    /// How the model differs from its file, as printable sentences.
+    std::vector<std::string> changes;
 
     /// The same with its model.
     SaveSource loaded(const Job& job) const;

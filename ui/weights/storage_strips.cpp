@@ -41,10 +41,9 @@ bool isRemarkable(ByteUse use) {
 
 bool holds(const Model& model, const FileMap& map, const Tensor& tensor) {
     const SourceFile& file = model.files[tensor.payload.file];
-    return tensor.payload.storage != Storage::Memory &&
-           (tensor.payload.file == map.file ||
-            (file.state == FileState::Available &&
-             file.version.id == model.files[map.file].version.id));
+    return tensor.isOnDisk() && (tensor.payload.file == map.file ||
+                                 (file.state == FileState::Available &&
+                                  file.version.id == model.files[map.file].version.id));
 }
 
 }  // namespace

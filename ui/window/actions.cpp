@@ -9,6 +9,7 @@
 #include "ui/document/document_page.h"
 #include "ui/graph/graph_view.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/window/edit_menu.h"
 #include "ui/window/graph_menu.h"
 #include "ui/window/main_window.h"
 #include "ui/window/settings.h"
@@ -35,8 +36,7 @@ public:
                   tr("Open"));
         addRecentMenu(menu->addMenu(tr("Open &Recent")));
         add(menu, tr("Open the Sam&ple"), "", [window] { window->openSample(); });
-        addForModel(menu, tr("Re&load"), "F5",
-                    [](DocumentPage& page) { page.document().reload(); });
+        addForModel(menu, tr("Re&load"), "F5", [](DocumentPage& page) { page.reload(); });
         menu->addSeparator();
         const auto save = [window](std::optional<SaveLayout> layout) {
             return [window, layout](DocumentPage&) { window->saveCurrent(layout); };
@@ -49,6 +49,9 @@ public:
         onToolBar(
             addForModel(menu, tr("&Merge into One File…"), "Ctrl+M", save(SaveLayout::SingleFile)),
             "merge", tr("Merge"));
+        onToolBar(addForModel(menu, tr("Conver&t…"), "Ctrl+R",
+                              [](DocumentPage& page) { page.convert(); }),
+                  "convert", tr("Convert"));
         add(menu, tr("Compare Sa&ves…"), "Ctrl+B", [window] { window->compareSaves(); });
         menu->addSeparator();
         add(menu, tr("&Close Tab"), "Ctrl+W", [window] { window->closeCurrentTab(); });
@@ -184,6 +187,7 @@ private:
 void addMenusAndToolBar(MainWindow& window) {
     ActionBuilder builder(window);
     builder.addFileMenu();
+    window.menuBar()->addMenu(new EditMenu(window));
     builder.addViewMenu();
     window.menuBar()->addMenu(new GraphMenu(window));
     builder.addHelpMenu();

@@ -8,6 +8,7 @@
 #include "ui/graph/graph_pane.h"
 #include "ui/graph/graph_view.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/window/edit_menu.h"
 #include "ui/window/main_window.h"
 #include "ui/window/settings.h"
 
@@ -48,7 +49,7 @@ void activate(DocumentPage& page) {
 
 }  // namespace
 
-GraphMenu::GraphMenu(MainWindow& window) : QMenu(tr("&Graph"), &window), window_(window) {
+GraphMenu::GraphMenu(MainWindow& window) : PageMenu(tr("&Graph"), window) {
     QAction* find = add(tr("&Find…"), "Ctrl+F", [](DocumentPage& page) {
         page.view() != DocumentPage::View::Weights ? page.graphPane().focusFind()
                                                    : page.focusFilter();
@@ -95,17 +96,14 @@ GraphMenu::GraphMenu(MainWindow& window) : QMenu(tr("&Graph"), &window), window_
         [](DocumentPage& page) { page.graphPane().chooseExport(true); });
 
     connect(&window, &MainWindow::currentChanged, this, [this] {
-        watcher_ = std::make_unique<QObject>();
-        if (DocumentPage* page = window_.currentPage()) {
-            connect(&page->document(), &Document::selectionChanged, watcher_.get(),
-                    [this] { refresh(); });
-            connect(&page->navigator(), &GraphNavigator::busyChanged, watcher_.get(),
-                    [this] { refresh(); });
+        if (DocumentPage* page = window_.currentPage())
             connect(&page->graphView(), &GraphView::menuRequested, watcher_.get(),
                     [this](QPoint at) { popUpForSelection(at); });
-        }
-        refresh();
     });
+}
+
+bool GraphMenu::suits(DocumentPage& page) const {
+    return page.view() != DocumentPage::View::Weights;
 }
 
 void GraphMenu::addSelectionItems() {
@@ -142,17 +140,6 @@ void GraphMenu::addSelectionItems() {
     selectionItems_ = actions().mid(first - 2);
 }
 
-QAction* GraphMenu::add(const QString& text, const char* keys,
-                        const std::function<void(DocumentPage&)>& run, const Test& applies) {
-    QAction* action = addAction(text);
-    action->setShortcut(QKeySequence(keys));
-    connect(action, &QAction::triggered, this, [this, run] { run(*window_.currentPage()); });
-    refreshers_.emplace_back([action, applies](DocumentPage* page) {
-        action->setEnabled(page != nullptr && (!applies || applies(*page)));
-    });
-    return action;
-}
-
 void GraphMenu::addSetting(const QString& text, const char* keys,
                            const std::function<bool(GraphSettings)>& isOn,
                            const std::function<void(GraphSettings&)>& toggle) {
@@ -183,18 +170,15 @@ void GraphMenu::addMeasure(const QString& text, Measure measure) {
         });
 }
 
-void GraphMenu::refresh() {
-    DocumentPage* page = window_.currentPage();
-    const bool showsGraph =
-        page != nullptr && page->document().graph() && page->view() != DocumentPage::View::Weights;
-    for (const auto& refresher : refreshers_) refresher(showsGraph ? page : nullptr);
-}
-
 void GraphMenu::popUpForSelection(QPoint globalPosition) {
     auto* menu = new QMenu(&window_);
     menu->setAttribute(Qt::WA_DeleteOnClose);
-    for (QAction* action : selectionItems_) {
-        if (action->isEnabled()) menu->addAction(action);
+    const QList<PageMenu*> sources{this, window_.findChild<EditMenu*>()};
+    for (const PageMenu* source : sources) {
+        for (QAction* action : source->selectionItems()) {
+            if (action->isEnabled()) menu->addAction(action);
+        }
+        menu->addSeparator();
     }
     menu->popup(globalPosition);
 }

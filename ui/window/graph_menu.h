@@ -1,18 +1,11 @@
 #pragma once
 
-#include <functional>
-
-#include <QMenu>
-
 #include "ui/graph/graph_navigator.h"
+#include "ui/window/page_menu.h"
 
 namespace onnxscope::ui {
 
-class DocumentPage;
-class MainWindow;
-
-/// The Graph menu, which acts on the tab in front.
-class GraphMenu : public QMenu {
+class GraphMenu : public PageMenu {
     Q_OBJECT
 
 public:
@@ -22,10 +15,7 @@ public:
     void popUpForSelection(QPoint globalPosition);
 
 private:
-    using Test = std::function<bool(DocumentPage&)>;
-
-    QAction* add(const QString& text, const char* keys,
-                 const std::function<void(DocumentPage&)>& run, const Test& applies = {});
+    bool suits(DocumentPage& page) const override;
     void addSetting(const QString& text, const char* keys,
                     const std::function<bool(GraphSettings)>& isOn,
                     const std::function<void(GraphSettings&)>& toggle);
@@ -33,13 +23,6 @@ private:
     void addSwitch(const QString& text, const char* keys,
                    const std::function<bool&(GraphSettings&)>& field);
     void addSelectionItems();
-    void refresh();
-
-    MainWindow& window_;
-    std::vector<std::function<void(DocumentPage*)>> refreshers_;
-    QList<QAction*> selectionItems_;
-    /// Holds the connections to the tab in front.
-    std::unique_ptr<QObject> watcher_;
 };
 
 }  // namespace onnxscope::ui

@@ -26,6 +26,14 @@
 
 namespace onnxscope::ui {
 
+namespace {
+
+QString markOf(DocumentPage& page) {
+    return page.document().isModified() ? " •" : "";
+}
+
+}  // namespace
+
 MainWindow::MainWindow()
     : prompter_(queue_, *this),
       stack_(new QStackedWidget),
@@ -79,8 +87,8 @@ MainWindow::~MainWindow() {
 DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
     const Path entry = entryPath(path);
     if (DocumentPage* page = pageOf(entry)) {
-        if (page->document().error() || page->document().changedFile()) page->document().reload();
         tabs_->setCurrentWidget(page);
+        if (page->document().error() || page->document().changedFile()) page->reload();
         return page;
     }
     auto* page = new DocumentPage(entry, options);
@@ -89,6 +97,10 @@ DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
         labelTabs();
         showCurrent();
     });
+    connect(&page->document().history(), &QUndoStack::indexChanged, this,
+            &MainWindow::showModified);
+    connect(&page->document().history(), &QUndoStack::cleanChanged, this,
+            &MainWindow::showModified);
     connect(&page->document(), &Document::succeeded, strip_, &SaveStrip::showDone);
     connect(&page->document(), &Document::failed, strip_, &SaveStrip::showError);
     connect(page, &DocumentPage::viewChanged, this, &MainWindow::currentChanged);
@@ -154,10 +166,21 @@ void MainWindow::closeCurrentTab() {
 }
 
 void MainWindow::closeTab(int index) {
-    QWidget* page = tabs_->widget(index);
-    tabs_->removeTab(index);
-    if (page != timings_) page->deleteLater();
+    auto* page = qobject_cast<DocumentPage*>(tabs_->widget(index));
+    if (page == nullptr) return tabs_->removeTab(index);
+    if (page->document().isModified()) tabs_->setCurrentWidget(page);
+    page->unlessUnsaved([this, page] { removePage(page); });
+}
+
+void MainWindow::removePage(DocumentPage* page) {
+    tabs_->removeTab(tabs_->indexOf(page));
+    page->deleteLater();
     labelTabs();
+}
+
+void MainWindow::showModified() {
+    labelTabs();
+    showCurrent();
 }
 
 void MainWindow::saveCurrent(std::optional<SaveLayout> layout) {
@@ -222,7 +245,8 @@ void MainWindow::labelTabs() {
         });
         const int index = tabs_->indexOf(page);
         tabs_->setTabText(
-            index, withoutShortcut(hasNamesake ? shownNameAndFolder(path) : shownName(path)));
+            index, withoutShortcut(hasNamesake ? shownNameAndFolder(path) : shownName(path)) +
+                       markOf(*page));
         tabs_->setTabIcon(index, page->document().error() ? icon("error", &Theme::error) : QIcon());
     }
 }
@@ -230,8 +254,9 @@ void MainWindow::labelTabs() {
 void MainWindow::showCurrent() {
     stack_->setCurrentIndex(tabs_->count() > 0 ? 1 : 0);
     DocumentPage* page = currentPage();
-    setWindowTitle(page != nullptr ? shownName(page->document().path()) + " – onnxscope"
-                                   : "onnxscope");
+    setWindowTitle(page != nullptr
+                       ? shownName(page->document().path()) + markOf(*page) + " – onnxscope"
+                       : "onnxscope");
     emit currentChanged();
 }
 
@@ -258,7 +283,9 @@ void MainWindow::closeIfAsked(bool hasFailed) {
     if (closesWhenIdle_ && !queue_.isBusy()) close();
 }
 
-void MainWindow::takeSave(const SaveRequest&, const Outcome<TimedSave>& outcome) {
+void MainWindow::takeSave(const SaveRequest& request, const Outcome<TimedSave>& outcome) {
+    for (DocumentPage* page : outcome.value ? pages() : QList<DocumentPage*>())
+        page->document().noteSaved(request.source.model);
     closeIfAsked(outcome.error.has_value());
     if (!outcome.value) return;
     addTimingsTab();
@@ -266,7 +293,9 @@ void MainWindow::takeSave(const SaveRequest&, const Outcome<TimedSave>& outcome)
         const auto isRead = [page](const OutputFile& file) {
             return page->document().readsFrom(file.path);
         };
-        if (std::ranges::any_of(outcome.value->summary.files, isRead)) page->document().reload();
+        if (std::ranges::any_of(outcome.value->summary.files, isRead) &&
+            !page->document().isModified())
+            page->document().reload();
     }
 }
 
@@ -275,8 +304,19 @@ bool MainWindow::focusNextPrevChild(bool forwards) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    event->setAccepted(!queue_.isBusy());
-    queue_.isBusy() ? askAboutClosing() : settings::setWindowPlace(saveGeometry());
+    event->ignore();
+    if (queue_.isBusy()) return askAboutClosing();
+    for (DocumentPage* page : pages()) {
+        if (!page->document().isModified()) continue;
+        closesWhenIdle_ = false;
+        tabs_->setCurrentWidget(page);
+        return page->unlessUnsaved([this, page] {
+            removePage(page);
+            close();
+        });
+    }
+    event->accept();
+    settings::setWindowPlace(saveGeometry());
 }
 
 void MainWindow::askAboutClosing() {

@@ -58,10 +58,12 @@ private:
     DocumentPage* pageOf(const Path& entry) const;
     void chooseModels(const QString& title, DropTarget use);
     void closeTab(int index);
+    void removePage(DocumentPage* page);
+    void showModified();
     void labelTabs();
     void showCurrent();
     void takeDrop(DropTarget target, const std::vector<Path>& files);
-    void takeSave(const SaveRequest&, const Outcome<TimedSave>& outcome);
+    void takeSave(const SaveRequest& request, const Outcome<TimedSave>& outcome);
     void closeIfAsked(bool hasFailed);
     void addTimingsTab();
     void askAboutClosing();

@@ -30,6 +30,10 @@ std::uint64_t countElements(const Model& model, const Tensor& tensor) {
     return count;
 }
 
+bool hasNegativeSize(const Tensor& tensor) {
+    return std::ranges::any_of(tensor.dims, [](std::int64_t dim) { return dim < 0; });
+}
+
 /// The raw size that the type and shape call for, where they tell.
 std::optional<std::uint64_t> bytesByShape(const Tensor& tensor) {
     if (tensor.type.bits() == 0 || tensor.proto->has_segment()) return std::nullopt;
@@ -148,6 +152,12 @@ void locateExternal(Tensor& tensor, DataFileResolver& resolver, const Model& mod
 
 }  // namespace
 
+void locateInMemory(const Model& model, Tensor& tensor) {
+    tensor.elements = countElements(model, tensor);
+    locateInline(tensor, {});
+    if (hasNegativeSize(tensor)) tensor.fault = TensorFault::Inconsistent;
+}
+
 void locatePayloads(Model& model, const wire::Structure& structure, const LoadOptions& options,
                     const Job& job) {
     DataFileResolver resolver(model, options);
@@ -160,7 +170,7 @@ void locatePayloads(Model& model, const wire::Structure& structure, const LoadOp
         } else {
             locateInline(tensor, structure);
         }
-        if (std::ranges::any_of(tensor.dims, [](std::int64_t dim) { return dim < 0; })) {
+        if (hasNegativeSize(tensor)) {
             // With a negative dimension, only a stated length tells how many bytes there are.
             const bool sizeUnknown = tensor.isExternal() && tensor.bytes == 0;
             tensor.fault = std::max(

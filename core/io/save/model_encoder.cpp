@@ -4,21 +4,10 @@
 
 #include "core/io/limits.h"
 #include "core/io/wire/wire_format.h"
-#include "core/model/structure.h"
+#include "core/model/model_copy.h"
 
 namespace onnxscope {
 namespace {
-
-void clearStorage(onnx::TensorProto& proto) {
-    proto.clear_raw_data();
-    proto.clear_float_data();
-    proto.clear_int32_data();
-    proto.clear_int64_data();
-    proto.clear_double_data();
-    proto.clear_uint64_data();
-    proto.clear_external_data();
-    proto.clear_data_location();
-}
 
 void addKey(onnx::TensorProto& proto, const char* key, const std::string& value) {
     auto* entry = proto.add_external_data();
@@ -144,7 +133,8 @@ private:
         const Tensor& tensor = model_.tensors.at(nextTensor_);
         const Destination& destination = destinations_[nextTensor_++];
         const bool unchanged = destination.kind == Destination::Kind::Unchanged;
-        if (unchanged && tensor.payload.storage != Storage::ModelFile) return to - from;
+        if (unchanged && (tensor.payload.storage == Storage::Memory || tensor.isExternal()))
+            return to - from;
 
         edited_.CopyFrom(*tensor.proto);
         if (!unchanged) clearStorage(edited_);
@@ -172,9 +162,13 @@ private:
         std::string before = bytes.substr(0, field.start());
         wire::appendBytesHeader(before, number, payload.length);
         const std::string_view after = std::string_view(bytes).substr(field.end());
-        edits_.push_back(
-            makeEdit(from, to, before,
-                     {ByteSource::Kind::FileRange, payload.file, payload.offset, payload.length}));
+        const ByteSource content =
+            payload.storage == Storage::Computed
+                ? ByteSource{ByteSource::Kind::Tensor, static_cast<int>(nextTensor_) - 1, 0,
+                             payload.length}
+                : ByteSource{ByteSource::Kind::FileRange, payload.file, payload.offset,
+                             payload.length};
+        edits_.push_back(makeEdit(from, to, before, content));
         if (!after.empty()) edits_.push_back(makeEdit(to, to, after));
         return before.size() + payload.length + after.size();
     }

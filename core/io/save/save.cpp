@@ -78,15 +78,18 @@ SaveSummary saveModel(const Model& model, const Path& target, const SaveOptions&
     return summary;
 }
 
-Path suggestTarget(const Path& source, SaveLayout layout, const std::vector<Path>& reserved) {
+Path suggestTarget(const Path& source, SaveLayout layout, const std::vector<Path>& reserved,
+                   bool isEdited) {
     const std::string own = source.stem();
     std::string_view stem = own;
-    for (const std::string_view ending : {"-split", "-merged"}) {
+    for (const std::string_view ending : {"-split", "-merged", "-edited"}) {
         if (stem.ends_with(ending)) stem.remove_suffix(ending.size());
     }
     constexpr std::size_t kLongestStem = 200;
-    const std::string start = cat(utf8Prefix(stem, kLongestStem),
-                                  layout == SaveLayout::SingleFile ? "-merged" : "-split");
+    const std::string start =
+        cat(utf8Prefix(stem, kLongestStem), isEdited                           ? "-edited"
+                                            : layout == SaveLayout::SingleFile ? "-merged"
+                                                                               : "-split");
     for (int attempt = 1;; ++attempt) {
         Path path =
             source.parent_path() / cat(start, attempt > 1 ? cat("-", attempt) : "", ".onnx");

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "app/commands.h"
+#include "core/base/json.h"
+
+namespace onnxscope::cli {
+
+void requireFileTarget(const SaveArguments& arguments);
+/// Or only plans it, for a dry run.
+SaveSummary saveAsAsked(const Model& model, double loadSeconds, const SaveArguments& arguments,
+                        const Job& job);
+Json summaryJson(const SaveSummary& summary, const SaveArguments& arguments);
+std::string summaryText(const SaveSummary& summary, const SaveArguments& arguments);
+
+}  // namespace onnxscope::cli

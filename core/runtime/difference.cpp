@@ -1,0 +1,185 @@
+#include "core/runtime/difference.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/weights/elements.h"
+
+namespace onnxscope {
+namespace {
+
+constexpr std::array<std::string_view, 5> kVerdicts{"same", "differs", "nan", "shape", "missing"};
+
+std::string shapeOf(const std::vector<Array>& arrays) {
+    if (arrays.size() != 1) return countOf(arrays.size(), "tensor");
+    return cat(arrays[0].type.name(), " ", formatDims(arrays[0].dims));
+}
+
+bool areAlike(const Array& a, const Array& b) {
+    const auto isReal = [](ElementType type) {
+        return !type.isInteger() && !type.isString() && !type.isComplex();
+    };
+    return a.dims == b.dims && (a.type.code == b.type.code || (isReal(a.type) && isReal(b.type)));
+}
+
+std::vector<double> partsOf(const Array& array) {
+    if (!array.type.isComplex()) return array.numbers();
+    const ElementType part{array.type.code == ElementType::kComplex64 ? ElementType::kFloat32
+                                                                      : ElementType::kFloat64};
+    return Array{part, {static_cast<std::int64_t>(2 * array.count())}, array.bytes}.numbers();
+}
+
+void addNumbers(const Array& first, const Array& second, Tolerance tolerance,
+                ValueDifference& difference) {
+    const std::vector<double> as = partsOf(first);
+    const std::vector<double> bs = partsOf(second);
+    // A double cannot tell the largest integers apart.
+    const std::size_t exactBytes = first.type.isInteger() ? first.type.bits() / 8 : 0;
+    if (first.type.isInteger()) tolerance = {0, 0};
+    difference.elements += as.size();
+    for (std::size_t i = 0; i < as.size(); ++i) {
+        const double error = as[i] == bs[i] ? 0 : std::abs(as[i] - bs[i]);
+        if (std::isnan(error)) difference.verdict = Verdict::NotANumber;
+        if (std::isfinite(error)) difference.absolute = std::max(difference.absolute, error);
+        if (std::isfinite(error) && error > 0 && as[i] != 0)
+            difference.relative = std::max(difference.relative, error / std::abs(as[i]));
+        const bool isClose =
+            error == 0 || (std::isfinite(error) &&
+                           error <= tolerance.absolute + tolerance.relative * std::abs(as[i]));
+        if (!isClose || first.bytes.compare(i * exactBytes, exactBytes, second.bytes,
+                                            i * exactBytes, exactBytes) != 0)
+            ++difference.failures;
+    }
+}
+
+Json toJson(const ValueDifference& value) {
+    return {{"name", value.name},
+            {"node", value.node},
+            {"verdict", verdictName(value.verdict)},
+            {"shape", value.shape},
+            {"absolute_error", value.absolute},
+            {"relative_error", std::min(value.relative, std::numeric_limits<double>::max())},
+            {"elements", value.elements},
+            {"failures", value.failures}};
+}
+
+ValueDifference valueFrom(const Json& json) {
+    const auto verdict =
+        std::ranges::find(kVerdicts, json.at("verdict").get<std::string>()) - kVerdicts.begin();
+    return {json.at("name"),           json.at("node"),           static_cast<Verdict>(verdict),
+            json.at("absolute_error"), json.at("relative_error"), json.at("elements"),
+            json.at("failures"),       json.at("shape")};
+}
+
+}  // namespace
+
+double parseAmount(std::string_view text) {
+    double number = -1;
+    const std::string_view digits = trim(text);
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    if (error == std::errc() && end == digits.data() + digits.size() && std::isfinite(number) &&
+        number >= 0)
+        return number;
+    throw Error(ErrorKind::BadOption, cat(quote(text), " is not a number from 0 up."),
+                "Write it as 300, 0.001 or 1e-3.");
+}
+
+std::string_view verdictName(Verdict verdict) {
+    return kVerdicts[static_cast<std::size_t>(verdict)];
+}
+
+std::string ValueDifference::verdictText() const {
+    switch (verdict) {
+        case Verdict::Differs:
+            return cat(formatCount(failures), " of ", formatCount(elements), " differ");
+        case Verdict::NotANumber: return "has NaN";
+        case Verdict::OtherShape: return "other shape or type";
+        case Verdict::Missing: return "missing from the second";
+        default: return "same";
+    }
+}
+
+bool OutputCheck::isSame() const {
+    return !outputs.empty() && !firstDivergence &&
+           std::ranges::count(outputs, Verdict::Same, &ValueDifference::verdict) ==
+               std::ssize(outputs);
+}
+
+std::string OutputCheck::headline() const {
+    const auto same = std::ranges::count(outputs, Verdict::Same, &ValueDifference::verdict);
+    const std::string within =
+        cat(formatNumber(tolerance.absolute), " + ", formatNumber(tolerance.relative), " × |a|");
+    if (same < std::ssize(outputs))
+        return cat(outputs.size() == 1
+                       ? "The output is"
+                       : cat(outputs.size() - same, " of ", outputs.size(), " outputs are"),
+                   " not the same within ", within, ".");
+    return cat(outputs.size() == 1 ? "The output is" : cat("All ", outputs.size(), " outputs are"),
+               " the same within ", within,
+               firstDivergence ? ", but an intermediate is not." : ".");
+}
+
+std::string OutputCheck::intermediatesText() const {
+    constexpr int kDigits = 3;
+    if (!firstDivergence)
+        return intermediateCount == 0 ? ""
+                                      : cat("All ", countOf(intermediateCount, "value"),
+                                            " that both models name are the same.");
+    const ValueDifference& first = *firstDivergence;
+    return cat("The first node that ",
+               first.verdict == Verdict::NotANumber ? "yields NaN" : "diverges", " is ",
+               quote(first.node), ", in ", quote(first.name), ": ", first.verdictText(),
+               first.verdict == Verdict::Differs
+                   ? cat(", by up to ", formatNumber(first.absolute, kDigits))
+                   : "",
+               ".");
+}
+
+ValueDifference differenceOf(const std::vector<Array>& first, const std::vector<Array>& second,
+                             Tolerance tolerance) {
+    ValueDifference difference{.shape = shapeOf(first)};
+    if (difference.shape != shapeOf(second)) difference.shape += " → " + shapeOf(second);
+    if (!std::ranges::equal(first, second, areAlike)) {
+        difference.verdict = Verdict::OtherShape;
+        return difference;
+    }
+    for (std::size_t i = 0; i < first.size(); ++i) {
+        if (!first[i].type.isString()) addNumbers(first[i], second[i], tolerance, difference);
+        difference.elements += first[i].strings.size();
+        for (std::size_t k = 0; k < first[i].strings.size(); ++k)
+            difference.failures += first[i].strings[k] != second[i].strings[k] ? 1 : 0;
+    }
+    if (difference.verdict == Verdict::Same && difference.failures > 0)
+        difference.verdict = Verdict::Differs;
+    return difference;
+}
+
+Json toJson(const OutputCheck& check) {
+    Json outputs = Json::array();
+    for (const ValueDifference& output : check.outputs) outputs.push_back(toJson(output));
+    return {{"same", check.isSame()},
+            {"atol", check.tolerance.absolute},
+            {"rtol", check.tolerance.relative},
+            {"outputs", std::move(outputs)},
+            {"intermediate_count", check.intermediateCount},
+            {"first_divergence", check.firstDivergence ? toJson(*check.firstDivergence) : Json()},
+            {"inputs", check.inputs},
+            {"notes", check.notes}};
+}
+
+OutputCheck outputCheckFrom(const Json& json) {
+    OutputCheck check{.tolerance = {json.at("atol"), json.at("rtol")},
+                      .intermediateCount = json.at("intermediate_count"),
+                      .inputs = json.at("inputs"),
+                      .notes = json.at("notes")};
+    for (const Json& output : json.at("outputs")) check.outputs.push_back(valueFrom(output));
+    if (!json.at("first_divergence").is_null())
+        check.firstDivergence = valueFrom(json.at("first_divergence"));
+    return check;
+}
+
+}  // namespace onnxscope

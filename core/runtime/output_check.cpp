@@ -1,0 +1,133 @@
+// The parent's side of a check: it prepares the files and watches the child.
+
+#include "core/runtime/output_check.h"
+
+#include <algorithm>
+
+#include "core/base/child_process.h"
+#include "core/base/file_system.h"
+#include "core/base/system.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/check/storage_findings.h"
+#include "core/convert/graph_edits.h"
+#include "core/io/save.h"
+#include "core/runtime/check_request.h"
+#include "core/runtime/difference.h"
+#include "core/timing/scratch_folder.h"
+
+namespace onnxscope {
+namespace {
+
+/// What both main graphs make under one name, in the second's order.
+std::vector<std::string> sharedIntermediates(const Model& first, const Model& second) {
+    NameSet made;
+    for (const auto& node : first.proto->graph().node()) {
+        if (!isConstantNode(node)) made.insert(node.output().begin(), node.output().end());
+    }
+    made.erase("");
+    std::vector<std::string> names;
+    for (const auto& node : second.proto->graph().node()) {
+        std::ranges::copy_if(node.output(), std::back_inserter(names),
+                             [&](const std::string& name) { return made.erase(name) > 0; });
+    }
+    return names;
+}
+
+ModelPtr exposing(const ModelPtr& model, const std::vector<std::string>& names) {
+    if (names.empty()) return model;
+    ModelCopy copy(*model);
+    NameSet listed;
+    for (const auto& output : copy.graph(0)->output()) listed.insert(output.name());
+    for (const std::string& name : names) {
+        if (!listed.contains(name)) copy.graph(0)->add_output()->set_name(name);
+    }
+    return copy.finish();
+}
+
+bool isRunnableWhereItIs(const Model& model) {
+    return !model.isDerived && model.format == ModelFormat::Binary &&
+           std::ranges::count(checkStorage(model), Severity::Error, &Finding::severity) == 0;
+}
+
+bool usesType(const Model& model, std::int32_t type) {
+    const auto isCast = [type](const onnx::NodeProto& node) {
+        return node.op_type() == "Cast" &&
+               std::ranges::any_of(node.attribute(), [type](const auto& to) {
+                   return to.name() == "to" && to.i() == type;
+               });
+    };
+    return std::ranges::any_of(model.tensors,
+                               [type](const Tensor& tensor) { return tensor.type.code == type; }) ||
+           std::ranges::any_of(model.proto->graph().node(), isCast);
+}
+
+Error couldNotRun(const std::string& cause, const std::string& remedy) {
+    return {ErrorKind::Io, "Could not compare the outputs. " + cause, remedy};
+}
+
+Json hearChild(const CheckRequest& request, const Path& file, const Job& job) {
+    replaceFile(file, request.encode());
+    Json answer;
+    std::string stage = "starting";
+    const auto hear = [&](std::string_view line) {
+        if (!line.starts_with(kCheckMarker)) return;
+        Json report = Json::parse(line.substr(kCheckMarker.size()), nullptr, false);
+        report.is_string() ? void(stage = report) : void(answer = std::move(report));
+    };
+    const Stopwatch stopwatch;
+    const auto watch = [&] {
+        job.throwIfCancelled();
+        if (stopwatch.seconds() <= request.options.secondsAllowed) return;
+        throw couldNotRun(cat("ONNX Runtime was still ", stage, " after ",
+                              formatSeconds(request.options.secondsAllowed), "."),
+                          "Allow it more time, or give the dimensions smaller sizes.");
+    };
+    const auto failure =
+        ChildProcess({ownExecutable(), std::string(kCheckFlag), file}).wait(hear, watch);
+    if (answer.is_object() && answer.contains("cause"))
+        throw couldNotRun(answer["cause"], answer["remedy"]);
+    if (failure || !answer.is_object())
+        throw couldNotRun(
+            cat("ONNX Runtime ", failure.value_or("gave no answer"), " while ", stage, "."),
+            "It may have run out of memory. Try smaller sizes, and no intermediates.");
+    return answer;
+}
+
+}  // namespace
+
+Tolerance usualTolerance(const Model& first, const Model& second) {
+    const auto differIn = [&](std::int32_t type) {
+        return usesType(first, type) != usesType(second, type);
+    };
+    if (differIn(ElementType::kBfloat16)) return {5e-2, 5e-2};
+    return differIn(ElementType::kFloat16) ? Tolerance{1e-2, 1e-2} : Tolerance();
+}
+
+OutputCheck checkOutputs(const ModelPtr& first, const ModelPtr& second,
+                         const OutputCheckOptions& options, const Job& job) {
+    Profile profile;
+    for (const auto& [name, size] : options.sizes) profile[name] = {};
+    requireKnownSymbols(*first, profile);
+    const Path parent = temporaryFolder();
+    ScratchFolder::clearLeftovers(parent);
+    const ScratchFolder scratch(parent);
+    CheckRequest request{.options = options,
+                         .outputCounts = {first->proto->graph().output_size(),
+                                          second->proto->graph().output_size()}};
+    if (options.comparesIntermediates) request.intermediates = sharedIntermediates(*first, *second);
+    for (std::size_t i = 0; const ModelPtr& model : {first, second}) {
+        const ModelPtr opened = exposing(model, request.intermediates);
+        const bool staysPut = isRunnableWhereItIs(*opened);
+        request.models[i] = staysPut ? model->path : scratch.path() / cat(i, ".onnx");
+        if (!staysPut) saveModel(*opened, request.models[i], {.flush = false}, job);
+        ++i;
+    }
+    const ProgressMeter meter(job, Phase::Verify, 0);
+    OutputCheck check = outputCheckFrom(hearChild(request, scratch.path() / "request", job));
+    first->throwIfChanged();
+    second->throwIfChanged();
+    return check;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/job.h"
+#include "core/shapes/profile.h"
+
+namespace onnxscope {
+
+/// An element passes if |a − b| ≤ absolute + relative × |a|. Integers must be equal.
+struct Tolerance {
+    double absolute = 1e-4;
+    double relative = 1e-4;
+};
+
+/// Wider if either model computes in half precision and the other does not.
+Tolerance usualTolerance(const Model& first, const Model& second);
+
+/// A tolerance or a time: a finite number from 0 up, whatever the locale. Throws Error.
+double parseAmount(std::string_view text);
+
+struct OutputCheckOptions {
+    Tolerance tolerance;
+    std::uint64_t seed = 0;
+    Binding sizes;
+    /// .npy files by the first model's input names. The other inputs are made up.
+    std::map<std::string, Path> inputFiles;
+    bool comparesIntermediates = false;
+    /// For a model from which outputs were dropped on purpose.
+    bool allowsMissingOutputs = false;
+    double secondsAllowed = 300;
+};
+
+enum class Verdict : std::uint8_t { Same, Differs, NotANumber, OtherShape, Missing };
+/// "same", "differs", "nan", "shape" or "missing".
+std::string_view verdictName(Verdict verdict);
+
+struct ValueDifference {
+    /// As the second model spells it, or the first if that lacks it.
+    std::string name;
+    /// The node of the second model that makes it.
+    std::string node;
+    Verdict verdict = Verdict::Same;
+    /// The largest of each, over the elements that are finite in both.
+    double absolute = 0;
+    double relative = 0;
+    std::uint64_t elements = 0;
+    std::uint64_t failures = 0;
+    /// Printable: "float32 2×10", or both if they differ.
+    std::string shape;
+
+    /// "same", "3 of 20 differ" and so on.
+    std::string verdictText() const;
+};
+
+struct OutputCheck {
+    Tolerance tolerance;
+    std::vector<ValueDifference> outputs;
+    std::size_t intermediateCount = 0;
+    /// In the second model's order of nodes.
+    std::optional<ValueDifference> firstDivergence;
+    /// Printable: each input with its shape and where it came from.
+    std::vector<std::string> inputs;
+    std::vector<std::string> notes;
+
+    bool isSame() const;
+    /// One sentence.
+    std::string headline() const;
+    /// Another, or empty if none were compared.
+    std::string intermediatesText() const;
+};
+
+/// Runs both models in ONNX Runtime, in a process of its own. If either cannot be run, it throws an
+/// Error that says why. A model that is not a plain file is first written to the temporary folder.
+OutputCheck checkOutputs(const ModelPtr& first, const ModelPtr& second,
+                         const OutputCheckOptions& options, const Job& job = {});
+
+/// A program that checks outputs calls this first in main(). If it was started to do that, this
+/// does it and returns the exit status.
+std::optional<int> runIfOutputCheck(int argc, char** argv);
+
+}  // namespace onnxscope

@@ -1,0 +1,223 @@
+"""The passes besides simplifying and half precision, and the edits."""
+
+import numpy as np
+import onnx
+import oracle
+import pytest
+from converting import parsed
+
+CHAIN = """g (float[n,3] x, float[n,3] z) => (float[n,3] y) {
+    [first] a = MatMul(x, v) [squash] b = Tanh(a) [second] c = MatMul(b, w) [sum] y = Add(c, z) }"""
+
+
+@pytest.fixture
+def chain():
+    return parsed(CHAIN, v=(3, 3), w=(3, 3))
+
+
+def sizes_of(value):
+    return [dim.dim_param or dim.dim_value for dim in value.type.tensor_type.shape.dim]
+
+
+@pytest.mark.parametrize(
+    ("declared", "traced", "targets"),
+    [
+        ("batch", 2, ["2, -1", "2, 3, 8"]),
+        ("1", 1, ["1, 24", "3, 8"]),
+        ("2", 2, ["8, 6", "2, -1, 8"]),
+        ("2", 2, ["8, -1", "2, 3, 8"]),
+        ("1", 1, ["1, -1", "-1, 3, 8"]),
+    ],
+)
+def test_a_dynamic_batch_treats_each_sample_as_before(convert, declared, traced, targets):
+    first, second = (f"int64[{t.count(',') + 1}] s{i} = {{{t}}}" for i, t in enumerate(targets))
+    ranks = ",".join("?" * (targets[1].count(",") + 1))
+    model = parsed(
+        f"""g (float[{declared},4,6] x) => (float[{ranks}] y) <{first}, {second}> {{
+            a = Reshape(x, s0) b = Softmax(a) c = Reshape(b, s1) y = MatMul(c, w) }}""",
+        w=(8, 2),
+    )
+    samples = np.random.default_rng(0).standard_normal((6, 4, 6)).astype(np.float32)
+    parts = [
+        oracle.session(model).run(None, {"x": part})[0] for part in np.split(samples, 6 // traced)
+    ]
+    result = convert(model, "--dynamic-batch")
+    assert sizes_of(result.model.graph.input[0]) == ["batch", 4, 6]
+    np.testing.assert_allclose(result.run({"x": samples})[0], np.concatenate(parts), rtol=1e-5)
+
+
+def test_a_dynamic_batch_leaves_weights_and_their_reshapes(convert):
+    model = parsed(
+        """g (float[1,2,2] x, float[4] bias = {1,2,3,4}, int64[2] s = {1, 4}) => (float[1,4] y) <float[1,4] flat> {
+            flat = Reshape(x, s) row = Reshape(bias, s) y = Add(flat, row) }""",
+        8,
+    )
+    model.ir_version = 3
+    del model.opset_import[1:]
+    result = convert(model, "--dynamic-batch")
+    assert [value.name for value in result.model.graph.input] == ["x"]
+    assert sizes_of(result.model.graph.output[0]) == ["batch", 4]
+    assert result.run({"x": np.zeros((3, 2, 2), np.float32)})[0].tolist() == [[1, 2, 3, 4]] * 3
+
+
+def test_a_batch_that_is_fixed_in_a_weight_is_refused(refusal):
+    text = "g (float[1,2,3] x) => (float[1,3,3] y) { [prepend] y = Concat<axis = 1>(token, x) }"
+    assert "“prepend” could not run" in refusal(parsed(text, token=(1, 1, 3)), "--dynamic-batch")
+
+
+def test_fixing_sizes(convert, refusal, chain):
+    result = convert(chain, "--dim", "n=5")
+    assert sizes_of(result.model.graph.output[0]) == [5, 3]
+    assert result.computes_the_same(n=5)
+    result = convert(result.model, "--input-shape", "x=rows,3", "--input-shape", "z=1x3")
+    assert sizes_of(result.model.graph.output[0]) == ["rows", 3]
+    assert result.run({"x": np.ones((7, 3), np.float32), "z": np.ones((1, 3), np.float32)})[
+        0
+    ].shape == (7, 3)
+    assert "“first” cannot run" in refusal(chain, "--input-shape", "x=2x4")
+    assert "“n”" in refusal(chain, "--dim", "m=1")
+
+
+NORMALISING = """g (float[n,2,4] x) => (float[n,2,4] y) <float two = {2}, float e = {0.001}> {
+    [mean] m = ReduceMean<axes = [-1]>(x) d = Sub(x, m) p = Pow(d, two) v = ReduceMean<axes = [-1]>(p)
+    a = Add(v, e) s = Sqrt(a) q = Div(d, s) %s }"""
+
+
+@pytest.mark.parametrize("rest", ["t = Mul(q, scale) y = Add(bias, t)", "y = Add(q, bias)"])
+def test_layer_norm_fusion(convert, refusal, rest):
+    model = parsed(NORMALISING % rest, 13, scale=(4,), bias=(4,))
+    result = convert(model, "--opset=18", "--fuse-layernorm")
+    assert result.operators == {"LayerNormalization": 1}
+    assert result.computes_the_same(n=3)
+    assert "opset 17" in refusal(model, "--fuse-layernorm")
+
+
+@pytest.mark.parametrize("target", [9, 13, 18, 21])
+def test_opsets_keep_all_that_libonnx_would_lose(convert, target):
+    model = parsed(
+        """g (float[n,1,4] x, bool flag) => (float[n,1] y) {
+            [squeeze] s = Squeeze<axes = [1]>(x) soft = Softmax(s) f = local.F(soft)
+            y = If(flag) <then_branch = t () => (float[n,1] a) { a = ReduceSum<axes = [1]>(f) },
+                          else_branch = e () => (float[n,1] b) { b = ReduceMax<axes = [1]>(f) }> }
+        <domain: "local", opset_import: ["" : 11]> F (p) => (q) { r = ReduceMean<axes = [0]>(p) q = Sub(p, r) }""",
+        11,
+    )
+    model.graph.node[0].metadata_props.add(key="k", value="v")
+    model.graph.input[0].doc_string = "the input"
+    model.graph.quantization_annotation.add(tensor_name="s")
+    result = convert(model, f"--opset={target}")
+    assert (
+        result.model.opset_import[0].version
+        == result.model.functions[0].opset_import[0].version
+        == target
+    )
+    assert result.nodes[0].metadata_props == model.graph.node[0].metadata_props
+    assert result.model.graph.input == model.graph.input
+    assert result.model.graph.quantization_annotation == model.graph.quantization_annotation
+    assert result.model.ir_version == (10 if target == 21 else 9)
+    assert all(result.computes_the_same(n=3, seed=seed) for seed in range(4))
+
+
+def test_going_down_needs_constant_axes(convert, refusal, onnxscope, tmp_path):
+    text = "g (float[1,3,1] x%s) => (float[1,3] y) { [squeeze] y = Squeeze(x, axes) }"
+    assert convert(parsed(text % "", axes=np.array([2])), "--opset=11").computes_the_same()
+    onnx.save(
+        parsed(text % "", axes=np.array([2])),
+        tmp_path / "e.onnx",
+        save_as_external_data=True,
+        size_threshold=0,
+    )
+    onnxscope("convert", tmp_path / "e.onnx", "-o", tmp_path / "old.onnx", "--opset=11")
+    assert onnx.load(tmp_path / "old.onnx").graph.node[0].attribute[0].ints == [2]
+    assert "“squeeze” cannot go" in refusal(parsed(text % ", int64[1] axes"), "--opset=11")
+    assert "no such operator" in refusal(
+        parsed("g (float[2] x) => (float[2] y) { y = Mish(x) }"), "--opset=17"
+    )
+
+
+def test_inlining_keeps_defaults_and_mixed_opsets(convert):
+    model = parsed(
+        """g (float[4] x) => (float[1] y) { a = local.F(x) b = local.F<slope = 3.0>(a) y = local.G(b) }
+        <domain: "local", opset_import: ["" : 18]> F <slope: float = 0.5> (p) => (q) { q = LeakyRelu<alpha: float = @slope>(p) }
+        <domain: "local", opset_import: ["" : 17]> G (p) => (q) { q = ReduceSum(p) }"""
+    )
+    result = convert(model, "--inline-functions")
+    assert [node.attribute[0].f for node in result.nodes[:2]] == [0.5, 3]
+    assert not result.model.functions
+    assert result.computes_the_same()
+
+
+def test_tidying(convert, chain):
+    shuffled = onnx.ModelProto()
+    shuffled.CopyFrom(chain)
+    shuffled.graph.node.reverse()
+    assert convert(shuffled, "--sort-nodes").model == chain
+    stored = convert(chain, "--store-shapes")
+    assert {v.name: sizes_of(v) for v in stored.model.graph.value_info} == dict.fromkeys(
+        "abc", ["n", 3]
+    )
+    assert stored.computes_the_same(n=2)
+    chain.doc_string = chain.graph.node[0].doc_string = chain.graph.initializer[0].doc_string = (
+        "secret"
+    )
+    chain.graph.node[1].metadata_props.add(key="pkg.torch.onnx.stack_trace", value="secret")
+    chain.graph.node[1].metadata_props.add(key="pkg.torch.onnx.name_scopes", value="kept")
+    stripped = convert(chain, "--strip-docs")
+    assert b"secret" not in stripped.path.read_bytes() and b"kept" in stripped.path.read_bytes()
+    assert stripped.computes_the_same(n=2)
+
+
+def test_edits_of_the_ends(convert, refusal, chain):
+    feeds = oracle.feeds_for(chain, {"n": 2})
+    values = oracle.every_value(chain, feeds)
+    result = convert(
+        chain, "--rename=x=z", "--rename=z=x", "--add-output=b", "--rename=y=sum of all"
+    )
+    assert [value.name for value in result.model.graph.output] == ["sum of all", "b"]
+    np.testing.assert_array_equal(
+        result.run({"z": feeds["x"], "x": feeds["z"]}), [values["y"], values["b"]]
+    )
+    result = convert(chain, "--add-output=b", "--drop-output=y")
+    assert (list(result.operators), list(result.weights)) == (["MatMul", "Tanh"], ["v"])
+    np.testing.assert_array_equal(result.run(feeds)[0], values["b"])
+    assert "Another value" in refusal(chain, "--rename=x=a")
+    assert "at least one output" in refusal(chain, "--drop-output=y")
+    assert "no value “first”" in refusal(chain, "--add-output=first")
+
+
+def test_bypassing(convert, refusal, chain):
+    feeds = oracle.feeds_for(chain, {"n": 2})
+    result = convert(chain, "--bypass=squash", "--bypass=sum")
+    np.testing.assert_allclose(
+        result.run(feeds)[0], feeds["x"] @ result.weights["v"] @ result.weights["w"], rtol=1e-5
+    )
+    assert "“second” cannot run" in refusal(parsed(CHAIN, v=(3, 5), w=(5, 3)), "--bypass=first")
+
+
+def test_extracting(convert, refusal, chain):
+    values = oracle.every_value(chain, oracle.feeds_for(chain, {"n": 2}))
+    result = convert(chain, "--extract-from=a", "--extract-to=c")
+    assert list(result.weights) == ["w"]
+    np.testing.assert_array_equal(result.run({"a": values["a"]})[0], values["c"])
+    assert "also needs these inputs of the model: “z”" in convert(chain, "--extract-from=b").notes
+    assert "do not depend on “c”" in refusal(chain, "--extract-from=c", "--extract-to=b")
+
+
+def test_metadata(convert, chain):
+    onnx.helper.set_model_props(chain, {"old": "1", "kept": "2", "changed": "3"})
+    result = convert(
+        chain, "--remove-metadata=old", "--set-metadata=changed=a=b", "--set-metadata=new="
+    )
+    assert [(p.key, p.value) for p in result.model.metadata_props] == [
+        ("kept", "2"),
+        ("changed", "a=b"),
+        ("new", ""),
+    ]
+    assert result.model.graph == chain.graph
+
+
+def test_a_graph_that_is_not_understood_is_refused(refusal, chain):
+    chain.graph.node[1].input[0] = "lost"
+    assert "“lost”, which nothing makes" in refusal(chain, "--simplify")
+    chain.training_info.add()
+    assert "training" in refusal(chain, "--fp16")

@@ -1,0 +1,197 @@
+#include <QCheckBox>
+#include <QComboBox>
+#include <QMessageBox>
+#include <QPlainTextEdit>
+#include <QTableWidget>
+#include <QTreeWidget>
+
+#include "core/runtime/output_check.h"
+#include "tests/support/model_builder.h"
+#include "tests/ui/window_driver.h"
+#include "ui/convert/convert_dialog.h"
+#include "ui/dialogs/save_dialog.h"
+
+using namespace onnxscope;
+using namespace onnxscope::test;
+using namespace onnxscope::ui;
+
+namespace {
+
+const onnx::GraphProto& graphOf(DocumentPage& page) {
+    return page.document().snapshot()->model->proto->graph();
+}
+
+/// Does something that edits the model, and waits for the new picture.
+void change(DocumentPage& page, const std::function<void()>& act) {
+    const SnapshotPtr before = page.document().snapshot();
+    act();
+    waitUntil([&] { return page.document().snapshot() != before; }, "the edit");
+    waitUntilSettled(page);
+}
+
+void editSelected(WindowDriver& driver, Selection selection, const QString& item) {
+    DocumentPage& page = *driver.window->currentPage();
+    page.document().select(selection);
+    change(page, [&] { trigger(*driver.window, item); });
+}
+
+void tick(const QWidget& parent, const char* name) {
+    parent.findChild<QCheckBox*>(name)->click();
+}
+
+}  // namespace
+
+class EditingTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void initTestCase() { setUpApplication(home_.path()); }
+
+    void editsCanBeUndoneAndRedone() {
+        WindowDriver driver;
+        const Path path = writeModel(matMulChain(3, 16), driver.folder / "m.onnx");
+        const std::string file = readFile(path);
+        DocumentPage& page = driver.openAndDraw(path);
+        editSelected(driver, Selection::node(1), "Bypass the Node");
+        QCOMPARE(graphOf(page).node_size(), 2);
+        QCOMPARE(driver.window->windowTitle(), "m.onnx • – onnxscope");
+        editSelected(driver, Selection::node(0), "Make It an Output");
+        editSelected(driver, Selection::node(1), "Drop the Output");
+        QCOMPARE(graphOf(page).initializer_size(), 1);
+
+        page.document().select(Selection::node(0));
+        driver.press(Qt::Key_F2);
+        retype(driver.visible<QDialog>(), "name", "features");
+        change(page, [&] { click(driver.visible<QDialog>(), "Rename"); });
+        QVERIFY(graphOf(page).output(0).name() == "features");
+
+        for (int i = 0; i < 4; ++i)
+            change(page, [&] { driver.press(Qt::Key_Z, Qt::ControlModifier); });
+        QCOMPARE(graphOf(page).node_size(), 3);
+        QCOMPARE(driver.window->windowTitle(), "m.onnx – onnxscope");
+        change(page, [&] { trigger(*driver.window, "Redo: Bypass a node"); });
+        QCOMPARE(graphOf(page).node_size(), 2);
+        QVERIFY(readFile(path) == file);
+    }
+
+    void aRefusedEditChangesNothing() {
+        WindowDriver driver;
+        DocumentPage& page =
+            driver.openAndDraw(writeModel(matMulChain(1, 4), driver.folder / "m.onnx"));
+        page.document().select(Selection::node(0));
+        trigger(*driver.window, "Drop the Output");
+        driver.waitForText("A model needs at least one output.");
+        QVERIFY(!page.document().isModified());
+    }
+
+    void extractingAndMetadata() {
+        WindowDriver driver;
+        DocumentPage& page =
+            driver.openAndDraw(writeModel(matMulChain(4, 16), driver.folder / "m.onnx"));
+        trigger(*driver.window, "Extract Between Values");
+        driver.visible<QDialog>().findChild<QPlainTextEdit*>("from")->setPlainText("h0");
+        change(page, [&] { click(driver.visible<QDialog>(), "Extract"); });
+        QCOMPARE(graphOf(page).node_size(), 3);
+        editSelected(driver, Selection::node(1), "Extract the Selection");
+        QVERIFY(graphOf(page).initializer_size() == 1 &&
+                graphOf(page).initializer(0).name() == "w2");
+
+        trigger(*driver.window, "Edit the Metadata");
+        auto& table = driver.visible<QTableWidget>();
+        table.item(0, 0)->setText("author");
+        table.item(0, 1)->setText("<b>me");
+        change(page, [&] { click(driver.visible<QDialog>(), "Apply"); });
+        QVERIFY(page.document().snapshot()->summary.metadata.at(0) ==
+                std::pair(std::string("author"), std::string("<b>me")));
+    }
+
+    void aFindingIsFixed() {
+        WindowDriver driver;
+        const onnx::ModelProto model = parsedModel(
+            "g (float[batch,2,2] x) => (float[?,?] y) <int64[2] s = {1, -1}> { y = Reshape(x, s) "
+            "}");
+        DocumentPage& page = driver.openAndDraw(writeModel(model, driver.folder / "m.onnx"));
+        driver.press(Qt::Key_3, Qt::AltModifier);
+        change(page, [&] { click(page, "Fix"); });
+        driver.waitForText("No problem found.");
+        driver.waitForText("Repaired 1 Reshape");
+    }
+
+    void unsavedChangesAreAskedAbout() {
+        WindowDriver driver;
+        const Path path = writeModel(matMulChain(3, 16), driver.folder / "m.onnx");
+        DocumentPage& page = driver.openAndDraw(path);
+        editSelected(driver, Selection::node(1), "Bypass the Node");
+        for (const char* item : {"Close Tab", "Reload", "Quit"}) {
+            trigger(*driver.window, item);
+            driver.waitForText("3 → 2 nodes");
+            click(driver.visible<QMessageBox>(), "Keep working");
+            QVERIFY(driver.window->isVisible() && page.document().isModified());
+        }
+        trigger(*driver.window, "Close Tab");
+        click(driver.visible<QMessageBox>(), "Save As…");
+        auto& dialog = driver.visible<SaveDialog>();
+        driver.waitForText("With your changes: 3 → 2 nodes");
+        dialog.accept();
+        QTRY_VERIFY(!page.document().isModified());
+        QCOMPARE(readModel(driver.folder / "m-edited.onnx").graph().node_size(), 2);
+        QCOMPARE(readModel(path).graph().node_size(), 3);
+
+        editSelected(driver, Selection::node(1), "Bypass the Node");
+        trigger(*driver.window, "Reload");
+        change(page, [&] { click(driver.visible<QMessageBox>(), "Discard the changes"); });
+        QCOMPARE(graphOf(page).node_size(), 3);
+        QVERIFY(!page.document().history().canUndo());
+    }
+
+    void theDialogShowsTheChangeAndChecksTheOutputs() {
+        WindowDriver driver;
+        DocumentPage& page =
+            driver.openAndDraw(writeModel(matMulChain(2, 16), driver.folder / "m.onnx"));
+        page.document().select(Selection::node(0));
+        driver.press(Qt::Key_R, Qt::ControlModifier);
+        auto& dialog = driver.visible<ConvertDialog>();
+        QVERIFY(!visibleButton(dialog, "Apply")->isEnabled());
+        dialog.findChild<QComboBox*>("precision")->setCurrentText("float16");
+        tick(dialog, "keepSelection");
+        tick(dialog, "checkOutputs");
+        driver.waitForText("The output is the same within 0.01");
+        QCOMPARE(dialog.findChild<QTreeWidget*>("change")->topLevelItem(2)->text(2), "1.50 KiB");
+
+        tick(dialog, "intermediates");
+        retype(dialog, "tolerance", "0");
+        driver.waitForText("The first node that diverges is");
+        QVERIFY(visibleButton(dialog, "Apply anyway") != nullptr);
+        change(page, [&] { click(dialog, "Apply and go to that node"); });
+        const Selection selection = page.document().selection();
+        QCOMPARE(selection.kind, Selection::Kind::Node);
+        QVERIFY(graphOf(page).node(selection.index).output(0) == "y");
+    }
+
+    void couldNotRunIsNoPass() {
+        WindowDriver driver;
+        driver.openAndDraw(
+            writeModel(parsedModel("g (float[n] x) => (float[n] y) { y = local.Mystery(x) }"),
+                       driver.folder / "m.onnx"));
+        driver.press(Qt::Key_R, Qt::ControlModifier);
+        auto& dialog = driver.visible<ConvertDialog>();
+        retype(dialog, "sizes", "m=2");
+        driver.waitForText("No input has a dimension “m”.");
+        retype(dialog, "sizes", "n=2");
+        tick(dialog, "checkOutputs");
+        driver.waitForText("Could not compare the outputs.");
+        QVERIFY(visibleButton(dialog, "Save anyway…") != nullptr);
+    }
+
+private:
+    TempFolder home_;
+};
+
+int main(int argc, char** argv) {
+    if (const auto status = runIfOutputCheck(argc, argv)) return *status;
+    const QApplication application(argc, argv);
+    EditingTest tests;
+    return QTest::qExec(&tests, argc, argv);
+}
+
+#include "test_editing.moc"

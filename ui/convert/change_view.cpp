@@ -1,0 +1,65 @@
+#include "ui/convert/change_view.h"
+
+#include <QBoxLayout>
+#include <QTextBrowser>
+
+#include "core/base/text.h"
+#include "ui/theme/theme.h"
+#include "ui/widgets/figure_table.h"
+#include "ui/widgets/message_page.h"
+#include "ui/widgets/plain_text.h"
+
+namespace onnxscope::ui {
+
+ChangeView::ChangeView()
+    : figures_(figureTable(tr("What changes"), {{}, tr("Before"), tr("After"), tr("Change")})),
+      notes_(new QTextBrowser),
+      message_(new MessagePage),
+      error_(new MessagePage(icon("error", &Theme::error))) {
+    figures_->setObjectName("change");
+    notes_->setObjectName("notes");
+    notes_->setAccessibleName(tr("Notes"));
+    notes_->setProperty("role", "quiet");
+    notes_->document()->setDocumentMargin(0);
+    auto* page = new QWidget;
+    auto* column = new QVBoxLayout(page);
+    column->setContentsMargins({});
+    column->setSpacing(kSpaceM);
+    column->addWidget(figures_, 2);
+    column->addWidget(notes_, 1);
+    for (QWidget* view : {static_cast<QWidget*>(figures_), static_cast<QWidget*>(notes_)})
+        view->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
+    addWidget(page);
+    addWidget(message_);
+    addWidget(error_);
+}
+
+void ChangeView::showChange(const Change& change, const std::vector<std::string>& notes) {
+    figures_->clear();
+    const std::vector<Change::Figure> figures = change.figures();
+    for (std::size_t i = 0; const Change::Figure& figure : figures) {
+        QTreeWidgetItem* row =
+            addFigures(*figures_, {toQt(figure.name), toQt(figure.text(figure.before)),
+                                   toQt(figure.text(figure.after)), toQt(figure.differenceText())});
+        QFont strong = font();
+        strong.setWeight(QFont::DemiBold);
+        if (i++ < figures.size() - change.operators.size()) row->setFont(0, strong);
+    }
+    std::vector<std::string> lines = change.interface;
+    lines.insert(lines.end(), notes.begin(), notes.end());
+    notes_->setPlainText(toQt(join(lines, "\n")));
+    notes_->setVisible(!lines.empty());
+    setCurrentIndex(0);
+}
+
+void ChangeView::showMessage(const QString& headline, const QString& detail) {
+    message_->setText(headline, detail);
+    setCurrentWidget(message_);
+}
+
+void ChangeView::showError(const Error& error) {
+    error_->setText(toQt(error.cause()), toQt(error.remedy()));
+    setCurrentWidget(error_);
+}
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QStackedWidget>
+
+#include "core/convert/change.h"
+
+class QTextBrowser;
+class QTreeWidget;
+
+namespace onnxscope::ui {
+
+class MessagePage;
+
+/// A model before and after, or why there is no after.
+class ChangeView : public QStackedWidget {
+    Q_OBJECT
+
+public:
+    ChangeView();
+
+    void showChange(const Change& change, const std::vector<std::string>& notes);
+    void showMessage(const QString& headline, const QString& detail = {});
+    void showError(const Error& error);
+
+private:
+    QTreeWidget* figures_;
+    QTextBrowser* notes_;
+    MessagePage* message_;
+    MessagePage* error_;
+};
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,152 @@
+#include "ui/convert/convert_dialog.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPushButton>
+#include <QScreen>
+#include <QScrollArea>
+
+#include "ui/convert/change_view.h"
+#include "ui/convert/convert_form.h"
+#include "ui/convert/output_check_pane.h"
+#include "ui/theme/theme.h"
+#include "ui/widgets/plain_text.h"
+#include "ui/widgets/task_bar.h"
+
+namespace onnxscope::ui {
+
+ConvertDialog::ConvertDialog(Document& document, QWidget* parent)
+    : QDialog(parent),
+      document_(document),
+      source_(document.snapshot()),
+      form_(new ConvertForm(document)),
+      change_(new ChangeView),
+      check_(new OutputCheckPane(source_->model,
+                                 bindingAt(document.checker().options().profile, &SizeRange::opt))),
+      apply_(new QPushButton),
+      save_(new QPushButton) {
+    constexpr int kTypingMilliseconds = 150;
+    setWindowTitle(tr("Convert %1").arg(shownName(document.path())));
+    arrange();
+    delay_.setSingleShot(true);
+    delay_.setInterval(kTypingMilliseconds);
+    connect(&delay_, &QTimer::timeout, this, &ConvertDialog::startPreview);
+    connect(form_, &ConvertForm::changed, this, &ConvertDialog::schedulePreview);
+    connect(check_, &OutputCheckPane::stateChanged, this, &ConvertDialog::updateButtons);
+    connect(check_, &OutputCheckPane::valueChosen, this, [this](const std::string& name) {
+        if (apply()) emit valueChosen(name);
+    });
+    connect(apply_, &QPushButton::clicked, this, &ConvertDialog::apply);
+    connect(save_, &QPushButton::clicked, this, [this] {
+        if (apply()) emit saveRequested();
+    });
+    // What is shown here was made from a snapshot that is no longer the document's.
+    connect(&document, &Document::loadEnded, this, [this] {
+        if (document_.snapshot() != result_) reject();
+    });
+    startPreview();
+}
+
+void ConvertDialog::arrange() {
+    auto* scroller = new QScrollArea;
+    scroller->setFrameShape(QFrame::NoFrame);
+    scroller->setFocusPolicy(Qt::NoFocus);
+    scroller->setWidgetResizable(true);
+    scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    scroller->setWidget(form_);
+    auto* result = new QVBoxLayout;
+    result->setSpacing(kSpaceM);
+    result->addWidget(plainLabel(tr("What changes"), "strong"));
+    result->addWidget(change_, 1);
+    result->addWidget(check_);
+    auto* middle = new QHBoxLayout;
+    middle->setSpacing(kSpaceL);
+    middle->addWidget(scroller, 4);
+    middle->addLayout(result, 5);
+
+    auto* cancel = new QPushButton(tr("Cancel"));
+    connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
+    apply_->setToolTip(tr("Show the result in this tab. It can be undone, and no file changes."));
+    save_->setDefault(true);
+    auto* bottom = new QHBoxLayout;
+    bottom->setSpacing(kSpaceM);
+    bottom->addWidget(new TaskBar(runner_, tr("Converting")));
+    bottom->addStretch();
+    bottom->addWidget(cancel);
+    bottom->addWidget(apply_);
+    bottom->addWidget(save_);
+
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(kSpaceXL, kSpaceXL, kSpaceXL, kSpaceXL);
+    column->setSpacing(kSpaceS);
+    column->addWidget(plainLabel(tr("Convert"), "title"));
+    column->addWidget(messageLabel(shownPath(document_.path()), "muted"));
+    column->addSpacing(kSpaceL);
+    column->addLayout(middle, 1);
+    column->addSpacing(kSpaceL);
+    column->addLayout(bottom);
+    resize(QSize(940, 760).boundedTo(screen()->availableSize() * 0.94));
+}
+
+void ConvertDialog::schedulePreview() {
+    runner_.abandon();
+    JobRunner::discard(std::exchange(result_, nullptr));
+    change_->setEnabled(false);
+    check_->setConverted(nullptr);
+    delay_.start();
+}
+
+void ConvertDialog::startPreview() {
+    try {
+        const auto options = form_->options();
+        if (!options) {
+            showPreview({});
+            return change_->showMessage(
+                tr("Choose what to do."),
+                tr("The result is shown here first. No file changes until you save."));
+        }
+        runner_.start(
+            [source = source_, chosen = *options](const Job& job) {
+                const Conversion result = convertModel(source->model, chosen, job);
+                return Preview{result.model != source->model
+                                   ? editedSnapshot(*source, result.model, job)
+                                   : nullptr,
+                               describeChange(*source->model, *result.model), result.notes};
+            },
+            [this](Outcome<Preview> outcome) { showPreview(std::move(outcome)); });
+    } catch (const Error& error) {
+        showPreview({.error = error});
+    }
+}
+
+void ConvertDialog::showPreview(Outcome<Preview> outcome) {
+    change_->setEnabled(true);
+    if (outcome.value) {
+        result_ = std::move(outcome.value->snapshot);
+        change_->showChange(outcome.value->change, outcome.value->notes);
+    } else {
+        outcome.error ? change_->showError(*outcome.error)
+                      : change_->showMessage(tr("The conversion was cancelled."),
+                                             tr("Change an option to start again."));
+    }
+    check_->setConverted(result_ ? result_->model : nullptr);
+}
+
+void ConvertDialog::updateButtons() {
+    using State = OutputCheckPane::State;
+    const State state = check_->state();
+    const bool isInDoubt = state == State::Different || state == State::NotRun;
+    apply_->setText(isInDoubt ? tr("&Apply anyway") : tr("&Apply"));
+    save_->setText(isInDoubt ? tr("Sa&ve anyway…") : tr("Sa&ve As…"));
+    for (QPushButton* button : {apply_, save_})
+        button->setEnabled(result_ && state != State::Running);
+}
+
+bool ConvertDialog::apply() {
+    if (!result_) return false;
+    document_.push(tr("Convert"), result_);
+    accept();
+    return true;
+}
+
+}  // namespace onnxscope::ui

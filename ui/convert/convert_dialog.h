@@ -1,0 +1,54 @@
+#pragma once
+
+#include <QDialog>
+
+#include "core/convert/change.h"
+#include "ui/document/document.h"
+
+namespace onnxscope::ui {
+
+class ChangeView;
+class ConvertForm;
+class OutputCheckPane;
+
+/// Chooses passes, and shows what they make of the model before anything is kept.
+class ConvertDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    ConvertDialog(Document& document, QWidget* parent);
+
+signals:
+    /// Both come after the result has been applied.
+    void saveRequested();
+    void valueChosen(const std::string& name);
+
+private:
+    struct Preview {
+        /// Null if the passes change nothing.
+        SnapshotPtr snapshot;
+        Change change;
+        std::vector<std::string> notes;
+    };
+
+    void arrange();
+    void schedulePreview();
+    void startPreview();
+    void showPreview(Outcome<Preview> outcome);
+    void updateButtons();
+    bool apply();
+
+    Document& document_;
+    SnapshotPtr source_;
+    SnapshotPtr result_;
+    ConvertForm* form_;
+    ChangeView* change_;
+    OutputCheckPane* check_;
+    QPushButton* apply_;
+    QPushButton* save_;
+    /// Each key would otherwise start a conversion.
+    QTimer delay_;
+    JobRunner runner_;
+};
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,17 @@
+#pragma once
+
+// Each asks for what an edit needs, and hands it to the document.
+
+#include <string>
+
+class QWidget;
+
+namespace onnxscope::ui {
+
+class Document;
+
+void askForName(Document& document, const std::string& value, QWidget* parent);
+void askForExtraction(Document& document, QWidget* parent);
+void askForMetadata(Document& document, QWidget* parent);
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,170 @@
+#include "ui/convert/output_check_pane.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QStyle>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/weights/elements.h"
+#include "ui/theme/theme.h"
+#include "ui/widgets/figure_table.h"
+#include "ui/widgets/plain_text.h"
+
+namespace onnxscope::ui {
+
+OutputCheckPane::OutputCheckPane(ModelPtr source, Binding sizes)
+    : source_(std::move(source)),
+      sizes_(std::move(sizes)),
+      wanted_(new QCheckBox(tr("Chec&k outputs"))),
+      intermediates_(new QCheckBox(tr("Intermediates too"))),
+      tolerance_(new QLineEdit),
+      inputs_(new QPushButton(tr("Inputs…"))),
+      verdict_(messageLabel()),
+      outputs_(
+          figureTable(tr("Outputs"), {tr("Output"), tr("Absolute"), tr("Relative"), tr("Result")})),
+      goTo_(new QPushButton(tr("Apply and go to that node"))),
+      details_(new QWidget) {
+    wanted_->setObjectName("checkOutputs");
+    wanted_->setToolTip(tr("Run both models in ONNX Runtime on the same inputs"));
+    verdict_->setObjectName("verdict");
+    verdict_->setMinimumWidth(1);
+    outputs_->setObjectName("outputs");
+    outputs_->setFixedHeight(4 * kSpaceXL - kSpaceM);
+    goTo_->setAutoDefault(false);
+    auto* inner = new QVBoxLayout(details_);
+    inner->setContentsMargins({});
+    inner->setSpacing(kSpaceM);
+    inner->addLayout(createOptions());
+    inner->addWidget(outputs_);
+    inner->addWidget(verdict_);
+    inner->addWidget(goTo_, 0, Qt::AlignLeft);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->setSpacing(kSpaceM);
+    column->addWidget(wanted_);
+    column->addWidget(details_);
+    connect(wanted_, &QCheckBox::toggled, this, &OutputCheckPane::run);
+    connect(goTo_, &QPushButton::clicked, this, [this] { emit valueChosen(divergentValue_); });
+    run();
+}
+
+QLayout* OutputCheckPane::createOptions() {
+    intermediates_->setObjectName("intermediates");
+    tolerance_->setObjectName("tolerance");
+    tolerance_->setAccessibleName(tr("Tolerance"));
+    tolerance_->setToolTip(tr("Both absolute and relative"));
+    tolerance_->setFixedWidth(3 * kSpaceXL);
+    inputs_->setAutoDefault(false);
+    inputs_->setToolTip(tr(
+        "Choose .npy files that are named after the inputs. The other inputs get seeded values."));
+    connect(intermediates_, &QCheckBox::toggled, this, &OutputCheckPane::run);
+    connect(tolerance_, &QLineEdit::textChanged, this, &OutputCheckPane::run);
+    connect(inputs_, &QPushButton::clicked, this, &OutputCheckPane::chooseInputs);
+    auto* row = new QHBoxLayout;
+    row->setSpacing(kSpaceM);
+    row->addWidget(intermediates_, 1);
+    row->addWidget(plainLabel(tr("Tolerance")));
+    row->addWidget(tolerance_);
+    row->addWidget(inputs_);
+    return row;
+}
+
+void OutputCheckPane::chooseInputs() {
+    auto* dialog = new QFileDialog(this, tr("Input values"), pathText(source_->path.parent_path()),
+                                   tr("NumPy arrays (*.npy)"));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(QFileDialog::ExistingFiles);
+    connect(dialog, &QFileDialog::filesSelected, this, [this](const QStringList& names) {
+        const std::vector<ModelInput> inputs = inputsOf(*source_);
+        inputFiles_.clear();
+        for (const QString& name : names)
+            inputFiles_[inputs.size() == 1 && names.size() == 1 ? inputs[0].name
+                                                                : toPath(name).stem().native()] =
+                toPath(name);
+        run();
+    });
+    dialog->open();
+}
+
+void OutputCheckPane::setConverted(ModelPtr converted) {
+    converted_ = std::move(converted);
+    run();
+}
+
+OutputCheckOptions OutputCheckPane::options() {
+    OutputCheckOptions chosen{.tolerance = usualTolerance(*source_, *converted_),
+                              .sizes = sizes_,
+                              .inputFiles = inputFiles_,
+                              .comparesIntermediates = intermediates_->isChecked(),
+                              .allowsMissingOutputs = true};
+    tolerance_->setPlaceholderText(toQt(formatNumber(chosen.tolerance.absolute)));
+    if (!tolerance_->text().isEmpty()) {
+        const double given = parseAmount(tolerance_->text().toStdString());
+        chosen.tolerance = {given, given};
+    }
+    return chosen;
+}
+
+void OutputCheckPane::run() {
+    runner_.abandon();
+    outputs_->clear();
+    goTo_->hide();
+    details_->setVisible(wanted_->isChecked());
+    if (!wanted_->isChecked()) return setState(State::Off, {});
+    if (!converted_) return setState(State::Waiting, tr("Waiting for a conversion."));
+    const auto showError = [this](const Error& error) {
+        setState(State::NotRun, toQt(cat(error.cause(), " ", error.remedy())));
+    };
+    try {
+        runner_.start([first = source_, second = converted_, chosen = options()](
+                          const Job& job) { return checkOutputs(first, second, chosen, job); },
+                      [this, showError](const Outcome<OutputCheck>& outcome) {
+                          if (outcome.error) showError(*outcome.error);
+                          if (outcome.value) showCheck(*outcome.value);
+                      });
+        setState(State::Running, tr("Running both models…"));
+    } catch (const Error& error) {
+        showError(error);
+    }
+}
+
+void OutputCheckPane::showCheck(const OutputCheck& check) {
+    constexpr int kDigits = 3;
+    constexpr std::size_t kLongestName = 200;
+    for (const ValueDifference& output : check.outputs) {
+        const auto figure = [&](double error) {
+            return output.verdict <= Verdict::NotANumber ? toQt(formatNumber(error, kDigits))
+                                                         : QString();
+        };
+        QTreeWidgetItem* row = addFigures(
+            *outputs_, {toQt(printable(output.name, kLongestName)), figure(output.absolute),
+                        figure(output.relative), toQt(output.verdictText())});
+        row->setIcon(0, output.verdict == Verdict::Same ? icon("done", &Theme::success)
+                                                        : icon("error", &Theme::error));
+        row->setToolTip(0, plainToolTip(toQt(output.shape)));
+    }
+    verdict_->setToolTip(plainToolTip(toQt(join(check.inputs, "\n"))));
+    if (check.firstDivergence) divergentValue_ = check.firstDivergence->name;
+    goTo_->setVisible(check.firstDivergence.has_value());
+    setState(check.isSame() ? State::Same : State::Different,
+             toQt(trim(cat(check.headline(), " ", check.intermediatesText(), " ",
+                           join(check.notes, " ")))));
+}
+
+void OutputCheckPane::setState(State state, const QString& text) {
+    state_ = state;
+    verdict_->setText(text);
+    verdict_->setProperty("role", state > State::Same    ? "problem"
+                                  : state == State::Same ? ""
+                                                         : "muted");
+    verdict_->style()->polish(verdict_);
+    outputs_->setVisible(state != State::NotRun);
+    emit stateChanged();
+}
+
+}  // namespace onnxscope::ui

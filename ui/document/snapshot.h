@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/analysis/summary.h"
+#include "core/check/storage_findings.h"
+#include "core/modules/scope_graph.h"
+#include "ui/jobs/save_queue.h"
+
+namespace onnxscope::ui {
+
+/// A model and what every view needs of it. It never changes.
+struct Snapshot {
+    ModelPtr model;
+    /// As it is in its file.
+    ModelPtr loaded;
+    double loadSeconds = 0;
+    ScopeGraphPtr main;
+    ModelSummary summary;
+    std::vector<DataProblem> dataProblems;
+    /// How the model differs from its file, as printable sentences.
+    std::vector<std::string> changes;
+};
+
+using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+SnapshotPtr loadSnapshot(const SaveSource& source, const Job& job);
+SnapshotPtr editedSnapshot(const Snapshot& before, const ModelPtr& edited, const Job& job);
+
+}  // namespace onnxscope::ui

@@ -1,0 +1,109 @@
+#include "ui/window/edit_menu.h"
+
+#include "core/analysis/properties.h"
+#include "core/convert/suggestions.h"
+#include "ui/convert/edit_dialogs.h"
+#include "ui/document/document_page.h"
+#include "ui/widgets/plain_text.h"
+
+namespace onnxscope::ui {
+namespace {
+
+bool isInMainGraph(DocumentPage& page) {
+    return page.document().graph()->index.scope == 0;
+}
+
+/// The selected value of the main graph, or the first that the selected node makes. Else null.
+const Value* selectedValue(DocumentPage& page) {
+    const GraphIndex& graph = page.document().graph()->index;
+    const Selection selection = page.document().selection();
+    int value = selection.kind == Selection::Kind::Value ? selection.index : kNone;
+    if (nodeOf(selection) != kNone && !graph.outputs[selection.index].empty())
+        value = graph.outputs[selection.index][0];
+    return value != kNone && isInMainGraph(page) ? &graph.values[value] : nullptr;
+}
+
+std::string selectedName(DocumentPage& page) {
+    return std::string(selectedValue(page)->name);
+}
+
+}  // namespace
+
+EditMenu::EditMenu(MainWindow& window) : PageMenu(tr("&Edit"), window) {
+    addHistoryItems();
+    addSeparator();
+    addSelectionItems();
+    addSeparator();
+    add(tr("Extract &Between Values…"), "",
+        [](DocumentPage& page) { askForExtraction(page.document(), &page); });
+    add(tr("Edit the &Metadata…"), "",
+        [](DocumentPage& page) { askForMetadata(page.document(), &page); });
+}
+
+void EditMenu::addHistoryItems() {
+    QAction* undo = add(
+        tr("&Undo"), "Ctrl+Z", [](DocumentPage& page) { page.document().history().undo(); },
+        [](DocumentPage& page) { return page.document().history().canUndo(); });
+    QAction* redo = add(
+        tr("&Redo"), "Ctrl+Shift+Z", [](DocumentPage& page) { page.document().history().redo(); },
+        [](DocumentPage& page) { return page.document().history().canRedo(); });
+    refreshers_.emplace_back([undo, redo](DocumentPage* page) {
+        undo->setText(undo->isEnabled() ? tr("&Undo: %1").arg(page->document().history().undoText())
+                                        : tr("&Undo"));
+        redo->setText(redo->isEnabled() ? tr("&Redo: %1").arg(page->document().history().redoText())
+                                        : tr("&Redo"));
+    });
+}
+
+void EditMenu::addSelectionItems() {
+    const auto isOutput = [](bool wanted) {
+        return [wanted](DocumentPage& page) {
+            return selectedValue(page) != nullptr && selectedValue(page)->isOutput == wanted;
+        };
+    };
+    selectionItems_ = {
+        add(
+            tr("Re&name the Value…"), "F2",
+            [](DocumentPage& page) { askForName(page.document(), selectedName(page), &page); },
+            [](DocumentPage& page) { return selectedValue(page) != nullptr; }),
+        add(
+            tr("Make It an &Output"), "",
+            [](DocumentPage& page) {
+                page.document().edit(tr("Add an output"), {.addedOutputs = {selectedName(page)}});
+            },
+            isOutput(false)),
+        add(
+            tr("&Drop the Output"), "",
+            [](DocumentPage& page) {
+                page.document().edit(tr("Drop an output"),
+                                     {.droppedOutputs = {selectedName(page)}});
+            },
+            isOutput(true)),
+        add(
+            tr("By&pass the Node"), "",
+            [](DocumentPage& page) {
+                Document& document = page.document();
+                document.edit(
+                    tr("Bypass a node"),
+                    {.bypassedNodes = {{nameOfSelection(*document.graph(), document.selection()),
+                                        document.graph()->index.scope}}});
+            },
+            [](DocumentPage& page) { return nodeOf(page.document().selection()) != kNone; }),
+        add(
+            tr("E&xtract the Selection"), "",
+            [this](DocumentPage& page) { extractSelection(page.document()); },
+            [](DocumentPage& page) {
+                const Selection::Kind kind = page.document().selection().kind;
+                return isInMainGraph(page) &&
+                       (kind == Selection::Kind::Node || kind == Selection::Kind::Group);
+            })};
+}
+
+void EditMenu::extractSelection(Document& document) {
+    document.edit(tr("Extract the selection"),
+                  [main = document.graph(), selection = document.selection()] {
+                      return ConvertOptions{.extraction = extractionOf(*main, selection)};
+                  });
+}
+
+}  // namespace onnxscope::ui

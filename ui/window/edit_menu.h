@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ui/window/page_menu.h"
+
+namespace onnxscope::ui {
+
+class Document;
+
+class EditMenu : public PageMenu {
+    Q_OBJECT
+
+public:
+    explicit EditMenu(MainWindow& window);
+
+private:
+    bool suits(DocumentPage&) const override { return true; }
+    void addHistoryItems();
+    void addSelectionItems();
+    void extractSelection(Document& document);
+};
+
+}  // namespace onnxscope::ui
