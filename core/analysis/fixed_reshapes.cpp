@@ -26,9 +26,10 @@ bool fixes(const GraphReader& reader, int node, Dim symbol, bool isBatch) {
         reader.shapes.algebra.text(result.sizeAt(0)).find('/') != std::string::npos)
         return true;
     // With a -1 after a fixed first size it runs, and pours all samples into the same rows.
-    return isBatch && source.shape->front() == symbol && source.rank() > 1 && result.rank() > 1 &&
-           result.shape->front().isWhole() && std::ranges::count(*result.shape, symbol) == 0 &&
-           target && std::ranges::count(*target, Dim::whole(-1)) > 0;
+    return isBatch && reader.shapes.algebra.isMultipleOf(source.shape->front(), symbol) &&
+           source.rank() > 1 && result.rank() > 1 && result.shape->front().isWhole() &&
+           std::ranges::count(*result.shape, symbol) == 0 && target &&
+           std::ranges::count(*target, Dim::whole(-1)) > 0;
 }
 
 }  // namespace

@@ -72,10 +72,15 @@ std::optional<std::size_t> entryOfBatch(const DimList& source, std::size_t axis,
 }
 
 /// The size that the -1 of a target stood for, if that is a number.
-Dim sizeOfRest(const GraphReader& reader, Dim poured, Dim symbol, std::int64_t traced) {
+Dim sizeOfRest(const GraphReader& reader, const DimList& source, DimList result, std::size_t open,
+               const Batch& batch) {
     DimAlgebra algebra = reader.shapes.algebra;
-    const auto each = algebra.divideExactly(poured, symbol);
-    return each && each->isWhole() ? algebra.multiply(*each, Dim::whole(traced)) : Dim();
+    const auto each = algebra.divideExactly(algebra.product(source), algebra.find(batch.symbol));
+    result[open] = Dim::whole(1);
+    return algebra
+        .divideExactly(algebra.multiply(each.value_or(Dim()), Dim::whole(batch.traced)),
+                       algebra.product(result))
+        .value_or(Dim());
 }
 
 bool repair(Rewrite& rewrite, const FixedReshape& reshape, Batch& batch) {
@@ -106,7 +111,7 @@ bool repair(Rewrite& rewrite, const FixedReshape& reshape, Batch& batch) {
                [](const auto& attribute) { return attribute.name() == "allowzero"; });
     } else {
         target[*entry] = Dim::whole(-1);
-        if (hasRest) target[open] = sizeOfRest(reader, result[open], symbol, batch.traced);
+        if (hasRest) target[open] = sizeOfRest(reader, source, result, open, batch);
         if (hasRest && !target[open].isWhole()) return false;
     }
     const std::string hint = cat(nodeLabel(repaired), "_shape");

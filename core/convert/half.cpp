@@ -114,10 +114,20 @@ private:
         }
         if (reader.output(position) != kNone &&
             widthOf(scope, reader.output(position)) == Width::Half) {
-            if (reader.is(position, "Cast")) setInteger(node, "to", plan_.type.code);
+            if (reader.is(position, "Cast")) narrowCast(reader, position, node);
             if (reader.is(position, "ConstantOfShape")) narrowFilling(reader, position, node);
         }
         rewrite_.surround(scope, position, std::move(nodes), std::move(after));
+    }
+
+    void narrowCast(const GraphReader& reader, int position, onnx::NodeProto& node) {
+        const int source = reader.input(position, 0);
+        const auto [home, own] = rewrite_.originOf(reader.graph.scope, source);
+        const bool isGivenHalf = reader.fact(source).type.code == plan_.type.code ||
+                                 (own != kNone && widthOfName(home, own) == Width::Half);
+        setInteger(node, "to", plan_.type.code);
+        // ONNX Runtime refuses a Cast from half to half between nodes that it runs in float32.
+        if (isGivenHalf) node = successorOf(node, "Identity", {node.input(0)});
     }
 
     void narrowFilling(const GraphReader& reader, int position, onnx::NodeProto& node) {

@@ -239,6 +239,12 @@ bool DimAlgebra::isNonNegative(Dim dim) const {
                            : dim.isWhole() && dim.number >= 0;
 }
 
+bool DimAlgebra::isMultipleOf(Dim dim, Dim symbol) const {
+    return dim.isFormula() && symbol.isFormula() && formulas_[dim.formula].terms.size() == 1 &&
+           formulas_[dim.formula].terms.begin()->first ==
+               formulas_[symbol.formula].terms.begin()->first;
+}
+
 bool DimAlgebra::mentions(Dim dim, Dim symbol) const {
     if (!dim.isFormula()) return false;
     for (const auto& [factors, coefficient] : formulas_[dim.formula].terms) {

@@ -66,6 +66,8 @@ public:
     /// False also means that it cannot be told.
     bool isNonNegative(Dim dim) const;
     bool isAtLeast(Dim a, Dim b) { return isNonNegative(subtract(a, b)); }
+    /// Whether it is a number times the symbol.
+    bool isMultipleOf(Dim dim, Dim symbol) const;
     bool mentions(Dim dim, Dim symbol) const;
 
     /// "12", "batch", "2*height+1". Empty if it is unknown or has a nameless part. Not escaped.

@@ -115,6 +115,12 @@ void refuseHazards(const NodeStep& step) {
         throw Conflict("Its axis is out of range");
     if (!std::in_range<std::uint16_t>(step.integer("blocksize", 0)))
         throw Conflict("Its blocksize is out of range");
+    if (const std::int64_t count = step.integer("num_scan_inputs", 0);
+        count < 0 || count > std::ssize(step.inputs) ||
+        (type == "Scan" && std::ssize(step.inputs) - count - (step.op.version < 9 ? 1 : 0) >
+                               std::ssize(step.outputs)) ||
+        (type == "Scan" && step.op.version < 9 && count == std::ssize(step.inputs)))
+        throw Conflict("Its num_scan_inputs does not fit its inputs and outputs");
     if (step.integer("batch_dims", 0) < 0) throw Conflict("Its batch_dims is negative");
     if (type == "OneHot" && step.in(1).elementCount() == 0) throw Conflict("Its depth is empty");
     if (type == "SplitToSequence" && step.in(1).rank() == 0 && step.in(1).soleElement().is(0))

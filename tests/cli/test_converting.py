@@ -12,7 +12,8 @@ import pytest
 from converting import parsed
 
 ENDLESS = """g (float[2] x) => (float[2] y) <bool yes = {1}> {
-    y = Loop("", yes, x) <body = b (int64 i, bool c, float[2] s) => (bool d, float[2] t) { d = Identity(c) t = Neg(s) }> }"""
+    y = Loop("", yes, x) <body = b (int64 i, bool c, float[2] s) => (bool d, float[2] t) {
+        d = Identity(c) t = Neg(s) }> }"""
 
 
 def runners_with(folder):

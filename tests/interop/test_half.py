@@ -63,7 +63,8 @@ def test_values_out_of_range_are_kept_and_reported(convert):
     model = parsed(
         """g (float[1,4] x) => (float[1,4] y) <float epsilon = {1e-12}> {
             h = MatMul(x, w) masked = Add(h, mask) share = Softmax(masked)
-            zero = Sub(h, h) divisor = Add(zero, epsilon) ratio = Div(zero, divisor) y = Add(share, ratio) }""",
+            zero = Sub(h, h) divisor = Add(zero, epsilon) ratio = Div(zero, divisor)
+                y = Add(share, ratio) }""",
         w=(4, 4),
         mask=np.full(4, np.finfo(np.float32).min),
     )
@@ -78,9 +79,11 @@ def test_values_out_of_range_are_kept_and_reported(convert):
 
 def test_existing_casts_and_fillings(convert):
     model = parsed(
-        """g (float[2,4] x, bool[2,4] b, int64[4] i) => (float[2,4] y, int64[2,4] whole, double[2,4] wide) {
+        """g (float[2,4] x, bool[2,4] b, int64[4] i) =>
+            (float[2,4] y, int64[2,4] whole, double[2,4] wide) {
             f = Cast<to = 1>(b) g = Cast<to = 1>(i) s = Shape(x) z = ConstantOfShape(s)
-            k = Constant<value_floats = [1.0, 2.0, 3.0, 4.0]>() h = MatMul(x, w) like = CastLike(i, h)
+            k = Constant<value_floats = [1.0, 2.0, 3.0, 4.0]>() h = MatMul(x, w)
+                like = CastLike(i, h)
             y = Sum(h, f, g, z, k, like) whole = Cast<to = 7>(f) wide = Cast<to = 11>(h) }""",
         w=(4, 4),
     )
@@ -91,7 +94,8 @@ def test_subgraphs_and_functions(convert):
     model = parsed(
         """g (float[2,4] x, bool flag) => (float[2,4] y) <int64 n = {3}> {
             h = local.F(x, w)
-            y = Loop(n, flag, h) <body = b (int64 i, bool c, float[2,4] s) => (bool d, float[2,4] t) {
+            y = Loop(n, flag, h) <body = b (int64 i, bool c, float[2,4] s) =>
+                (bool d, float[2,4] t) {
                 d = Identity(c) m = MatMul(s, w) t = Add(m, h) }> }
         <domain: "local", opset_import: ["" : 18]> F (p, k) => (q) { q = MatMul(p, k) }""",
         w=(4, 4),

@@ -48,7 +48,8 @@ def test_a_dynamic_batch_treats_each_sample_as_before(convert, declared, traced,
 
 def test_a_dynamic_batch_leaves_weights_and_their_reshapes(convert):
     model = parsed(
-        """g (float[1,2,2] x, float[4] bias = {1,2,3,4}, int64[2] s = {1, 4}) => (float[1,4] y) <float[1,4] flat> {
+        """g (float[1,2,2] x, float[4] bias = {1,2,3,4}, int64[2] s = {1, 4}) => (float[1,4] y)
+            <float[1,4] flat> {
             flat = Reshape(x, s) row = Reshape(bias, s) y = Add(flat, row) }""",
         8,
     )
@@ -79,7 +80,8 @@ def test_fixing_sizes(convert, refusal, chain):
 
 
 NORMALISING = """g (float[n,2,4] x) => (float[n,2,4] y) <float two = {2}, float e = {0.001}> {
-    [mean] m = ReduceMean<axes = [-1]>(x) d = Sub(x, m) p = Pow(d, two) v = ReduceMean<axes = [-1]>(p)
+    [mean] m = ReduceMean<axes = [-1]>(x) d = Sub(x, m) p = Pow(d, two)
+        v = ReduceMean<axes = [-1]>(p)
     a = Add(v, e) s = Sqrt(a) q = Div(d, s) %s }"""
 
 
@@ -92,14 +94,15 @@ def test_layer_norm_fusion(convert, refusal, rest):
     assert "opset 17" in refusal(model, "--fuse-layernorm")
 
 
-@pytest.mark.parametrize("target", [9, 13, 18, 21])
+@pytest.mark.parametrize("target", [12, 13, 18, 21])
 def test_opsets_keep_all_that_libonnx_would_lose(convert, target):
     model = parsed(
         """g (float[n,1,4] x, bool flag) => (float[n,1] y) {
             [squeeze] s = Squeeze<axes = [1]>(x) soft = Softmax(s) f = local.F(soft)
             y = If(flag) <then_branch = t () => (float[n,1] a) { a = ReduceSum<axes = [1]>(f) },
                           else_branch = e () => (float[n,1] b) { b = ReduceMax<axes = [1]>(f) }> }
-        <domain: "local", opset_import: ["" : 11]> F (p) => (q) { r = ReduceMean<axes = [0]>(p) q = Sub(p, r) }""",
+        <domain: "local", opset_import: ["" : 11]> F (p) => (q) {
+            r = ReduceMean<axes = [0]>(p) q = Sub(p, r) }""",
         11,
     )
     model.graph.node[0].metadata_props.add(key="k", value="v")
@@ -137,8 +140,10 @@ def test_going_down_needs_constant_axes(convert, refusal, onnxscope, tmp_path):
 
 def test_inlining_keeps_defaults_and_mixed_opsets(convert):
     model = parsed(
-        """g (float[4] x) => (float[1] y) { a = local.F(x) b = local.F<slope = 3.0>(a) y = local.G(b) }
-        <domain: "local", opset_import: ["" : 18]> F <slope: float = 0.5> (p) => (q) { q = LeakyRelu<alpha: float = @slope>(p) }
+        """g (float[4] x) => (float[1] y) { a = local.F(x) b = local.F<slope = 3.0>(a)
+            y = local.G(b) }
+        <domain: "local", opset_import: ["" : 18]> F <slope: float = 0.5> (p) => (q) {
+            q = LeakyRelu<alpha: float = @slope>(p) }
         <domain: "local", opset_import: ["" : 17]> G (p) => (q) { q = ReduceSum(p) }"""
     )
     result = convert(model, "--inline-functions")

@@ -42,7 +42,6 @@ def test_absurd_nodes_are_findings_and_no_crash(onnxscope, tmp_path, seed):
     [
         ("float[1,2,3] a, float[4,3,2] b", 'Einsum<equation = "bij,bjk->bik">(a, b)'),
         ("float[1,5,2,3] a, float[4,5,3,2] b", 'Einsum<equation = "...ij, ...jk">(a, b)'),
-        ("float[2,0,1] a, float[2,3,4] b", "Concat<axis = 1>(a, b)"),
         ("float[3] a, float[4,3] b", "PRelu(a, b)"),
         ("float[1,4,2] a, float[2] b", "GroupNormalization<num_groups = 2>(a, b, b)"),
     ],
@@ -50,6 +49,12 @@ def test_absurd_nodes_are_findings_and_no_crash(onnxscope, tmp_path, seed):
 def test_where_onnx_runtime_allows_more_than_libonnx(onnxscope, tmp_path, inputs, node):
     onnx.save(parsed(f"g ({inputs}) => (y) {{ y = {node} }}"), tmp_path / "m.onnx")
     require_right_shapes(onnxscope, tmp_path / "m.onnx", [{}])
+
+
+def test_an_empty_cache_need_not_fit(onnxscope, tmp_path):
+    text = "g (float[2,p,q] a, float[2,3,4] b) => (y) { y = Concat<axis = 1>(a, b) }"
+    onnx.save(parsed(text), tmp_path / "m.onnx")
+    require_right_shapes(onnxscope, tmp_path / "m.onnx", [{"p": 0, "q": 1}])
 
 
 def test_exported_models(onnxscope, sample, decoder):

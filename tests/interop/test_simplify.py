@@ -74,7 +74,8 @@ def test_batch_norm_is_fused_into_weights_that_stay_on_disk(convert, layer):
 
 def test_identical_weights_are_merged_and_lookalikes_are_not(convert):
     same = np.arange(900, dtype=np.float32).reshape(30, 30) / 900
-    text = "g (float[2,30] x) => (float[2,45] y) { p = MatMul(x, a) q = MatMul(p, b) r = MatMul(q, c) s = MatMul(r, d) y = MatMul(s, e) }"
+    text = """g (float[2,30] x) => (float[2,45] y) { p = MatMul(x, a) q = MatMul(p, b)
+        r = MatMul(q, c) s = MatMul(r, d) y = MatMul(s, e) }"""
     result = convert(
         parsed(text, a=same, b=same, c=same.T, d=(30, 20), e=same.reshape(20, 45)), "--simplify"
     )
@@ -84,7 +85,8 @@ def test_identical_weights_are_merged_and_lookalikes_are_not(convert):
 
 def test_growth_is_capped_and_quantized_weights_stay(convert):
     model = parsed(
-        """g (float[600,600] x) => (float[600,600] y) <int64[2] size = {600, 600}, float s = {0.5}> {
+        """g (float[600,600] x) => (float[600,600] y)
+            <int64[2] size = {600, 600}, float s = {0.5}> {
             big = Expand(v, size) d = DequantizeLinear(q, s) c = Cast<to = 1>(q)
             y = Sum(x, big, d, c) }""",
         v=(600,),
@@ -97,7 +99,8 @@ def test_growth_is_capped_and_quantized_weights_stay(convert):
 
 
 def test_a_division_by_zero_is_left_to_the_runtime(convert):
-    text = "g (int64[1] x) => (int64[1] y) <int64[1] a = {1}, int64[1] z = {0}> { d = Div(a, z) y = Add(x, d) }"
+    text = """g (int64[1] x) => (int64[1] y) <int64[1] a = {1}, int64[1] z = {0}> {
+        d = Div(a, z) y = Add(x, d) }"""
     assert convert(parsed(text), "--simplify").operators["Div"] == 1
 
 
@@ -105,13 +108,15 @@ def test_subgraphs_and_functions(convert):
     model = parsed(
         """g (float[n,3] x, bool flag) => (float[n,3] y) <bool yes = {1}> {
             copy = Identity(x)
-            a = If(flag) <then_branch = t () => (float[n,3] o1) { u = Transpose(w) o1 = MatMul(copy, u) },
+            a = If(flag) <then_branch = t () => (float[n,3] o1) { u = Transpose(w)
+                o1 = MatMul(copy, u) },
                           else_branch = e () => (float[n,3] o2) { o2 = MatMul(copy, w) }>
             b = If(yes) <then_branch = t () => (float[n,3] o1) { o1 = Tanh(a) },
                          else_branch = e () => (float[n,3] o2) { o2 = Erf(a) }>
             y = local.F(b) }"""
         + FUNCTION
-        + "F (p) => (q) { i = Identity(p) k = Constant<value_float = 4.0>() r = Sqrt(k) q = Mul(i, r) }",
+        + """F (p) => (q) { i = Identity(p) k = Constant<value_float = 4.0>() r = Sqrt(k)
+            q = Mul(i, r) }""",
         w=(3, 3),
     )
     result = convert(model, "--simplify")
@@ -124,7 +129,8 @@ def test_a_subgraph_that_reuses_a_name_keeps_its_own(convert):
     model = parsed(
         """g (float[2] x) => (float[2] y) <int64 n = {2}, bool yes = {1}> {
             copy = Identity(x) start = Tanh(x)
-            y = Loop(n, yes, start) <body = b (int64 i, bool c, float[2] x) => (bool d, float[2] z) {
+            y = Loop(n, yes, start) <body = b (int64 i, bool c, float[2] x) =>
+                (bool d, float[2] z) {
                 d = Identity(c) z = Add(x, copy) }> }"""
     )
     assert convert(model, "--simplify").computes_the_same()
@@ -132,7 +138,8 @@ def test_a_subgraph_that_reuses_a_name_keeps_its_own(convert):
 
 def test_what_is_not_understood_or_can_be_fed_is_kept(convert):
     model = parsed(
-        "g (float[2] x, float[2] w = {1, 2}) => (float[2] y) { a = Neg(w) b = com.microsoft.Gelu(a) y = Add(x, b) }"
+        """g (float[2] x, float[2] w = {1, 2}) => (float[2] y) { a = Neg(w)
+            b = com.microsoft.Gelu(a) y = Add(x, b) }"""
     )
     model.graph.node[1].MergeFromString(b"\xa2\x38\x05later")
     model.graph.node[1].metadata_props.add(key="k", value="v")

@@ -2,9 +2,12 @@
 // Usage: manual_pictures PICTURES_FOLDER RESNET DECODER HEAVY_MODEL
 
 #include <QApplication>
+#include <QCheckBox>
 #include <QComboBox>
 
+#include "core/runtime/output_check.h"
 #include "tests/ui/window_driver.h"
+#include "ui/convert/convert_dialog.h"
 #include "ui/dialogs/save_dialog.h"
 #include "ui/widgets/plain_text.h"
 
@@ -22,6 +25,7 @@ void save(QWidget& widget, const Path& path) {
 }  // namespace
 
 int main(int argc, char** argv) {
+    if (const auto status = runIfOutputCheck(argc, argv)) return *status;
     const QApplication application(argc, argv);
     if (argc != 5) qFatal("Usage: manual_pictures PICTURES_FOLDER RESNET DECODER HEAVY_MODEL");
     const Path folder = argv[1];
@@ -55,6 +59,16 @@ int main(int argc, char** argv) {
     for (const auto& [field, size] : sizes) retype(window, field.c_str(), size);
     driver.waitForText("tensorrt-tensor-too-large");
     save(window, folder / "findings.png");
+    window.currentPage()->document().checker().setProfile({});
+
+    driver.press(Qt::Key_R, Qt::ControlModifier);
+    auto& converting = driver.visible<ui::ConvertDialog>();
+    converting.findChild<QCheckBox*>("simplify")->click();
+    converting.findChild<QComboBox*>("precision")->setCurrentText("float16");
+    converting.findChild<QCheckBox*>("checkOutputs")->click();
+    driver.waitForText("is the same");
+    save(converting, folder / "convert-dialog.png");
+    converting.reject();
 
     window.offerToSplit({argv[4]});
     auto& dialog = driver.visible<ui::SaveDialog>();

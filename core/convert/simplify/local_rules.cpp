@@ -147,10 +147,11 @@ bool joinCasts(const Candidate& at) {
 
 bool liftConstant(const Candidate& at) {
     const int value = at.reader.output(at.position);
-    if (!at.is("Constant") || at.node.attribute_size() != 1 || value == kNone ||
-        at.reader.scope.inFunction || at.reader.graph.values[value].isOutput)
-        return false;
+    if (!at.is("Constant") || at.node.attribute_size() != 1 || value == kNone) return false;
     const onnx::AttributeProto& attribute = at.node.attribute(0);
+    // There it can only become a Constant that holds a tensor.
+    if (attribute.has_t() && (at.reader.scope.inFunction || at.reader.graph.values[value].isOutput))
+        return false;
     onnx::TensorProto tensor;
     if (attribute.has_t()) {
         tensor = at.rewrite.copy().nodes(at.scope)[at.position].attribute(0).t();
