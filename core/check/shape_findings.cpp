@@ -23,8 +23,7 @@ constexpr Rule kDeclaredType{"declared-type-wrong", Severity::Error,
                              "Store the inferred types in its place."};
 constexpr Rule kFixedBatch{
     "reshape-fixes-batch", Severity::Warning,
-    "Export with x.size(0) in place of the number, or make the batch dynamic "
-    "with “onnxscope convert --dynamic-batch”."};
+    "Export with x.size(0) in place of the number, or convert the model to a dynamic batch."};
 constexpr Rule kFixedSize{"reshape-fixes-dimension", Severity::Warning,
                           "Export with the tensor's own size in place of the number, or fix that "
                           "dimension of the input."};

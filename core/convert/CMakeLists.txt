@@ -26,7 +26,9 @@ add_library(onnxscope_convert STATIC ${plain_sources}
     input_shapes.cpp
     layer_norm_fusion.cpp
     opset.cpp
+    opset_rules.cpp
     rewrite.cpp
+    sample_mixing.cpp
     simplify/folding.cpp
     simplify/fusions.cpp
     simplify/identical_weights.cpp

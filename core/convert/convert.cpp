@@ -142,7 +142,7 @@ std::vector<ModelInput::Axis> parseShape(std::string_view text) {
     for (std::size_t from = 0; list != "scalar" && from <= list.size();) {
         const std::size_t to = std::min(list.find(separator, from), list.size());
         const std::string_view part = trim(std::string_view(list).substr(from, to - from));
-        const bool isName = !part.empty() && std::string_view("0123456789+-.?").find(part[0]) ==
+        const bool isName = !part.empty() && std::string_view("0123456789+-.?[(").find(part[0]) ==
                                                  std::string_view::npos;
         if ((!isName && !parseDigits(part)) || axes.size() == kMostAxes) {
             throw Error(ErrorKind::BadOption, cat(quote(text), " is not a shape."),

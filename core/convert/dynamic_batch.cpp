@@ -5,6 +5,7 @@
 #include "core/base/units.h"
 #include "core/convert/passes.h"
 #include "core/convert/rewrite.h"
+#include "core/convert/sample_mixing.h"
 #include "core/shapes/node_step.h"
 
 namespace onnxscope::passes {
@@ -132,6 +133,42 @@ bool repair(Rewrite& rewrite, const FixedReshape& reshape, Batch& batch) {
     return true;
 }
 
+/// Has a Resize to fixed sizes take the first of them from its input. Returns how many there were.
+std::size_t repairResizes(Rewrite& rewrite, const Batch& batch) {
+    constexpr int kSizes = 3;
+    std::size_t repaired = 0;
+    for (const GraphIndex& graph : rewrite.survey.graphs) {
+        const GraphReader reader(rewrite.survey, graph.scope);
+        for (int node = 0; node < graph.nodeCount; ++node) {
+            if (!reader.is(node, "Resize") || reader.attribute(node, "axes") != nullptr ||
+                !reader.fact(reader.input(node, 0))
+                     .sizeAt(0)
+                     .sameAs(reader.shapes.algebra.find(batch.symbol)))
+                continue;
+            const Numbers sizes =
+                numbersOf(reader.fact(reader.input(node, kSizes)).elements).value_or(Numbers());
+            if (sizes.empty() || (batch.traced != 0 && sizes[0] != batch.traced)) continue;
+            const std::string hint = cat(nodeLabel(reader.node(node)), "_sizes");
+            const auto listOf = [&](const Numbers& numbers) {
+                return rewrite.constant(graph.scope, hint, integerList(numbers));
+            };
+            onnx::NodeProto resize = reader.node(node);
+            const onnx::NodeProto shape =
+                newNode("Shape", {resize.input(0)}, rewrite.names.fresh(hint));
+            const onnx::NodeProto first =
+                newNode("Gather", {shape.output(0), listOf({0})}, rewrite.names.fresh(hint));
+            onnx::NodeProto all =
+                newNode("Concat", {first.output(0), listOf({sizes.begin() + 1, sizes.end()})},
+                        rewrite.names.fresh(hint));
+            setInteger(all, "axis", 0);
+            resize.set_input(kSizes, all.output(0));
+            rewrite.replace(graph.scope, node, {shape, first, all, resize});
+            ++repaired;
+        }
+    }
+    return repaired;
+}
+
 /// Returns how many it repaired. Those after another must wait, since their shapes are not yet
 /// right.
 std::size_t repairFirstReshapes(Conversion& state, Batch& batch, const Job& job) {
@@ -139,7 +176,8 @@ std::size_t repairFirstReshapes(Conversion& state, Batch& batch, const Job& job)
     std::vector<FixedReshape> reshapes = findFixedReshapes(rewrite.survey, job);
     std::erase_if(reshapes,
                   [&](const FixedReshape& reshape) { return reshape.symbol != batch.symbol; });
-    std::size_t repaired = 0;
+    std::size_t repaired = repairResizes(rewrite, batch);
+    if (repaired > 0) reshapes.clear();
     std::vector<int> blame;
     for (int i = 0; const FixedReshape& reshape : reshapes) {
         if (reshape.scope != reshapes[0].scope) break;
@@ -159,7 +197,7 @@ std::size_t repairFirstReshapes(Conversion& state, Batch& batch, const Job& job)
     return repaired;
 }
 
-void requireOtherSizesFit(Conversion& state, const Batch& batch, const Job& job) {
+void requireOtherSizesFit(Conversion& state, const Batch& batch, bool isChanged, const Job& job) {
     const Survey survey(state.model, Belief::Proof, job);
     // An unusual size, so that nothing fits it by chance.
     const std::int64_t size = batch.traced == 7 ? 11 : 7;
@@ -171,6 +209,15 @@ void requireOtherSizesFit(Conversion& state, const Batch& batch, const Job& job)
                         quote(nodeLabel(nodesOf(state.model->scopes[problem.scope])[problem.node])),
                         " could not run at a batch of ", size, ". ", problem.reason, "."),
                     "Export the model again with a dynamic batch.");
+    }
+    if (const auto mixing =
+            isChanged ? findSampleMixing(survey, batch.symbol, job) : std::nullopt) {
+        const onnx::NodeProto& node = nodesOf(state.model->scopes[mixing->first])[mixing->second];
+        throw Error(ErrorKind::BadOption,
+                    cat(printable(node.op_type()), " ", quote(nodeLabel(node)),
+                        " would drop the batch or mix its samples."),
+                    "Export the model again with a dynamic batch. If that is meant, set the "
+                    "input's shape instead.");
     }
     const GraphReader reader(survey, 0);
     std::vector<std::string> without;
@@ -200,9 +247,9 @@ void makeBatchDynamic(Conversion& state, const Job& job) {
     if (repaired > 0) {
         storeShapes(state, Declare::Afresh, job);
         state.notes.push_back(
-            cat("Repaired ", countOf(repaired, "Reshape"), " that fixed the batch."));
+            cat("Repaired ", countOf(repaired, "node"), " that fixed the batch."));
     }
-    requireOtherSizesFit(state, batch, job);
+    requireOtherSizesFit(state, batch, state.model != source, job);
     if (state.model == source) state.notes.emplace_back("The batch is dynamic already.");
 }
 

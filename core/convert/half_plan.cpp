@@ -45,19 +45,15 @@ const Names kFixed{"Bernoulli",        "BitCast",       "DequantizeLinear", "Dyn
                    "EyeLike",          "Multinomial",   "QuantizeLinear",   "RandomNormal",
                    "RandomNormalLike", "RandomUniform", "RandomUniformLike"};
 /// Cheap, and what they make is as large or as small as what they get.
-const Names kCarriers{"Abs",      "Add",
-                      "Cast",     "Concat",
-                      "Div",      "Expand",
-                      "Flatten",  "Gather",
-                      "Identity", "Max",
-                      "Min",      "Mul",
-                      "Neg",      "Pad",
-                      "Reshape",  "Slice",
-                      "Split",    "Sqrt",
-                      "Squeeze",  "Sub",
-                      "Tile",     "Transpose",
-                      "Trilu",    "Unsqueeze",
-                      "Where",    "ConstantOfShape"};
+const Names kCarriers{"Abs",       "Add",       "Cast",
+                      "Clip",      "Concat",    "Div",
+                      "Expand",    "Flatten",   "Gather",
+                      "Identity",  "Max",       "Min",
+                      "Mul",       "Neg",       "Pad",
+                      "Reshape",   "Slice",     "Split",
+                      "Sqrt",      "Squeeze",   "Sub",
+                      "Tile",      "Transpose", "Trilu",
+                      "Unsqueeze", "Where",     "ConstantOfShape"};
 
 /// Why a value is float32.
 enum class Reason : std::uint8_t {
@@ -135,6 +131,20 @@ private:
         return isHuge ? Reason::Huge : isTiny ? Reason::Tiny : Reason::None;
     }
 
+    /// A constant of another type may have values that only float32 can take.
+    Reason rangeOfCast(const GraphReader& reader, int node) {
+        const int tensor = rewrite_.tensorOf(reader.graph.scope, reader.input(node, 0));
+        if (tensor == kNone || scans_[tensor] || rewrite_.model.tensors[tensor].type.bits() < 16 ||
+            !isFloat(reader, reader.output(node)))
+            return tensor != kNone && castRanges_.contains(tensor) ? castRanges_[tensor]
+                                                                   : Reason::None;
+        scanTensors(
+            rewrite_.model, {&tensor, 1},
+            [this](int index, TensorScan scan) { scans_[index] = std::move(scan); },
+            rewrite_.job.silent());
+        return castRanges_[tensor] = rangeOf(tensor);
+    }
+
     Reason reasonOf(int scope, int value) {
         std::tie(scope, value) = rewrite_.originOf(scope, value);
         return value == kNone ? Reason::None : reasons_[scope][value];
@@ -166,6 +176,7 @@ private:
         Reason worst = Reason::None;
         if (const auto held = attributes_.find({scope, node}); held != attributes_.end())
             worst = rangeOf(held->second);
+        if (type == "Cast") worst = rangeOfCast(reader, node);
         bool areAllPrecise = true;
         for (int i = 0; i < reader.node(node).input_size(); ++i) {
             const int value = reader.input(node, i);
@@ -186,12 +197,22 @@ private:
             return worst == Reason::Tiny && type == "Reciprocal" ? Reason::Huge : Reason::None;
         }
         // Positions and counts soon have more digits than half precision.
+        const ElementType source = reader.fact(reader.input(node, 0)).type;
+        const auto* reduction =
+            type.starts_with("Scatter") ? reader.attribute(node, "reduction") : nullptr;
         if (kSensitive.contains(type) ||
-            (type == "Cast" && reader.fact(reader.input(node, 0)).type.isIndex()))
+            (type == "Cast" && source.isInteger() && source.bits() >= 32) ||
+            (reduction != nullptr && reduction->s() != "none"))
             return Reason::Precise;
         if (worst == Reason::Precise && areAllPrecise &&
             (kCarriers.contains(type) || (type == "MatMul" && feedsAngle(reader, node))))
             return Reason::Precise;
+        // ONNX Runtime 1.26 crashes when it fuses a half Transpose into a MatMul with a weight.
+        const int user = reader.soleUser(reader.output(node));
+        if (type == "Transpose" && reader.is(user, "MatMul") &&
+            reader.input(user, 0) == reader.output(node) &&
+            rewrite_.tensorOf(scope, reader.input(user, 1)) != kNone && !isBfloat_)
+            return Reason::None;
         if (options_.kept.contains(type) || options_.kept.contains(nodeLabel(reader.node(node))))
             return Reason::None;
         return std::nullopt;
@@ -349,6 +370,7 @@ private:
     Scans scans_;
     /// The float32 tensor in a node's attributes, by scope and node.
     std::map<std::pair<int, int>, int> attributes_;
+    std::map<int, Reason> castRanges_;
     std::vector<std::vector<Reason>> reasons_;
     /// The widest that any reader wants each value.
     std::vector<std::vector<Width>> wishes_;

@@ -10,6 +10,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/convert/opset_rules.h"
 #include "core/convert/passes.h"
 #include "core/convert/rewrite.h"
 
@@ -149,6 +150,7 @@ private:
             *made.mutable_input() = node.input();
             *made.mutable_output() = node.output();
             *made.mutable_attribute() = node.attribute();
+            mendConverted(from_, to_, made);
         }
         for (int i = 0; i < original.input_size(); ++i) {
             // It writes empty axes in place of those that it cannot read.
@@ -169,7 +171,9 @@ private:
             if (const std::size_t at = complaint.find("failed: "); at != std::string_view::npos)
                 complaint = complaint.substr(at + std::string_view("failed: ").size());
             if (complaint.ends_with('.')) complaint.remove_suffix(1);
-            refuse(sites_[0], cat("libonnx says “", printable(complaint, kLongest), "”"));
+            refuse(sites_[0], complaint.starts_with("No Adapter")
+                                  ? "libonnx has no way for that"
+                                  : cat("libonnx says “", printable(complaint, kLongest), "”"));
         }
         rewrite_.job.throwIfCancelled();
         const auto middle = sites_.begin() + std::ssize(sites_) / 2;
@@ -197,9 +201,8 @@ private:
     absl::flat_hash_map<std::string, const onnx::TensorProto*> initializers_;
 };
 
-/// By the opset that they have.
-std::map<int, std::vector<Site>> sitesToConvert(Rewrite& rewrite, int target) {
-    constexpr int kFirstScanWithoutBatches = 9;
+/// Converts the nodes that need no more than other attributes, and returns the rest by their opset.
+std::map<int, std::vector<Site>> sitesToConvert(Rewrite& rewrite, int target, std::size_t& count) {
     std::map<int, std::vector<Site>> sites;
     for (const GraphIndex& graph : rewrite.survey.graphs) {
         const GraphReader reader(rewrite.survey, graph.scope);
@@ -213,9 +216,9 @@ std::map<int, std::vector<Site>> sitesToConvert(Rewrite& rewrite, int target) {
             const NodeConverter judge(rewrite, {}, op.version, target);
             const Site site{graph.scope, position};
             if (wanted == nullptr) judge.refuse(site, "that opset has no such operator");
-            if (reader.is(position, "Scan") &&
-                std::min(op.version, target) < kFirstScanWithoutBatches)
-                judge.refuse(site, "its meaning changed with opset 9");
+            const OpsetStep step{reader, position, op, target, *wanted};
+            if (const std::string obstacle = obstacleTo(step); !obstacle.empty())
+                judge.refuse(site, obstacle);
             // These only ever gained types, which the check of the result sees to.
             if (reader.is(position, "If") || reader.is(position, "Loop") ||
                 reader.is(position, "Scan") || reader.is(position, "Constant"))
@@ -224,7 +227,9 @@ std::map<int, std::vector<Site>> sitesToConvert(Rewrite& rewrite, int target) {
                 judge.refuse(site,
                              "it takes an attribute from its function's caller, so the functions "
                              "must be inlined first");
-            sites[op.version].push_back(site);
+            ++count;
+            if (!adaptAttributes(step, rewrite.copy().nodes(graph.scope)[position]))
+                sites[op.version].push_back(site);
         }
     }
     return sites;
@@ -264,10 +269,8 @@ void convertOpset(Conversion& state, int target, const Job& job) {
                     "Keep its opset.");
     Rewrite rewrite(state.model, job);
     std::size_t count = 0;
-    for (const auto& [from, sites] : sitesToConvert(rewrite, target)) {
+    for (const auto& [from, sites] : sitesToConvert(rewrite, target, count))
         NodeConverter(rewrite, sites, from, target).convert();
-        count += sites.size();
-    }
     if (source == target && count == 0 && state.model->proto->functions().empty())
         return state.notes.push_back(cat("The model has opset ", target, " already."));
     onnx::ModelProto& proto = rewrite.copy().proto();

@@ -36,7 +36,7 @@ std::string Model::titleOf(const Tensor& tensor) const {
 }
 
 std::string_view Model::storedIn(const Tensor& tensor) const {
-    if (tensor.payload.storage == Storage::Computed) return "not saved yet";
+    if (tensor.payload.storage == Storage::Computed) return "unsaved";
     return tensor.isExternal() ? std::string_view(files[tensor.payload.file].location) : "inline";
 }
 

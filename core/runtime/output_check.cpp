@@ -19,13 +19,18 @@
 namespace onnxscope {
 namespace {
 
-/// What both main graphs make under one name, in the second's order.
-std::vector<std::string> sharedIntermediates(const Model& first, const Model& second) {
+NameSet namesMadeBy(const Model& model) {
     NameSet made;
-    for (const auto& node : first.proto->graph().node()) {
+    for (const auto& node : model.proto->graph().node()) {
         if (!isConstantNode(node)) made.insert(node.output().begin(), node.output().end());
     }
     made.erase("");
+    return made;
+}
+
+/// What both main graphs make under one name, in the second's order.
+std::vector<std::string> sharedIntermediates(const Model& first, const Model& second) {
+    NameSet made = namesMadeBy(first);
     std::vector<std::string> names;
     for (const auto& node : second.proto->graph().node()) {
         std::ranges::copy_if(node.output(), std::back_inserter(names),
@@ -64,6 +69,25 @@ bool usesType(const Model& model, std::int32_t type) {
 
 Error couldNotRun(const std::string& cause, const std::string& remedy) {
     return {ErrorKind::Io, "Could not compare the outputs. " + cause, remedy};
+}
+
+/// A new output of a conversion is compared with the value that it was in the source.
+ModelPtr withOutputsOf(const Model& converted, const ModelPtr& source) {
+    const NameSet made = namesMadeBy(*source);
+    for (const ModelInput& input : inputsOf(converted)) {
+        if (made.contains(input.name))
+            throw couldNotRun(
+                cat("The part starts at ", quote(input.name), ", which is no input of the whole."),
+                "Leave out the check.");
+    }
+    std::vector<std::string> names;
+    for (const auto& output : converted.proto->graph().output()) {
+        if (made.contains(output.name()) &&
+            std::ranges::count(source->proto->graph().output(), output.name(),
+                               &onnx::ValueInfoProto::name) == 0)
+            names.push_back(output.name());
+    }
+    return exposing(source, names);
 }
 
 Json hearChild(const CheckRequest& request, const Path& file, const Job& job) {
@@ -106,6 +130,7 @@ Tolerance usualTolerance(const Model& first, const Model& second) {
 
 OutputCheck checkOutputs(const ModelPtr& first, const ModelPtr& second,
                          const OutputCheckOptions& options, const Job& job) {
+    const ModelPtr reference = options.allowsMissingOutputs ? withOutputsOf(*second, first) : first;
     Profile profile;
     for (const auto& [name, size] : options.sizes) profile[name] = {};
     requireKnownSymbols(*first, profile);
@@ -113,10 +138,10 @@ OutputCheck checkOutputs(const ModelPtr& first, const ModelPtr& second,
     ScratchFolder::clearLeftovers(parent);
     const ScratchFolder scratch(parent);
     CheckRequest request{.options = options,
-                         .outputCounts = {first->proto->graph().output_size(),
+                         .outputCounts = {reference->proto->graph().output_size(),
                                           second->proto->graph().output_size()}};
     if (options.comparesIntermediates) request.intermediates = sharedIntermediates(*first, *second);
-    for (std::size_t i = 0; const ModelPtr& model : {first, second}) {
+    for (std::size_t i = 0; const ModelPtr& model : {reference, second}) {
         const ModelPtr opened = exposing(model, request.intermediates);
         const bool staysPut = isRunnableWhereItIs(*opened);
         request.models[i] = staysPut ? model->path : scratch.path() / cat(i, ".onnx");

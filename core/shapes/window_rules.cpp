@@ -97,14 +97,18 @@ void applyWindowRule(NodeStep& step) {
         shape.push_back(isTransposed ? spread(step, size, (*windows)[i], (*extra)[i])
                                      : slide(step, size, (*windows)[i], isPooling));
     }
+    // Nothing may be built on a size that libonnx, and so the checker, sees otherwise.
+    const bool isDisputed =
+        step.belief == Belief::Proof && contradicts({.shape = shape}, step.outputs[0]);
     step.setShape(shape, 0);
     step.setShape(shape, 1);
     // The specification and ONNX Runtime disagree on these.
     const auto isOdd = [&](const char* name, std::int64_t usual) {
         return step.integers(name, rank - 2, usual) != Numbers(rank - 2, usual);
     };
-    if (!step.text("auto_pad").starts_with("SAME") ||
-        !(isPooling ? isOdd("dilations", 1) : isOdd("output_padding", 0)))
+    const bool isSame = step.text("auto_pad").starts_with("SAME");
+    if (!isDisputed &&
+        !(isSame && (isPooling ? isOdd("dilations", 1) : isOdd("output_padding", 0))))
         return;
     for (Fact& output : step.outputs) {
         if (output.rank() == rank) std::fill(output.shape->begin() + 2, output.shape->end(), Dim());

@@ -95,6 +95,14 @@ def test_a_result_that_differs_is_not_written(onnxscope, write, tmp_path):
     assert out.exists()
 
 
+def test_an_extracted_part_is_checked_against_its_own_value(onnxscope, write, tmp_path):
+    source = write("a.onnx", "h = Neg(x) y = Relu(h)")
+    arguments = ["convert", source, "-o", tmp_path / "out.onnx", "--check-outputs"]
+    assert "no input of the whole" in onnxscope.refusal(*arguments, "--extract-from=h")
+    report = json.loads(onnxscope(*arguments, "--extract-to=h", "--json").stdout)
+    assert [output["name"] for output in report["check"]["outputs"]] == ["h"]
+
+
 def test_errors_against_a_tolerance(onnxscope, write, tmp_path):
     first = write("a.onnx", "y = Identity(x)")
     second = write("b.onnx", "k = Constant<value_float = 1.25>() y = Mul(x, k)")

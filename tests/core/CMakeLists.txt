@@ -15,6 +15,8 @@ add_core_test(test_load external_data_test.cpp refusal_test.cpp tensor_test.cpp
 add_core_test(test_save model_file_test.cpp round_trip_test.cpp safety_test.cpp save_layout_test.cpp)
 add_core_test(test_findings findings_test.cpp rules_test.cpp tensorrt_test.cpp)
 add_core_test(test_shapes dims_test.cpp shapes_test.cpp)
+add_core_test(test_convert convert_test.cpp)
+target_link_libraries(test_convert PRIVATE onnxscope_convert)
 add_core_test(test_layout drawing.cpp hierarchy_test.cpp inspection_test.cpp layout_test.cpp)
 add_core_test(test_timing comparison_test.cpp history_test.cpp standings_test.cpp)
 add_core_test(test_weights accounting_test.cpp values_test.cpp)

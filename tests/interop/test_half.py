@@ -77,6 +77,22 @@ def test_values_out_of_range_are_kept_and_reported(convert):
     assert "“mask”" in convert(model, "--bf16").notes
 
 
+def test_a_clipped_norm_of_zero_gives_no_nan(convert):
+    text = """g (float[1,4] x) => (float[1,4] y) <float least = {1e-12}> {
+        r = Relu(x) n = ReduceL2(r) c = Clip(n, least) s = Shape(r) e = Expand(c, s)
+        y = Div(r, e) }"""
+    result = convert(parsed(text), "--fp16")
+    assert result.run({"x": -np.ones((1, 4), np.float32)})[0].tolist() == [[0] * 4]
+
+
+def test_a_cast_of_large_constants_stays_float32(convert):
+    text = """g (float[1] x) => (float[3] y) {
+        a = Cast<to = 1>(whole) b = Cast<to = 1>(wide) y = Concat<axis = 0>(x, a, b) }"""
+    result = convert(parsed(text, whole=np.array([2**40]), wide=np.array([1e9])), "--fp16")
+    assert "“whole”, “wide”" in result.notes
+    assert result.computes_the_same()
+
+
 def test_existing_casts_and_fillings(convert):
     model = parsed(
         """g (float[2,4] x, bool[2,4] b, int64[4] i) =>

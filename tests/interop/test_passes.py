@@ -66,6 +66,28 @@ def test_a_batch_that_is_fixed_in_a_weight_is_refused(refusal):
     assert "“prepend” could not run" in refusal(parsed(text, token=(1, 1, 3)), "--dynamic-batch")
 
 
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "f = Reshape(x, rows) t = Transpose(f) [culprit] y = MatMul(f, t)",
+        "f = Reshape(x, rows) [culprit] y = Softmax<axis = 0>(f)",
+        "[culprit] s = Slice(x, zero, one) a = Add(x, s) y = Flatten(a)",
+        "[culprit] s = Squeeze(x) y = Relu(s)",
+    ],
+)
+def test_a_batch_whose_samples_would_mix_is_refused(refusal, nodes):
+    text = f"g (float[1,5,4] x) => (float[?,?] y) {{ {nodes} }}"
+    model = parsed(text, rows=np.array([5, 4]), zero=np.array([0]), one=np.array([1]))
+    assert "“culprit” would drop the batch or mix" in refusal(model, "--dynamic-batch")
+
+
+def test_a_resize_to_fixed_sizes_follows_the_batch(convert):
+    text = 'g (float[1,1,2] x) => (float[1,1,4] y) { y = Resize(x, "", "", sizes) }'
+    result = convert(parsed(text, sizes=np.array([1, 1, 4])), "--dynamic-batch")
+    samples = np.arange(6, dtype=np.float32).reshape(3, 1, 2)
+    np.testing.assert_array_equal(result.run({"x": samples})[0], samples.repeat(2, 2))
+
+
 def test_fixing_sizes(convert, refusal, chain):
     result = convert(chain, "--dim", "n=5")
     assert sizes_of(result.model.graph.output[0]) == [5, 3]
@@ -119,6 +141,47 @@ def test_opsets_keep_all_that_libonnx_would_lose(convert, target):
     assert result.model.graph.quantization_annotation == model.graph.quantization_annotation
     assert result.model.ir_version == (10 if target == 21 else 9)
     assert all(result.computes_the_same(n=3, seed=seed) for seed in range(4))
+
+
+@pytest.mark.parametrize(
+    ("node", "source", "target", "obstacle"),
+    [
+        ("Softmax(x)", 13, 11, None),
+        ("Softmax<axis = 1>(x)", 11, 13, None),
+        ("Softmax<axis = 1>(x)", 13, 11, "last axis"),
+        ("Hardmax(x)", 11, 13, "last axis"),
+        ('Resize<mode = "linear">(x, scales)', 10, 13, None),
+        ("Upsample(x, scales)", 9, 13, None),
+        ("Relu(x)", 18, 13, None),
+        ("ReduceMean<noop_with_empty_axes = 0>(x, axes)", 18, 17, None),
+        ("ReduceSum(x, axes)", 18, 11, None),
+        ("Cast<to = 1, saturate = 1>(x)", 19, 17, None),
+        ("AveragePool<kernel_shape = [2, 2], dilations = [1, 1]>(x)", 19, 17, None),
+        ("AveragePool<kernel_shape = [2, 2], dilations = [2, 1]>(x)", 19, 17, "dilations"),
+        ('Pad<mode = "wrap">(x, pads)', 19, 18, "opset 19"),
+        ("GroupNormalization<num_groups = 2>(x, two, two)", 18, 21, "each group"),
+    ],
+)
+def test_operators_whose_meaning_changed(convert, refusal, node, source, target, obstacle):
+    model = parsed(
+        f"g (float[2,4,4,4] x) => (float[?,?,?,?] y) {{ y = {node} }}",
+        source,
+        scales=np.array([1, 1, 1.25, 1.75], np.float32),
+        axes=np.array([2]),
+        pads=np.ones(8, np.int64),
+        two=(2,),
+    )
+    if obstacle:
+        assert obstacle in refusal(model, f"--opset={target}")
+    else:
+        assert convert(model, f"--opset={target}").computes_the_same()
+
+
+def test_stored_shapes_satisfy_the_checker_where_runtimes_differ(convert):
+    text = """g (float[1,1,5] x) => (float[1,1,?] y) {
+        p = MaxPool<kernel_shape = [2], strides = [2], pads = [1, 1], ceil_mode = 1>(x)
+        y = Relu(p) }"""
+    assert convert(parsed(text, 17), "--store-shapes").computes_the_same()
 
 
 def test_going_down_needs_constant_axes(convert, refusal, onnxscope, tmp_path):

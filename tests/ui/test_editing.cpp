@@ -114,7 +114,7 @@ private slots:
         driver.press(Qt::Key_3, Qt::AltModifier);
         change(page, [&] { click(page, "Fix"); });
         driver.waitForText("No problem found.");
-        driver.waitForText("Repaired 1 Reshape");
+        driver.waitForText("Repaired 1 node");
     }
 
     void unsavedChangesAreAskedAbout() {
@@ -133,15 +133,56 @@ private slots:
         auto& dialog = driver.visible<SaveDialog>();
         driver.waitForText("With your changes: 3 → 2 nodes");
         dialog.accept();
-        QTRY_VERIFY(!page.document().isModified());
+        QTRY_COMPARE(driver.window->windowTitle(), "m-edited.onnx – onnxscope");
+        waitUntilSettled(page);
         QCOMPARE(readModel(driver.folder / "m-edited.onnx").graph().node_size(), 2);
         QCOMPARE(readModel(path).graph().node_size(), 3);
 
         editSelected(driver, Selection::node(1), "Bypass the Node");
         trigger(*driver.window, "Reload");
         change(page, [&] { click(driver.visible<QMessageBox>(), "Discard the changes"); });
-        QCOMPARE(graphOf(page).node_size(), 3);
+        QCOMPARE(graphOf(page).node_size(), 2);
         QVERIFY(!page.document().history().canUndo());
+    }
+
+    void noSaveStrandsChanges() {
+        WindowDriver driver;
+        const Path edited = writeModel(matMulChain(3, 16), driver.folder / "edited.onnx");
+        DocumentPage& page = driver.openAndDraw(edited);
+        editSelected(driver, Selection::node(1), "Bypass the Node");
+        driver.openAndDraw(writeModel(matMulChain(1, 16), driver.folder / "other.onnx"));
+        trigger(*driver.window, "Save As");
+        retype(driver.visible<SaveDialog>(), "target", "edited.onnx");
+        driver.waitForText("Another tab has unsaved changes to “edited.onnx”.");
+        driver.visible<SaveDialog>().reject();
+
+        const SnapshotPtr saved = page.document().snapshot();
+        driver.window->saveQueue().add(
+            SaveRequest{page.document().saveSource(), edited, {.overwrite = true}});
+        QVERIFY(!page.document().push("Too late", saved));
+        QTRY_VERIFY(page.document().snapshot() != saved);
+        QVERIFY(!page.document().isModified() && !page.document().isBeingReplaced());
+        QCOMPARE(graphOf(page).node_size(), 2);
+    }
+
+    void theCheckCoversEarlierEdits() {
+        WindowDriver driver;
+        driver.openAndDraw(writeModel(matMulChain(3, 16), driver.folder / "m.onnx"));
+        editSelected(driver, Selection::node(1), "Bypass the Node");
+        driver.press(Qt::Key_R, Qt::ControlModifier);
+        tick(driver.visible<ConvertDialog>(), "checkOutputs");
+        driver.waitForText("The output is not the same");
+    }
+
+    void theViewStaysWhereAnEditWasMade() {
+        WindowDriver driver;
+        DocumentPage& page =
+            driver.openAndDraw(writeModel(matMulChain(60, 4), driver.folder / "m.onnx"));
+        page.navigator().goTo(0, Selection::node(40));
+        waitUntilSettled(page);
+        const Point centre = page.graphView().camera().toScene({});
+        editSelected(driver, Selection::node(40), "Bypass the Node");
+        QCOMPARE(page.graphView().camera().toScene({}).y, centre.y);
     }
 
     void theDialogShowsTheChangeAndChecksTheOutputs() {

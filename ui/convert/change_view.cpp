@@ -48,6 +48,11 @@ void ChangeView::showChange(const Change& change, const std::vector<std::string>
     std::vector<std::string> lines = change.interface;
     lines.insert(lines.end(), notes.begin(), notes.end());
     notes_->setPlainText(toQt(join(lines, "\n")));
+    QTextCursor all(notes_->document());
+    all.select(QTextCursor::Document);
+    QTextBlockFormat spaced;
+    spaced.setBottomMargin(kSpaceS);
+    all.mergeBlockFormat(spaced);
     notes_->setVisible(!lines.empty());
     setCurrentIndex(0);
 }

@@ -21,7 +21,7 @@ ConvertDialog::ConvertDialog(Document& document, QWidget* parent)
       source_(document.snapshot()),
       form_(new ConvertForm(document)),
       change_(new ChangeView),
-      check_(new OutputCheckPane(source_->model,
+      check_(new OutputCheckPane(source_->loaded,
                                  bindingAt(document.checker().options().profile, &SizeRange::opt))),
       apply_(new QPushButton),
       save_(new QPushButton) {
@@ -42,7 +42,7 @@ ConvertDialog::ConvertDialog(Document& document, QWidget* parent)
     });
     // What is shown here was made from a snapshot that is no longer the document's.
     connect(&document, &Document::loadEnded, this, [this] {
-        if (document_.snapshot() != result_) reject();
+        if (!result_ || document_.snapshot() != result_) reject();
     });
     startPreview();
 }
@@ -129,7 +129,9 @@ void ConvertDialog::showPreview(Outcome<Preview> outcome) {
                       : change_->showMessage(tr("The conversion was cancelled."),
                                              tr("Change an option to start again."));
     }
-    check_->setConverted(result_ ? result_->model : nullptr);
+    // With no pass chosen, the tab's own edits can be checked.
+    const bool hasOnlyEdits = !outcome.error && source_->model->isDerived;
+    check_->setConverted(result_ ? result_->model : hasOnlyEdits ? source_->model : nullptr);
 }
 
 void ConvertDialog::updateButtons() {
@@ -143,8 +145,7 @@ void ConvertDialog::updateButtons() {
 }
 
 bool ConvertDialog::apply() {
-    if (!result_) return false;
-    document_.push(tr("Convert"), result_);
+    if (result_ && !document_.push(tr("Convert"), result_)) return false;
     accept();
     return true;
 }

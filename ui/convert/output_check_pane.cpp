@@ -20,7 +20,7 @@ namespace onnxscope::ui {
 OutputCheckPane::OutputCheckPane(ModelPtr source, Binding sizes)
     : source_(std::move(source)),
       sizes_(std::move(sizes)),
-      wanted_(new QCheckBox(tr("Chec&k outputs"))),
+      wanted_(new QCheckBox(tr("Chec&k outputs against the file"))),
       intermediates_(new QCheckBox(tr("Intermediates too"))),
       tolerance_(new QLineEdit),
       inputs_(new QPushButton(tr("Inputs…"))),
@@ -29,8 +29,12 @@ OutputCheckPane::OutputCheckPane(ModelPtr source, Binding sizes)
           figureTable(tr("Outputs"), {tr("Output"), tr("Absolute"), tr("Relative"), tr("Result")})),
       goTo_(new QPushButton(tr("Apply and go to that node"))),
       details_(new QWidget) {
+    const std::vector<std::string> symbols = symbolsOf(inputsOf(*source_));
+    std::erase_if(sizes_,
+                  [&](const auto& size) { return std::ranges::count(symbols, size.first) == 0; });
     wanted_->setObjectName("checkOutputs");
-    wanted_->setToolTip(tr("Run both models in ONNX Runtime on the same inputs"));
+    wanted_->setToolTip(
+        tr("Run the model in the file and the result, with any earlier edits, in ONNX Runtime"));
     verdict_->setObjectName("verdict");
     verdict_->setMinimumWidth(1);
     outputs_->setObjectName("outputs");

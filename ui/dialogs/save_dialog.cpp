@@ -200,6 +200,16 @@ void SaveDialog::startPreview() {
 }
 
 void SaveDialog::showPreview(const Outcome<SaveSummary>& outcome) {
+    for (const OutputFile& file : outcome.value.value_or(SaveSummary()).files) {
+        if (!file.replacesFile || !isNeeded_ || !isNeeded_(file.path)) continue;
+        return showPreview(
+            {.error =
+                 Error(ErrorKind::TargetInUse,
+                       tr("Another tab has unsaved changes to %1.")
+                           .arg(toQt(quoteName(file.path)))
+                           .toStdString(),
+                       tr("Save or discard them first, or choose another name.").toStdString())});
+    }
     previewed_ = outcome;
     if (outcome.error) {
         preview_->showError(*outcome.error, remediesFor(*outcome.error));
@@ -212,6 +222,8 @@ void SaveDialog::showPreview(const Outcome<SaveSummary>& outcome) {
         // Consent holds only for the files that it was given for.
         if (std::exchange(replaced_, replaced) != replaced) replace_->setChecked(false);
         replace_->setText(tr("&Replace %1").arg(toQt(countOf(replaced.size(), "existing file"))));
+        if (!source_.changes.empty() && std::ranges::count(replaced, source_.path) > 0)
+            replace_->setText(tr("&Replace the original, which cannot be undone"));
         replace_->setVisible(!replaced.empty());
     } else {
         preview_->showWorking();

@@ -27,6 +27,8 @@ public:
     SaveDialog(SaveSource source, const SaveOptions& start, std::vector<Path> reserved,
                QWidget* parent);
 
+    /// Says which files may not be replaced, because unsaved changes need them.
+    void protect(std::function<bool(const Path&)> isNeeded) { isNeeded_ = std::move(isNeeded); }
     /// Offers to use the same options for further files.
     void setWaitingCount(std::size_t count);
     bool appliesToWaiting() const;
@@ -55,6 +57,7 @@ private:
     SaveSource source_;
     std::vector<DataProblem> dataProblems_;
     std::vector<Path> reserved_;
+    std::function<bool(const Path&)> isNeeded_;
     QLabel* heading_;
     QLineEdit* target_;
     SaveOptionsForm* form_;

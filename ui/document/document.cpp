@@ -130,25 +130,35 @@ void Document::edit(const QString& title, std::function<ConvertOptions()> choose
         [before = snapshot_, choose = std::move(choose)](const Job& job) {
             Conversion result = convertModel(before->model, choose(), job);
             if (result.model == before->model) return Edited{nullptr, result.notes};
-            result.notes.insert(result.notes.begin(),
-                                describeChange(*before->model, *result.model).summary());
+            const Change change = describeChange(*before->model, *result.model);
+            result.notes.insert(result.notes.begin(), change.interface.begin(),
+                                change.interface.end());
+            result.notes.insert(result.notes.begin(), change.summary());
             return Edited{editedSnapshot(*before, result.model, job), result.notes};
         },
         [this, title](const Outcome<Edited>& outcome) {
             if (outcome.error) report(tr("Nothing was changed."), *outcome.error);
             if (!outcome.value) return;
-            if (outcome.value->first) push(title, outcome.value->first);
+            if (outcome.value->first && !push(title, outcome.value->first)) return;
             emit succeeded(outcome.value->first ? title : tr("Nothing was changed."),
                            toQt(join(outcome.value->second, " ")));
         });
 }
 
-void Document::push(const QString& title, SnapshotPtr edited) {
+bool Document::push(const QString& title, SnapshotPtr edited) {
+    if (isBeingReplaced_ || loader_.isBusy() || !snapshot_) {
+        emit failed(
+            tr("Nothing was changed."),
+            tr("The model's file is being replaced or read. Try again when that has ended."));
+        return false;
+    }
     history_.push(new Edit(*this, title, std::move(edited)));
+    return true;
 }
 
-void Document::noteSaved(const ModelPtr& model) {
-    if (snapshot_ && snapshot_->model == model) history_.setClean();
+void Document::moveTo(Path saved) {
+    path_ = std::move(saved);
+    loadWith({});
 }
 
 void Document::fail(const Error& error) {

@@ -50,15 +50,19 @@ public:
     void edit(const QString& title, const ConvertOptions& options);
     /// For options that take a while to work out, and may throw.
     void edit(const QString& title, std::function<ConvertOptions()> choose);
-    /// Makes it the current snapshot, in a step that can be undone.
-    void push(const QString& title, SnapshotPtr edited);
+    /// Makes it the current snapshot, in a step that can be undone. Or reports why not.
+    bool push(const QString& title, SnapshotPtr edited);
     QUndoStack& history() { return history_; }
     JobRunner& editor() { return editor_; }
     /// Whether it has changes that are in no file.
     bool isModified() const {
-        return !history_.isClean() && snapshot_ && snapshot_->model->isDerived;
+        return snapshot_ && snapshot_->model->isDerived && !loader_.isBusy();
     }
-    void noteSaved(const ModelPtr& model);
+    /// While a save is to replace its files, a change could never be saved, and is refused.
+    void setBeingReplaced(bool isReplaced) { isBeingReplaced_ = isReplaced; }
+    bool isBeingReplaced() const { return isBeingReplaced_; }
+    /// Goes on with the file that its changes were saved to.
+    void moveTo(Path saved);
 
     /// This and `loadWith` give up the changes.
     void reload();
@@ -93,6 +97,7 @@ private:
     std::optional<Path> changedFile_;
     Selection selection_;
     JobRunner loader_;
+    bool isBeingReplaced_ = false;
     QUndoStack history_;
     JobRunner editor_;
     JobRunner watcher_;

@@ -106,12 +106,13 @@ void DocumentPage::unlessUnsaved(const std::function<void()>& proceed) {
     question->setTextFormat(Qt::PlainText);
     question->setText(
         tr("%1 has changes that are not saved.\n\n%2")
-            .arg(shownName(document_->path()), toQt(document_->snapshot()->changes.at(0))));
+            .arg(shownName(document_->path()), toQt(join(document_->snapshot()->changes, "\n"))));
     question->setEscapeButton(question->addButton(tr("Keep working"), QMessageBox::RejectRole));
     const QPushButton* discard =
         question->addButton(tr("Discard the changes"), QMessageBox::DestructiveRole);
     QPushButton* save = question->addButton(tr("Save As…"), QMessageBox::AcceptRole);
     question->setDefaultButton(save);
+    save->setEnabled(!document_->changedFile());
     connect(question, &QMessageBox::buttonClicked, this, [=, this](const QAbstractButton* button) {
         // After this box has closed, so that the next one gets the keyboard.
         if (button == discard) QMetaObject::invokeMethod(this, proceed, Qt::QueuedConnection);
@@ -199,7 +200,10 @@ Notice* DocumentPage::createMostUrgentNotice() {
     if (const auto& file = document_->changedFile()) {
         auto* notice = new Notice(
             Notice::Kind::Warning, tr("%1 has changed on disk.").arg(toQt(quoteName(*file))),
-            tr("This is the model as it was. Reload it to see and save the new one."));
+            document_->isModified()
+                ? tr("Your changes were made to the old one, and can no longer be saved. Reloading "
+                     "discards them.")
+                : tr("This is the model as it was. Reload it to see and save the new one."));
         notice->addButton(tr("Reload"), [this] { reload(); });
         return notice;
     }

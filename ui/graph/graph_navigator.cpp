@@ -48,6 +48,7 @@ void GraphNavigator::startOver() {
         std::abs(last.place.graph->index.nodeCount - place.graph->index.nodeCount) <= kFewNodes &&
         !isolates(last.place.lineage);
     if (isSameGraph) place.open = last.place.open;
+    awaitsShapes_ = isSameGraph && (last.place.shapes || awaitsShapes_);
     show(std::move(place),
          isSameGraph ? Aim{.kind = Aim::Kind::Restore, .camera = camera_} : Aim());
 }
@@ -222,12 +223,15 @@ void GraphNavigator::followSelection() {
 void GraphNavigator::followShapes() {
     // A move that is under way ends first, and then comes back here.
     if (!shown_.scene || isBusy() || shown_.place.shapes == document_.checker().shapes()) return;
-    show(here(), {Aim::Kind::Anchor, document_.selection()});
+    show(here(), std::exchange(awaitsShapes_, false)
+                     ? Aim{.kind = Aim::Kind::Restore, .camera = camera_}
+                     : Aim{Aim::Kind::Anchor, document_.selection()});
 }
 
 void GraphNavigator::goTo(int scope, Selection selection) {
     if (!shown_.scene && scope == 0 && document_.snapshot()) {
         // The first picture of a new snapshot is still to come.
+        awaitsShapes_ = false;
         document_.select(selection);
         return show({.graph = document_.snapshot()->main}, {Aim::Kind::Centre, selection});
     }
@@ -237,6 +241,7 @@ void GraphNavigator::goTo(int scope, Selection selection) {
     const bool isShown =
         scope == trail().back() && homeOfSelection(*shown_.scene, selection) != kNone;
     if (isolates(place.lineage) && !isShown) place.lineage.reset();
+    awaitsShapes_ = false;
     place.selection = selection;
     if (scope != trail().back()) place.door = {};
     show(std::move(place), {Aim::Kind::Centre, selection});

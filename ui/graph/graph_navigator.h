@@ -128,6 +128,8 @@ private:
     std::deque<Place> history_;
     Camera camera_;
     bool isSelecting_ = false;
+    /// The camera is from a picture with shapes, and will be right again once they are back.
+    bool awaitsShapes_ = false;
     JobRunner runner_;
 };
 

@@ -40,12 +40,26 @@ EditMenu::EditMenu(MainWindow& window) : PageMenu(tr("&Edit"), window) {
         [](DocumentPage& page) { askForMetadata(page.document(), &page); });
 }
 
+bool EditMenu::suits(DocumentPage& page) const {
+    return !page.document().isBeingReplaced();
+}
+
 void EditMenu::addHistoryItems() {
     QAction* undo = add(
-        tr("&Undo"), "Ctrl+Z", [](DocumentPage& page) { page.document().history().undo(); },
+        tr("&Undo"), "Ctrl+Z",
+        [](DocumentPage& page) {
+            Document& document = page.document();
+            emit document.succeeded(tr("Undone: %1").arg(document.history().undoText()), {});
+            document.history().undo();
+        },
         [](DocumentPage& page) { return page.document().history().canUndo(); });
     QAction* redo = add(
-        tr("&Redo"), "Ctrl+Shift+Z", [](DocumentPage& page) { page.document().history().redo(); },
+        tr("&Redo"), "Ctrl+Shift+Z",
+        [](DocumentPage& page) {
+            Document& document = page.document();
+            emit document.succeeded(tr("Redone: %1").arg(document.history().redoText()), {});
+            document.history().redo();
+        },
         [](DocumentPage& page) { return page.document().history().canRedo(); });
     refreshers_.emplace_back([undo, redo](DocumentPage* page) {
         undo->setText(undo->isEnabled() ? tr("&Undo: %1").arg(page->document().history().undoText())

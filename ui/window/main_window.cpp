@@ -35,7 +35,10 @@ QString markOf(DocumentPage& page) {
 }  // namespace
 
 MainWindow::MainWindow()
-    : prompter_(queue_, *this),
+    : prompter_(queue_, *this,
+                [this](const Path& file, const ModelPtr& saved) {
+                    return holdsOtherChanges(file, saved);
+                }),
       stack_(new QStackedWidget),
       tabs_(new QTabWidget),
       timings_(new TimingsPage(queue_, this)),
@@ -68,6 +71,7 @@ MainWindow::MainWindow()
     connect(tabs_, &QTabWidget::tabCloseRequested, this, &MainWindow::closeTab);
     connect(tabs_, &QTabWidget::currentChanged, this, &MainWindow::showCurrent);
     connect(new DropOverlay(this), &DropOverlay::dropped, this, &MainWindow::takeDrop);
+    connect(&queue_, &SaveQueue::changed, this, &MainWindow::markReplacedPages);
     connect(&queue_, &SaveQueue::saveEnded, this, &MainWindow::takeSave);
     connect(&queue_, &SaveQueue::comparisonEnded, this,
             [this](const Outcome<ComparisonState>& outcome) {
@@ -82,6 +86,7 @@ MainWindow::MainWindow()
 MainWindow::~MainWindow() {
     // The tabs outlive this part of the object, and report as they go.
     tabs_->disconnect(this);
+    queue_.disconnect(this);
 }
 
 DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
@@ -97,10 +102,7 @@ DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
         labelTabs();
         showCurrent();
     });
-    connect(&page->document().history(), &QUndoStack::indexChanged, this,
-            &MainWindow::showModified);
-    connect(&page->document().history(), &QUndoStack::cleanChanged, this,
-            &MainWindow::showModified);
+    connect(&page->document().history(), &QUndoStack::indexChanged, this, &MainWindow::showCurrent);
     connect(&page->document(), &Document::succeeded, strip_, &SaveStrip::showDone);
     connect(&page->document(), &Document::failed, strip_, &SaveStrip::showError);
     connect(page, &DocumentPage::viewChanged, this, &MainWindow::currentChanged);
@@ -178,9 +180,22 @@ void MainWindow::removePage(DocumentPage* page) {
     labelTabs();
 }
 
-void MainWindow::showModified() {
-    labelTabs();
-    showCurrent();
+void MainWindow::markReplacedPages() {
+    const std::vector<Path> targets = queue_.targets();
+    for (DocumentPage* page : pages()) {
+        Document& document = page->document();
+        document.setBeingReplaced(std::ranges::any_of(
+            targets, [&](const Path& target) { return document.readsFrom(entryPath(target)); }));
+    }
+    emit currentChanged();
+}
+
+bool MainWindow::holdsOtherChanges(const Path& file, const ModelPtr& saved) const {
+    return std::ranges::any_of(pages(), [&](DocumentPage* page) {
+        const Document& document = page->document();
+        return document.isModified() && document.snapshot()->model != saved &&
+               document.readsFrom(file);
+    });
 }
 
 void MainWindow::saveCurrent(std::optional<SaveLayout> layout) {
@@ -284,8 +299,17 @@ void MainWindow::closeIfAsked(bool hasFailed) {
 }
 
 void MainWindow::takeSave(const SaveRequest& request, const Outcome<TimedSave>& outcome) {
-    for (DocumentPage* page : outcome.value ? pages() : QList<DocumentPage*>())
-        page->document().noteSaved(request.source.model);
+    for (DocumentPage* page : outcome.value ? pages() : QList<DocumentPage*>()) {
+        if (!page->document().isModified() ||
+            page->document().snapshot()->model != request.source.model)
+            continue;
+        const Path saved = entryPath(outcome.value->summary.files[0].path);
+        if (DocumentPage* other = pageOf(saved);
+            other != nullptr && other != page && !other->document().isModified())
+            removePage(other);
+        page->document().moveTo(saved);
+        tabs_->setTabToolTip(tabs_->indexOf(page), plainToolTip(shownPath(saved)));
+    }
     closeIfAsked(outcome.error.has_value());
     if (!outcome.value) return;
     addTimingsTab();

@@ -59,7 +59,9 @@ private:
     void chooseModels(const QString& title, DropTarget use);
     void closeTab(int index);
     void removePage(DocumentPage* page);
-    void showModified();
+    void markReplacedPages();
+    /// Whether a tab has unsaved changes, other than these, that need the file.
+    bool holdsOtherChanges(const Path& file, const ModelPtr& saved) const;
     void labelTabs();
     void showCurrent();
     void takeDrop(DropTarget target, const std::vector<Path>& files);

@@ -11,7 +11,11 @@ class SavePrompter : public QObject {
     Q_OBJECT
 
 public:
-    SavePrompter(SaveQueue& queue, QWidget& window) : queue_(queue), window_(window) {}
+    /// Whether saving the model over the file would leave other changes with no way to be saved.
+    using Guard = std::function<bool(const Path&, const ModelPtr&)>;
+
+    SavePrompter(SaveQueue& queue, QWidget& window, Guard guard)
+        : queue_(queue), window_(window), guard_(std::move(guard)) {}
 
     /// The dialog starts with the layout of `start`, and with its ways of saving space.
     void ask(const std::vector<SaveSource>& sources, const SaveOptions& start);
@@ -22,6 +26,7 @@ private:
 
     SaveQueue& queue_;
     QWidget& window_;
+    Guard guard_;
     std::deque<SaveSource> waiting_;
     SaveOptions start_;
 };

@@ -25,6 +25,13 @@ bool unpacksWeight(const Candidate& at) {
            source.elementCount() > 1 && at.out().type.bits() > source.type.bits();
 }
 
+/// ONNX Runtime would look for it by itself, in a place that nobody has allowed.
+bool namesAFile(const onnx::NodeProto& node) {
+    return std::ranges::any_of(node.attribute(), [](const auto& attribute) {
+        return attribute.t().data_location() == onnx::TensorProto::EXTERNAL;
+    });
+}
+
 /// The processor traps on these.
 bool hasUnsafeDivisor(const Candidate& at, const std::vector<Array>& inputs) {
     if ((!at.is("Div") && !at.is("Mod")) || !inputs[1].type.isInteger()) return false;
@@ -84,7 +91,9 @@ bool Folder::fold(const Candidate& at) {
             (at.reader.graph.isWeight(value) || tensor == kNone))
             freedBytes += bytes;
     }
-    if (own.empty() || unpacksWeight(at) || !mayGrow(at, inputBytes, freedBytes)) return false;
+    if (own.empty() || namesAFile(at.node) || unpacksWeight(at) ||
+        !mayGrow(at, inputBytes, freedBytes))
+        return false;
 
     std::vector<Array> inputs;
     for (const int value : own) {
