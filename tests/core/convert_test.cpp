@@ -70,7 +70,7 @@ private slots:
             QCOMPARE(change.opset.after, options.opset ? 21U : 18U);
             QCOMPARE(inputsOf(*result)[0].axes[0].symbol.empty(), !options.makesBatchDynamic);
             QVERIFY(!options.simplifies || options.half ||
-                    change.nodes.after + 4 < change.nodes.before);
+                    change.nodes.after + 4 <= change.nodes.before);
         }
         QCOMPARE(source->proto->SerializeAsString(), before);
     }

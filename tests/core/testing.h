@@ -100,6 +100,6 @@ inline std::string notesOf(const SaveSummary& summary) {
 
 #define VERIFY_CONTAINS(text, part)                     \
     do {                                                \
-        const std::string text_ = text;                 \
+        const std::string text_ = cat(text);            \
         QVERIFY2(contains(text_, part), text_.c_str()); \
     } while (false)

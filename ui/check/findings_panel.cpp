@@ -133,7 +133,7 @@ Action FindingsPanel::fixOf(const Finding& finding) {
                              tr("Drop the outputs"),
                              tr("Convert to opset %1").arg(fix->options.opset.value_or(0)),
                              tr("Save with new data files…")};
-    const QString title = titles[static_cast<int>(fix->kind)];
+    const QString& title = titles[static_cast<int>(fix->kind)];
     if (fix->kind == FixKind::Split) return {title, [this] { emit splitRequested(); }};
     return {title, [this, title, options = fix->options] { document_.edit(title, options); }};
 }
