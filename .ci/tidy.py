@@ -39,8 +39,8 @@ def with_includes(source: Path) -> list[Path]:
 def toolchain() -> bytes:
     """What the verdict depends on besides a source, its flags and the project's headers."""
     version = subprocess.run([TIDY, "--version"], check=True, capture_output=True).stdout
-    settings = (ROOT / name for name in (".clang-tidy", "installer/environment.conf"))
-    return b"".join([version, *(path.read_bytes() for path in settings)])
+    # The flags name the libraries' prefix, which is named after their versions.
+    return version + (ROOT / ".clang-tidy").read_bytes()
 
 
 def fingerprint(source: Path, command: str) -> str:

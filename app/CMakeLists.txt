@@ -8,6 +8,8 @@ add_executable(onnxscope
     command_line.cpp
     convert_command.cpp
     convert_options.cpp
+    import_command.cpp
+    import_options.cpp
     info_command.cpp
     main.cpp
     options.cpp

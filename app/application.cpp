@@ -42,6 +42,11 @@ bool hasDisplay() {
            !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
 }
 
+void nameApplication() {
+    QApplication::setOrganizationName("onnxscope");
+    QApplication::setApplicationName("onnxscope");
+}
+
 std::unique_ptr<QApplication> startApplication(bool offscreen, const std::string& theme) {
     // Qt keeps these for as long as it runs.
     static int count = 1;
@@ -56,8 +61,7 @@ std::unique_ptr<QApplication> startApplication(bool offscreen, const std::string
     auto application = std::make_unique<QApplication>(count, arguments.data());
     // The offscreen platform warns of every window feature that it lacks.
     qInstallMessageHandler(offscreen ? ignoreMessage : usual);
-    QApplication::setOrganizationName("onnxscope");
-    QApplication::setApplicationName("onnxscope");
+    nameApplication();
     QApplication::setApplicationVersion(ONNXSCOPE_VERSION);
     QApplication::setDesktopFileName("org.onnxscope.onnxscope");
     installTranslation();

@@ -9,6 +9,9 @@ namespace onnxscope::cli {
 
 bool hasDisplay();
 
+/// Enough to read the settings, without starting Qt.
+void nameApplication();
+
 /// Starts Qt with a theme: "light", "dark", or empty for the user's. A display that cannot be
 /// reached ends the program with a message.
 std::unique_ptr<QApplication> startApplication(bool offscreen, const std::string& theme);

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "app/commands.h"
 #include "app/json_output.h"
+#include "app/reports.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -43,16 +43,6 @@ std::string repeatsText(const Finding& finding) {
     return rest > 0 ? cat(out, "  …", more, ".\n") : out;
 }
 
-std::string findingsText(const std::vector<Finding>& findings) {
-    if (findings.empty()) return "No problem found.\n";
-    std::string out;
-    for (const Finding& finding : findings) {
-        out += cat(severityName(finding.severity), " [", finding.rule, "] ", finding.message, "\n",
-                   repeatsText(finding), "  ", finding.remedy, "\n");
-    }
-    return cat(out, countFindings(findings), "\n");
-}
-
 TrtexecCommand commandFor(const Model& model, const ModelArguments& source,
                           const CheckArguments& arguments) {
     return trtexecCommand(source.path, inputsOf(model), arguments.options.profile,
@@ -71,6 +61,22 @@ void printOnlyCommand(const TrtexecCommand& command, const std::vector<Finding>&
 }
 
 }  // namespace
+
+Json findingsJson(const Model& model, const std::vector<Finding>& findings) {
+    Json list = Json::array();
+    for (const Finding& finding : findings) list.push_back(findingJson(model, finding));
+    return list;
+}
+
+std::string findingsText(const std::vector<Finding>& findings) {
+    if (findings.empty()) return "No problem found.\n";
+    std::string out;
+    for (const Finding& finding : findings) {
+        out += cat(severityName(finding.severity), " [", finding.rule, "] ", finding.message, "\n",
+                   repeatsText(finding), "  ", finding.remedy, "\n");
+    }
+    return cat(out, countFindings(findings), "\n");
+}
 
 int runCheck(const ModelArguments& source, const CheckArguments& arguments) {
     if (const std::uint64_t bytes = arguments.engine.workspaceBytes; bytes > 0 && bytes < kMiB) {
@@ -98,9 +104,7 @@ int runCheck(const ModelArguments& source, const CheckArguments& arguments) {
     if (arguments.onlyCommand) {
         printOnlyCommand(command, findings);
     } else if (source.json) {
-        Json report{{"findings", Json::array()}};
-        for (const Finding& finding : findings)
-            report["findings"].push_back(findingJson(*model, finding));
+        Json report{{"findings", findingsJson(*model, findings)}};
         if (version) {
             report["tensorrt"] = {{"version", version->text()},
                                   {"basis", kTensorRtBasis},

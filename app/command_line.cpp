@@ -217,6 +217,7 @@ int runCommandLine(int argc, char** argv) {
     ShapesArguments sizes;
     ConvertArguments conversion;
     CompareArguments comparison;
+    ImportArguments importing;
     Path other;
     const auto& info = addModelCommand(app, "info", "Summarise a model", model);
     auto& tensors = addModelCommand(app, "tensors", "List the weights and their sizes", model);
@@ -244,6 +245,7 @@ int runCommandLine(int argc, char** argv) {
             [&other](const std::string& path) { other = path; })
         ->required();
     addCompareOptions(compare, comparison);
+    const auto& fromPyTorch = addImportCommand(app, importing, save);
     auto& render = addModelCommand(app, "render", "Draw the graph into a picture", model);
     addRenderOptions(render, picture);
     const auto& timing = addBenchCommand(app, bench);
@@ -268,6 +270,8 @@ int runCommandLine(int argc, char** argv) {
     }
     if (render) return runRender(model, picture);
     if (timing) return runBench(bench);
+    if (fromPyTorch) importing.request.layout = askedLayout(fromPyTorch, save.options);
+    if (fromPyTorch) return runImport(importing, save);
     if (compare) return runCompare(model, other, comparison);
     if (convert) settleConvertOptions(convert, conversion, save.options);
     if (convert) return runConvert(model, conversion, save);

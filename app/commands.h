@@ -7,6 +7,7 @@
 #include "core/check/trtexec.h"
 #include "core/convert/convert.h"
 #include "core/layout/scene.h"
+#include "core/pytorch/request.h"
 #include "core/runtime/output_check.h"
 #include "core/timing/comparison_plan.h"
 #include "core/timing/history.h"
@@ -68,6 +69,14 @@ struct ConvertArguments {
     CompareArguments check;
 };
 
+struct ImportArguments {
+    Path source;
+    ImportRequest request;
+    bool json = false;
+    bool printsLog = false;
+    bool printsTraceback = false;
+};
+
 struct BenchArguments {
     ComparisonOptions comparison;
     std::optional<History> history = History();
@@ -109,6 +118,7 @@ int runShapes(const ModelArguments& source, const ShapesArguments& arguments);
 int runSave(const ModelArguments& source, const SaveArguments& arguments);
 int runConvert(const ModelArguments& source, const ConvertArguments& arguments, SaveArguments save);
 int runCompare(const ModelArguments& first, const Path& second, const CompareArguments& arguments);
+int runImport(ImportArguments arguments, const SaveArguments& save);
 int runRender(const ModelArguments& source, const RenderArguments& arguments);
 int runBench(const BenchArguments& arguments);
 int runWindow(const WindowArguments& arguments);

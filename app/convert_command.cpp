@@ -1,4 +1,5 @@
 #include "app/json_output.h"
+#include "app/reports.h"
 #include "app/save_report.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -10,18 +11,7 @@ namespace onnxscope::cli {
 namespace {
 
 std::string checkText(const OutputCheck& check) {
-    constexpr int kDigits = 3;
-    TextTable table("llrrl");
-    table.addRow({"Output", "Shape", "Absolute", "Relative", ""});
-    for (const ValueDifference& output : check.outputs) {
-        const bool hasErrors = output.verdict <= Verdict::NotANumber;
-        table.addRow({printable(output.name), output.shape,
-                      hasErrors ? formatNumber(output.absolute, kDigits) : "",
-                      hasErrors ? formatNumber(output.relative, kDigits) : "",
-                      output.verdictText()});
-    }
-    std::string out = cat("Ran on ", check.inputs.empty() ? "no inputs" : join(check.inputs, ", "),
-                          ".\n", table.text());
+    std::string out = outputsText(check);
     for (const std::string& note : check.notes) out += note + "\n";
     if (const std::string line = check.intermediatesText(); !line.empty()) out += line + "\n";
     return cat(out, check.headline(), "\n");
@@ -53,6 +43,21 @@ std::string changeText(const Change& change) {
 }
 
 }  // namespace
+
+std::string outputsText(const OutputCheck& check) {
+    constexpr int kDigits = 3;
+    TextTable table("llrrl");
+    table.addRow({"Output", "Shape", "Absolute", "Relative", ""});
+    for (const ValueDifference& output : check.outputs) {
+        const bool hasErrors = output.verdict <= Verdict::NotANumber;
+        table.addRow({printable(output.name), output.shape,
+                      hasErrors ? formatNumber(output.absolute, kDigits) : "",
+                      hasErrors ? formatNumber(output.relative, kDigits) : "",
+                      output.verdictText()});
+    }
+    return cat("Ran on ", check.inputs.empty() ? "no inputs" : join(check.inputs, ", "), ".\n",
+               table.text());
+}
 
 OutputCheckOptions CompareArguments::optionsFor(const Model& first, const Model& second) const {
     OutputCheckOptions chosen = options;

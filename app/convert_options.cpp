@@ -38,12 +38,6 @@ CLI::Option* addNames(CLI::App& command, const char* name, const char* type, Wor
 std::vector<CLI::Option*> addRunOptions(CLI::App& command, CompareArguments& arguments,
                                         const char* sizesName) {
     OutputCheckOptions& options = arguments.options;
-    const auto addNumber = [&](const char* name, const char* type, const char* help,
-                               const std::function<void(double)>& set) {
-        return addText(command, name, type, help, [name, set](const std::string& text) {
-            readOption(name, [&] { set(parseAmount(text)); });
-        });
-    };
     return {
         addSizes(command, sizesName, options.sizes, "A dimension's size in the made-up inputs"),
         addTexts(command, "--input", "NAME=FILE", "Feed this .npy file in place of seeded values",
@@ -52,13 +46,13 @@ std::vector<CLI::Option*> addRunOptions(CLI::App& command, CompareArguments& arg
                          options.inputFiles[name] = file;
                  }),
         command.add_option("--seed", options.seed, "For the made-up inputs (0)")->type_name("N"),
-        addNumber("--atol", "X", "Absolute tolerance (1e-4; wider across precisions)",
+        addAmount(command, "--atol", "X", "Absolute tolerance (1e-4; wider across precisions)",
                   [&arguments](double number) { arguments.absolute = number; }),
-        addNumber("--rtol", "X", "Relative tolerance (likewise)",
+        addAmount(command, "--rtol", "X", "Relative tolerance (likewise)",
                   [&arguments](double number) { arguments.relative = number; }),
         command.add_flag("--intermediates", options.comparesIntermediates,
                          "Also find the first node that diverges or yields NaN"),
-        addNumber("--timeout", "SECONDS", "For running both models (300)",
+        addAmount(command, "--timeout", "SECONDS", "For running both models (300)",
                   [&options](double number) { options.secondsAllowed = number; })};
 }
 
@@ -138,10 +132,7 @@ void addEdits(CLI::App& command, ConvertOptions& options) {
 }  // namespace
 
 void addConvertOptions(CLI::App& command, ConvertArguments& arguments) {
-    auto* merge =
-        command.add_flag("--merge")->description("Write one file (default: as the source is laid out)");
-    command.add_flag("--split")->description("Write external data, as any of split's options does")
-        ->excludes(merge);
+    addLayoutFlags(command, "Write one file (default: as the source is laid out)");
     addPasses(command, arguments.options);
     addEdits(command, arguments.options);
     command.option_defaults()->group(kChecking);
@@ -173,15 +164,7 @@ void settleConvertOptions(const CLI::App& command, ConvertArguments& arguments,
         throw Error(ErrorKind::BadOption,
                     "--keep-fp32 and --convert-io are for a conversion to half precision.",
                     "Add --fp16 or --bf16.");
-    if (hasAny({"--split", "--location", "--threshold", "--align", "--max-file-size",
-                "--per-tensor", "--dedupe", "--keep-data"}))
-        arguments.layout = save.layout;
-    if (!hasAny({"--merge"})) return;
-    if (arguments.layout)
-        throw Error(ErrorKind::BadOption,
-                    "--merge writes no data file, so split's options do not apply.",
-                    "Leave out one or the other.");
-    arguments.layout = SaveLayout::SingleFile;
+    arguments.layout = askedLayout(command, save);
 }
 
 }  // namespace onnxscope::cli

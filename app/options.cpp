@@ -100,4 +100,35 @@ void addSplitOptions(CLI::App& command, SaveOptions& options) {
         ->excludes(location, threshold, align, shards, perTensor, dedupe);
 }
 
+void addLayoutFlags(CLI::App& command, const char* mergeHelp) {
+    auto* merge = command.add_flag("--merge")->description(mergeHelp);
+    command.add_flag("--split")
+        ->description("Write external data, as any of split's options does")
+        ->excludes(merge);
+}
+
+std::optional<SaveLayout> askedLayout(const CLI::App& command, const SaveOptions& save) {
+    const auto isGiven = [&command](const char* name) {
+        const CLI::Option* option = command.get_option_no_throw(name);
+        return option != nullptr && option->count() > 0;
+    };
+    const bool splits = std::ranges::any_of(
+        std::array{"--split", "--location", "--threshold", "--align", "--max-file-size",
+                   "--per-tensor", "--dedupe", "--keep-data"},
+        isGiven);
+    if (!isGiven("--merge")) return splits ? std::optional(save.layout) : std::nullopt;
+    if (splits)
+        throw Error(ErrorKind::BadOption,
+                    "--merge writes no data file, so split's options do not apply.",
+                    "Leave out one or the other.");
+    return SaveLayout::SingleFile;
+}
+
+CLI::Option* addAmount(CLI::App& command, const char* name, const char* type, const char* help,
+                       const std::function<void(double)>& set) {
+    return addText(command, name, type, help, [name, set](const std::string& text) {
+        readOption(name, [&] { set(parseAmount(text)); });
+    });
+}
+
 }  // namespace onnxscope::cli

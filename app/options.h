@@ -43,6 +43,17 @@ void addProfileOption(CLI::App& command, Profile& profile);
 void addSaveOptions(CLI::App& command, SaveArguments& arguments);
 void addSplitOptions(CLI::App& command, SaveOptions& options);
 
+/// --merge and --split, for a command that has a layout of its own otherwise.
+void addLayoutFlags(CLI::App& command, const char* mergeHelp);
+/// After parsing: what those flags and split's options ask for.
+std::optional<SaveLayout> askedLayout(const CLI::App& command, const SaveOptions& save);
+/// A tolerance or a time.
+CLI::Option* addAmount(CLI::App& command, const char* name, const char* type, const char* help,
+                       const std::function<void(double)>& set);
+
+/// In import_options.cpp.
+CLI::App& addImportCommand(CLI::App& app, ImportArguments& arguments, SaveArguments& save);
+
 /// In convert_options.cpp.
 void addConvertOptions(CLI::App& command, ConvertArguments& arguments);
 void addCompareOptions(CLI::App& command, CompareArguments& arguments);

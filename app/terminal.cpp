@@ -119,7 +119,16 @@ void TerminalJob::draw(const Progress& progress) {
 }
 
 void TerminalJob::showStatus(const std::string& text, std::uint64_t done, std::uint64_t total) {
-    if (job_.onProgress) drawLine(cat(barFor({.done = done, .total = total}), " ", text));
+    showStatus(cat(barFor({.done = done, .total = total}), " ", text));
+}
+
+bool TerminalJob::showStatus(const std::string& text) {
+    if (job_.onProgress) drawLine(text);
+    return job_.onProgress != nullptr;
+}
+
+void TerminalJob::print(const std::string& line) const {
+    printMessage(cat(drawn_ ? kClearLine : "", line));
 }
 
 void TerminalJob::drawLine(const std::string& line) {

@@ -40,6 +40,10 @@ public:
     const Job& job() const { return job_; }
     /// For work that is counted in steps and not in bytes.
     void showStatus(const std::string& text, std::uint64_t done, std::uint64_t total);
+    /// For work that has no measure. False if standard error is no terminal.
+    bool showStatus(const std::string& text);
+    /// A message that stays, above the line of progress.
+    void print(const std::string& line) const;
 
 private:
     void draw(const Progress& progress);

@@ -18,19 +18,20 @@ namespace {
 void takeScreenshot(ui::MainWindow& window, const Path& picture) {
     ui::DocumentPage* page = window.currentPage();
     QEventLoop loop;
+    std::optional<Error> failure;
     if (page != nullptr) {
         QObject::connect(&page->graphView(), &ui::GraphView::painted, &loop, &QEventLoop::quit,
                          Qt::QueuedConnection);
         QObject::connect(&page->document(), &ui::Document::loadEnded, &loop, [&] {
+            // A file from PyTorch has given way to its Import tab.
+            if (!page->document().torchSource()) failure = page->document().error();
             if (page->document().error()) loop.quit();
         });
     } else {
         QTimer::singleShot(0, &loop, &QEventLoop::quit);
     }
     loop.exec();
-    if (page != nullptr) {
-        if (const auto& error = page->document().error()) throw Error(*error);
-    }
+    if (failure) throw Error(*failure);
     constexpr int kQuickCompression = 85;
     if (!window.grab().save(ui::pathText(picture), "PNG", kQuickCompression)) {
         throw Error(ErrorKind::Io, cat("Could not write ", quote(picture.native()), "."),

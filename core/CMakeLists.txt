@@ -86,6 +86,7 @@ set(plain_sources
     check/trtexec.cpp
     io/load/data_files.cpp
     io/load/identify.cpp
+    io/load/torch_files.cpp
     io/model_file.cpp
     io/neighbours.cpp
     io/save/data_layout.cpp
@@ -150,10 +151,14 @@ set(plain_sources
 set_source_files_properties(weights/decoding.cpp weights/narrowing.cpp weights/statistics.cpp PROPERTIES
     COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math")
 
-# The script travels inside the library, as a string.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS timing/time_python_save.py)
-file(READ timing/time_python_save.py script)
-file(CONFIGURE OUTPUT time_python_save.inc CONTENT "R\"python(@script@)python\"\n" @ONLY)
+# A script travels inside the library, as a string.
+function(embed_script path)
+    cmake_path(GET path STEM name)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} script)
+    file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"python(@script@)python\"\n" @ONLY)
+endfunction()
+embed_script(timing/time_python_save.py)
 
 add_library(onnxscope_core STATIC ${protobuf_sources} ${plain_sources})
 add_library(onnxscope::core ALIAS onnxscope_core)
@@ -177,4 +182,5 @@ set_source_files_properties(${plain_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS 
 
 if(ONNXSCOPE_BUILD_APP OR ONNXSCOPE_BUILD_TESTS)
     add_subdirectory(convert)
+    add_subdirectory(pytorch)
 endif()

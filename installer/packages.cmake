@@ -5,9 +5,10 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_PACKAGE_FILE_NAME onnxscope-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "The onnxscope maintainers <maintainers@onnxscope.invalid>")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Inspect, split and merge ONNX models of any size")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Inspect, split, check and convert ONNX models of any size")
 set(CPACK_PACKAGE_DESCRIPTION "Shows a model's graph and where its bytes are without loading its weights,
 moves them into or out of external data files, and times ways of saving.
+It checks, simplifies and converts models, and imports them from PyTorch.
 It is a desktop program and a command line.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)

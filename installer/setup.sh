@@ -19,6 +19,7 @@ prefix_for() { printf '%s/%s-%s' "$CACHE" "$1" "$(printf '%s' "$2" | cksum | cut
 
 LIBRARY_PREFIX=$(prefix_for libraries "$CONDA_LIBRARIES")
 PYTHON_PREFIX=$(prefix_for python "$CONDA_PYTHON")
+PYTORCH_PREFIX=$(prefix_for pytorch "$CONDA_PYTORCH")
 
 install_apt() {
     local wanted installed package missing=() sudo=()
@@ -97,6 +98,11 @@ install_for_testing() {
     install_for_building
     install_apt "$APT_TESTS"
     install_conda "$PYTHON_PREFIX" "$CONDA_PYTHON"
+}
+
+install_pytorch() {
+    install_conda "$PYTORCH_PREFIX" "$CONDA_PYTORCH"
+    export ONNXSCOPE_TORCH_PYTHON=$PYTORCH_PREFIX/bin/python
 }
 
 # Runs a build tool with a compiler cache that every checkout shares.

@@ -13,6 +13,9 @@ function(onnxscope_add_test name)
     add_test(NAME ${name} COMMAND ${arg_LAUNCHER} $<TARGET_FILE:${name}>)
 endfunction()
 
+# Starts a test that needs PyTorch, which ./run-tests --all names.
+set(with_pytorch sh -c [[test -n "$ONNXSCOPE_TORCH_PYTHON" && exec "$@" || exit 77]] sh)
+
 add_subdirectory(support)
 add_subdirectory(core)
 add_subdirectory(fuzz)
@@ -20,10 +23,12 @@ add_subdirectory(fuzz)
 if(ONNXSCOPE_BUILD_APP)
     add_subdirectory(ui)
     add_subdirectory(benchmarks)
-    foreach(suite cli interop)
+    set(launcher_pytorch ${with_pytorch})
+    foreach(suite cli interop pytorch)
         add_test(NAME ${suite}
-                 COMMAND ${ONNXSCOPE_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${suite}
+                 COMMAND ${launcher_${suite}} ${ONNXSCOPE_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${suite}
                  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
         set_tests_properties(${suite} PROPERTIES ENVIRONMENT ONNXSCOPE=$<TARGET_FILE:onnxscope>)
     endforeach()
+    set_tests_properties(pytorch PROPERTIES SKIP_RETURN_CODE 77)
 endif()

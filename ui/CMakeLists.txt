@@ -13,6 +13,7 @@ add_library(onnxscope_ui STATIC
     charts/chart_sheet.cpp
     charts/heat_map_chart.cpp
     charts/histogram_chart.cpp
+    charts/stage_chart.cpp
     charts/tensor_charts.cpp
     charts/thread_chart.cpp
     charts/throughput_chart.cpp
@@ -26,6 +27,7 @@ add_library(onnxscope_ui STATIC
     convert/convert_form.cpp
     convert/edit_dialogs.cpp
     convert/output_check_pane.cpp
+    convert/output_table.cpp
     dialogs/help_dialogs.cpp
     dialogs/save_dialog.cpp
     dialogs/save_options_form.cpp
@@ -50,6 +52,9 @@ add_library(onnxscope_ui STATIC
     graph/scene_painter.cpp
     jobs/job_runner.cpp
     jobs/save_queue.cpp
+    pytorch/import_form.cpp
+    pytorch/import_monitor.cpp
+    pytorch/import_page.cpp
     theme/theme.cpp
     timings/compare_dialog.cpp
     timings/history_list.cpp
@@ -69,6 +74,7 @@ add_library(onnxscope_ui STATIC
     weights/weight_facts.cpp
     weights/weights_page.cpp
     weights/weights_table.cpp
+    widgets/browse_button.cpp
     widgets/export_dialog.cpp
     widgets/figure_table.cpp
     widgets/focus_ring.cpp
@@ -85,6 +91,7 @@ add_library(onnxscope_ui STATIC
     window/drop_overlay.cpp
     window/edit_menu.cpp
     window/graph_menu.cpp
+    window/import_tabs.cpp
     window/main_window.cpp
     window/page_menu.cpp
     window/save_prompter.cpp
@@ -94,7 +101,7 @@ add_library(onnxscope_ui STATIC
 )
 set_target_properties(onnxscope_ui PROPERTIES AUTOMOC ON AUTORCC ON)
 target_link_libraries(onnxscope_ui
-    PUBLIC onnxscope_convert Qt6::Widgets
+    PUBLIC onnxscope_pytorch Qt6::Widgets
     PRIVATE onnxscope_desktop_scheme Qt6::Svg QCustomPlotQt6::QCustomPlotQt6
 )
 target_precompile_headers(onnxscope_ui PRIVATE

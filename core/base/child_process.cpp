@@ -8,10 +8,12 @@
 
 #include <cerrno>
 #include <csignal>
-#include <thread>
+#include <fstream>
+#include <iterator>
+#include <sstream>
 #include <utility>
 
-#include "core/base/file.h"
+#include "core/base/file_system.h"
 #include "core/base/text.h"
 
 namespace onnxscope {
@@ -24,6 +26,27 @@ constexpr std::size_t kLongestLine = 65536;
 bool hasEnded(int id) {
     siginfo_t info{};
     return ::waitid(P_PID, id, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+/// Returns whether there was anything to read.
+bool readLines(pollfd& stream, std::string& line, const ChildProcess::OnLine& onLine) {
+    if (stream.revents == 0) return false;
+    std::array<char, 4096> buffer{};
+    const ssize_t size = ::read(stream.fd, buffer.data(), buffer.size());
+    if (size == 0) stream.fd = -1;
+    for (ssize_t i = 0; i < size; ++i) {
+        if (buffer[i] != '\n' && line.size() < kLongestLine) line += buffer[i];
+        if (buffer[i] == '\n' || buffer[i] == '\r') onLine(std::exchange(line, {}));
+    }
+    return size > 0;
+}
+
+/// The fields of /proc/ID/stat from the third on: the second is a name that may hold anything.
+std::vector<std::string> statusFields(const std::string& id) {
+    std::string text;
+    std::getline(std::ifstream(cat("/proc/", id, "/stat")), text, '\0');
+    std::istringstream words(text.substr(text.rfind(')') + 1));
+    return {std::istream_iterator<std::string>(words), {}};
 }
 
 }  // namespace
@@ -52,7 +75,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input_.readEnd(), STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output_.writeEnd(), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output_.writeEnd(), STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, errors_.writeEnd(), STDERR_FILENO);
     // In a group of its own, Ctrl+C reaches it only through this process's cancelling.
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -66,6 +89,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0) throw systemError("start", command[0], error);
     output_.closeWriteEnd();
+    errors_.closeWriteEnd();
 }
 
 ChildProcess::~ChildProcess() {
@@ -81,27 +105,46 @@ int ChildProcess::killAndReap() {
     return status;
 }
 
-std::optional<std::string> ChildProcess::wait(const std::function<void(std::string_view)>& onLine,
+ProcessUsage ChildProcess::usage() const {
+    enum : std::uint8_t { kGroup = 5, kFirstTime = 14, kLastTime = 17, kResidentPages = 24 };
+    std::uint64_t ticks = 0;
+    std::uint64_t pages = 0;
+    for (const std::string& name : namesIn("/proc")) {
+        if (!parseDigits(name)) continue;
+        const std::vector<std::string> fields = statusFields(name);
+        const auto field = [&](std::size_t number) {
+            return number - 3 < fields.size() ? parseDigits(fields[number - 3]).value_or(0) : 0;
+        };
+        if (std::cmp_not_equal(field(kGroup), id_)) continue;
+        for (std::size_t time = kFirstTime; time <= kLastTime; ++time) ticks += field(time);
+        pages += field(kResidentPages);
+    }
+    return {static_cast<double>(ticks) / static_cast<double>(::sysconf(_SC_CLK_TCK)),
+            pages * static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE))};
+}
+
+std::optional<std::string> ChildProcess::wait(const OnLine& onLine,
                                               const std::function<void()>& poll) {
-    std::string line;
-    std::array<char, 4096> buffer{};
-    // Something that it started may hold the pipe open after it has ended.
+    return wait(onLine, onLine, poll);
+}
+
+std::optional<std::string> ChildProcess::wait(const OnLine& onOutput, const OnLine& onErrors,
+                                              const std::function<void()>& poll) {
+    std::array<pollfd, 2> streams{{{output_.readEnd(), POLLIN, 0}, {errors_.readEnd(), POLLIN, 0}}};
+    std::array<std::string, 2> lines;
+    // Something that it started may hold the pipes open after it has ended.
     for (bool ended = false;; ended = hasEnded(id_)) {
         poll();
-        pollfd watched{output_.readEnd(), POLLIN, 0};
-        const bool isReady = ::poll(&watched, 1, ended ? 0 : kPollMilliseconds) > 0;
-        const ssize_t size = isReady ? ::read(watched.fd, buffer.data(), buffer.size()) : 0;
-        if (size <= 0 && ended) break;
-        if (size <= 0 && isReady) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-        for (ssize_t i = 0; i < size; ++i) {
-            if (buffer[i] == '\n') {
-                onLine(std::exchange(line, {}));
-            } else if (line.size() < kLongestLine) {
-                line += buffer[i];
-            }
-        }
+        if (ended) ::kill(-id_, SIGKILL);
+        const bool isAboutToEnd = streams[0].fd < 0 && streams[1].fd < 0;
+        const int patience = isAboutToEnd ? 1 : kPollMilliseconds;
+        if (::poll(streams.data(), streams.size(), ended ? 0 : patience) < 0) continue;
+        const bool hasOutput = readLines(streams[0], lines[0], onOutput);
+        const bool hasErrors = readLines(streams[1], lines[1], onErrors);
+        if (ended && !hasOutput && !hasErrors) break;
     }
-    if (!line.empty()) onLine(line);
+    if (!lines[0].empty()) onOutput(lines[0]);
+    if (!lines[1].empty()) onErrors(lines[1]);
     const int status = killAndReap();
     if (WIFSIGNALED(status)) return cat("was ended by signal ", WTERMSIG(status));
     if (WEXITSTATUS(status) != 0) return cat("ended with status ", WEXITSTATUS(status));

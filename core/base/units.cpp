@@ -76,6 +76,15 @@ std::string formatSeconds(double seconds) {
     return cat(whole / 3600, " h ", whole % 3600 / 60, " min");
 }
 
+std::string formatElapsed(double seconds) {
+    const auto whole = static_cast<std::int64_t>(seconds);
+    const auto twoDigits = [](std::int64_t number) {
+        return cat(number < 10 ? ":0" : ":", number);
+    };
+    return cat(whole < 3600 ? cat(whole / 60) : cat(whole / 3600, twoDigits(whole / 60 % 60)),
+               twoDigits(whole % 60));
+}
+
 std::string formatTimeLeft(double seconds) {
     const double whole = std::max(1.0, std::ceil(seconds));
     return (whole < 60 ? formatFixed(whole, 0) + " s" : formatSeconds(whole)) + " left";

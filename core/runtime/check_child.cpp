@@ -27,17 +27,16 @@ Results run(const Path& path, const Feeds& feeds, const char* which) {
     loadRuntime();
     const char* verb = "load";
     try {
-        tell(cat("loading the ", which, " model"));
+        tell(cat("loading the ", which));
         const Session session = Session::ofFile(path);
         verb = "run";
-        tell(cat("running the ", which, " model"));
+        tell(cat("running the ", which));
         Results results;
         for (auto& [name, arrays] : session.run(pointers)) results[name] = std::move(arrays);
         return results;
     } catch (const Error& error) {
         throw Error(
-            error.kind(),
-            cat("ONNX Runtime cannot ", verb, " the ", which, " model: ", error.cause()),
+            error.kind(), cat("ONNX Runtime cannot ", verb, " the ", which, ": ", error.cause()),
             error.cause().find("implementation for") != std::string::npos
                 ? "It has no CPU kernel for that type. Compare the models in your own runtime."
                 : "“onnxscope check” may name the cause. Other sizes or real inputs may also "
@@ -58,8 +57,8 @@ OutputCheck compare(const CheckRequest& request) {
     const ModelPtr first = loadModel(request.models[0]);
     const ModelPtr second = loadModel(request.models[1]);
     const FeedPair feeds = makeFeeds(inputsOf(*first), inputsOf(*second), request.options);
-    const Results before = run(request.models[0], feeds.first, "first");
-    const Results after = run(request.models[1], feeds.second, "second");
+    const Results before = run(request.models[0], feeds.first, "first model");
+    const Results after = run(request.models[1], feeds.second, "second model");
     tell("comparing");
     std::map<std::string_view, std::string_view> makers;
     for (const auto& node : second->proto->graph().node()) {
@@ -110,10 +109,39 @@ OutputCheck compare(const CheckRequest& request) {
     return check;
 }
 
+OutputCheck compareWithRecording(CheckRequest request) {
+    const ModelPtr model = loadModel(request.models[1]);
+    const std::vector<ModelInput> inputs = inputsOf(*model);
+    // An exporter may leave out the inputs that nothing reads.
+    std::erase_if(request.options.inputFiles, [&inputs](const auto& file) {
+        return std::ranges::count(inputs, file.first, &ModelInput::name) == 0;
+    });
+    const Feeds feeds = makeFeeds(inputs, {}, request.options).first;
+    const Results results = run(request.models[1], feeds, "model");
+    tell("comparing");
+    OutputCheck check{.tolerance = request.options.tolerance};
+    for (const ModelInput& input : inputs) {
+        const Array& fed = feeds.at(input.name);
+        check.inputs.push_back(
+            cat(quote(input.name), " ", fed.type.name(), " ", formatDims(fed.dims)));
+    }
+    for (const auto& [name, file] : request.recordedOutputs) {
+        const auto made = results.find(name);
+        check.outputs.push_back(
+            made == results.end() ? ValueDifference{.verdict = Verdict::Missing}
+                                  : differenceOf({readNumpy(file)}, made->second, check.tolerance));
+        check.outputs.back().name = name;
+    }
+    return check;
+}
+
 }  // namespace
 
 std::string CheckRequest::encode() const {
     std::map<std::string, std::string> files(options.inputFiles.begin(), options.inputFiles.end());
+    Json recorded = Json::array();
+    for (const auto& [name, file] : recordedOutputs)
+        recorded.push_back(Json::array({name, file.native()}));
     const Json json{
         {"models", Json::array({models[0].native(), models[1].native()})},
         {"counts", outputCounts},
@@ -122,6 +150,7 @@ std::string CheckRequest::encode() const {
         {"seed", options.seed},
         {"sizes", std::map<std::string, std::int64_t>(options.sizes.begin(), options.sizes.end())},
         {"files", files},
+        {"recorded", recorded},
         {"allowsMissing", options.allowsMissingOutputs}};
     // Unlike JSON's text, this holds names and paths that are not UTF-8.
     std::string bytes;
@@ -142,6 +171,8 @@ CheckRequest CheckRequest::decode(const std::string& bytes) {
         request.options.sizes[entry.key()] = entry.value();
     for (const auto& entry : json["files"].items())
         request.options.inputFiles[entry.key()] = entry.value().get<std::string>();
+    for (const Json& output : json["recorded"])
+        request.recordedOutputs.emplace_back(output[0], output[1].get<std::string>());
     return request;
 }
 
@@ -150,7 +181,8 @@ std::optional<int> runIfOutputCheck(int argc, char** argv) {
     volunteerForMemoryShortage();
     try {
         const File file = File::openForReading(argv[2]);
-        tell(toJson(compare(CheckRequest::decode(file.read(0, file.status().version.size)))));
+        const CheckRequest request = CheckRequest::decode(file.read(0, file.status().version.size));
+        tell(toJson(request.models[0].empty() ? compareWithRecording(request) : compare(request)));
     } catch (const Error& error) {
         tell({{"cause", error.cause()}, {"remedy", error.remedy()}});
     } catch (const std::bad_alloc&) {

@@ -17,6 +17,8 @@ struct CheckRequest {
     /// How many outputs each model had before the intermediates were added.
     std::array<int, 2> outputCounts{};
     std::vector<std::string> intermediates;
+    /// They stand for the first model where that has no path.
+    std::vector<std::pair<std::string, Path>> recordedOutputs;
 
     std::string encode() const;
     static CheckRequest decode(const std::string& bytes);

@@ -19,6 +19,9 @@
 namespace onnxscope {
 namespace {
 
+constexpr Tolerance kFloat16Tolerance{1e-2, 1e-2};
+constexpr Tolerance kBfloat16Tolerance{5e-2, 5e-2};
+
 NameSet namesMadeBy(const Model& model) {
     NameSet made;
     for (const auto& node : model.proto->graph().node()) {
@@ -53,6 +56,13 @@ ModelPtr exposing(const ModelPtr& model, const std::vector<std::string>& names) 
 bool isRunnableWhereItIs(const Model& model) {
     return !model.isDerived && model.format == ModelFormat::Binary &&
            std::ranges::count(checkStorage(model), Severity::Error, &Finding::severity) == 0;
+}
+
+/// The model's own file, or else `spare` once it has been written.
+Path runnableFile(const Model& model, const Path& spare, const Job& job) {
+    if (isRunnableWhereItIs(model)) return model.path;
+    saveModel(model, spare, {.flush = false}, job);
+    return spare;
 }
 
 bool usesType(const Model& model, std::int32_t type) {
@@ -124,8 +134,28 @@ Tolerance usualTolerance(const Model& first, const Model& second) {
     const auto differIn = [&](std::int32_t type) {
         return usesType(first, type) != usesType(second, type);
     };
-    if (differIn(ElementType::kBfloat16)) return {5e-2, 5e-2};
-    return differIn(ElementType::kFloat16) ? Tolerance{1e-2, 1e-2} : Tolerance();
+    if (differIn(ElementType::kBfloat16)) return kBfloat16Tolerance;
+    return differIn(ElementType::kFloat16) ? kFloat16Tolerance : Tolerance();
+}
+
+Tolerance usualTolerance(const Model& model) {
+    if (usesType(model, ElementType::kBfloat16)) return kBfloat16Tolerance;
+    return usesType(model, ElementType::kFloat16) ? kFloat16Tolerance : Tolerance();
+}
+
+std::vector<OutputCheck> checkRecordings(const ModelPtr& model,
+                                         const std::vector<Recording>& recordings,
+                                         const OutputCheckOptions& options, const Path& folder,
+                                         const Job& job) {
+    CheckRequest request{.options = options};
+    request.models[1] = runnableFile(*model, folder / "checked.onnx", job);
+    std::vector<OutputCheck> checks;
+    for (const Recording& recording : recordings) {
+        request.options.inputFiles = recording.inputs;
+        request.recordedOutputs = recording.outputs;
+        checks.push_back(outputCheckFrom(hearChild(request, folder / "request", job)));
+    }
+    return checks;
 }
 
 OutputCheck checkOutputs(const ModelPtr& first, const ModelPtr& second,
@@ -142,10 +172,8 @@ OutputCheck checkOutputs(const ModelPtr& first, const ModelPtr& second,
                                           second->proto->graph().output_size()}};
     if (options.comparesIntermediates) request.intermediates = sharedIntermediates(*first, *second);
     for (std::size_t i = 0; const ModelPtr& model : {reference, second}) {
-        const ModelPtr opened = exposing(model, request.intermediates);
-        const bool staysPut = isRunnableWhereItIs(*opened);
-        request.models[i] = staysPut ? model->path : scratch.path() / cat(i, ".onnx");
-        if (!staysPut) saveModel(*opened, request.models[i], {.flush = false}, job);
+        request.models[i] = runnableFile(*exposing(model, request.intermediates),
+                                         scratch.path() / cat(i, ".onnx"), job);
         ++i;
     }
     const ProgressMeter meter(job, Phase::Verify, 0);

@@ -78,6 +78,20 @@ struct OutputCheck {
 OutputCheck checkOutputs(const ModelPtr& first, const ModelPtr& second,
                          const OutputCheckOptions& options, const Job& job = {});
 
+/// What another framework was given and made, as .npy files under the model's names.
+struct Recording {
+    std::map<std::string, Path> inputs;
+    std::vector<std::pair<std::string, Path>> outputs;
+};
+
+/// Like checkOutputs, with the recording in the first model's place. It works in `folder`.
+std::vector<OutputCheck> checkRecordings(const ModelPtr& model,
+                                         const std::vector<Recording>& recordings,
+                                         const OutputCheckOptions& options, const Path& folder,
+                                         const Job& job);
+/// For a model that runs in two frameworks: it goes by the narrowest floats.
+Tolerance usualTolerance(const Model& model);
+
 /// A program that checks outputs calls this first in main(). If it was started to do that, this
 /// does it and returns the exit status.
 std::optional<int> runIfOutputCheck(int argc, char** argv);

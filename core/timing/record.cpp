@@ -44,6 +44,12 @@ std::string Variant::label() const {
                options.deduplicate ? ", deduplicated" : "", options.verify ? ", verified" : "");
 }
 
+double totalSeconds(const std::vector<StageTime>& stages) {
+    double total = 0;
+    for (const StageTime& stage : stages) total += stage.seconds;
+    return total;
+}
+
 bool TimingRecord::hasRuns() const {
     return std::ranges::any_of(variants, [](const auto& timed) { return !timed.runs.empty(); });
 }

@@ -43,6 +43,13 @@ struct VariantTimings {
     std::string skipReason;
 };
 
+struct StageTime {
+    /// As it is shown, such as "Exporting".
+    std::string name;
+    double seconds = 0;
+};
+double totalSeconds(const std::vector<StageTime>& stages);
+
 /// An ordinary save, which has one variant with one run, or a comparison.
 struct TimingRecord {
     /// Unique, and sorts by time.
@@ -57,6 +64,8 @@ struct TimingRecord {
     std::uint64_t weightBytes = 0;
     std::string folder;
     std::vector<VariantTimings> variants;
+    /// Of the import that ended with this save, if one did.
+    std::vector<StageTime> importStages;
 
     bool hasRuns() const;
 };

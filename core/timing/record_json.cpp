@@ -103,6 +103,13 @@ Json toJson(const TimedRun& run) {
             {"trace", std::move(trace)}};
 }
 
+Json toJson(const std::vector<StageTime>& stages) {
+    Json list = Json::array();
+    for (const StageTime& stage : stages)
+        list.push_back({{"name", stage.name}, {"seconds", stage.seconds}});
+    return list;
+}
+
 Json toJson(const TimingRecord& record) {
     Json variants = Json::array();
     for (const VariantTimings& timed : record.variants) {
@@ -116,15 +123,17 @@ Json toJson(const TimingRecord& record) {
                             {"skipped", timed.skipReason},
                             {"runs", std::move(runs)}});
     }
-    return {{"version", kRecordVersion},
-            {"name", record.name},
-            {"time", record.unixTime},
-            {"comparison", record.isComparison},
-            {"complete", record.isComplete},
-            {"model", record.model},
-            {"weight_bytes", record.weightBytes},
-            {"folder", record.folder},
-            {"variants", std::move(variants)}};
+    Json json{{"version", kRecordVersion},
+              {"name", record.name},
+              {"time", record.unixTime},
+              {"comparison", record.isComparison},
+              {"complete", record.isComplete},
+              {"model", record.model},
+              {"weight_bytes", record.weightBytes},
+              {"folder", record.folder},
+              {"variants", std::move(variants)}};
+    if (!record.importStages.empty()) json["import_stages"] = toJson(record.importStages);
+    return json;
 }
 
 TimingRecord recordFrom(const Json& json) {
@@ -141,6 +150,9 @@ TimingRecord recordFrom(const Json& json) {
     for (const Json& variant : listAt(json, "variants")) {
         record.variants.push_back(variantFrom(variant));
     }
+    if (!json.contains("import_stages")) return record;
+    for (const Json& stage : listAt(json, "import_stages"))
+        record.importStages.push_back({stage.at("name"), durationFrom(stage.at("seconds"))});
     return record;
 }
 

@@ -13,6 +13,7 @@ inline constexpr int kRecordVersion = 1;
 Json toJson(const SaveOptions& options);
 Json toJson(const PhaseSeconds& seconds);
 Json toJson(const TimedRun& run);
+Json toJson(const std::vector<StageTime>& stages);
 Json toJson(const TimingRecord& record);
 
 /// These throw a std::exception for whatever is missing, of the wrong type or out of range.

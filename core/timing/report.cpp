@@ -31,6 +31,7 @@ Json rowJson(const Standing& row) {
             {"model", row.model},
             {"tool", toolName(variant.tool)},
             {"options", variant.tool == Tool::Onnxscope ? toJson(variant.options) : Json()},
+            {"import_stages", toJson(row.importStages)},
             {"runs", std::move(runs)}};
 }
 

@@ -158,6 +158,8 @@ Standings rankTimings(std::span<const TimingRecord> records, std::string_view ba
             row.recordName = name;
             row.model = printable(record.model);
             row.folder = printable(record.folder);
+            for (const StageTime& stage : record.importStages)
+                row.importStages.push_back({printable(stage.name, kLongestName), stage.seconds});
         }
         ++index;
     }

@@ -19,6 +19,7 @@ struct Standing {
     std::string model;
     std::string folder;
     VariantTimings timed;
+    std::vector<StageTime> importStages;
 
     /// Of the median run, or the mean of the two middle ones, so they add up to the median.
     PhaseSeconds phases;

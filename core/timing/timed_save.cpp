@@ -5,6 +5,14 @@
 
 namespace onnxscope {
 
+void keepTimings(TimedSave& save, const History& history) {
+    try {
+        history.add(save.record);
+    } catch (const Error& error) {
+        save.summary.notes.push_back(cat("Its timings were not kept. ", error.cause()));
+    }
+}
+
 TimedSave saveAndTime(const Model& model, double loadSeconds, const Path& target,
                       const SaveOptions& options, const std::optional<History>& history,
                       const Job& job) {
@@ -26,12 +34,9 @@ TimedSave saveAndTime(const Model& model, double loadSeconds, const Path& target
                         .bytesWritten = summary.totalBytes(),
                         .fileCount = summary.files.size()}};
     record.variants[0].variant.options.threads = summary.threads;
-    try {
-        if (history) history->add(record);
-    } catch (const Error& error) {
-        summary.notes.push_back(cat("Its timings were not kept. ", error.cause()));
-    }
-    return {std::move(summary), std::move(record)};
+    TimedSave save{std::move(summary), std::move(record)};
+    if (history) keepTimings(save, *history);
+    return save;
 }
 
 }  // namespace onnxscope

@@ -2,7 +2,7 @@
 <component type="desktop-application">
   <id>org.onnxscope.onnxscope</id>
   <name>onnxscope</name>
-  <summary>See, split and merge ONNX models of any size</summary>
+  <summary>See, split, check and convert ONNX models of any size</summary>
   <metadata_license>CC0-1.0</metadata_license>
   <project_license>GPL-3.0-or-later</project_license>
   <description>
@@ -14,11 +14,16 @@
       It moves weights into or out of external data files in the background, never leaves a model
       half written, and charts how long each way of saving takes.
     </p>
+    <p>
+      It imports from PyTorch, finds problems before deployment, simplifies and converts models, and
+      compares their outputs.
+    </p>
   </description>
   <launchable type="desktop-id">org.onnxscope.onnxscope.desktop</launchable>
   <provides>
     <binary>onnxscope</binary>
     <mediatype>application/x-onnx</mediatype>
+    <mediatype>application/x-torch-export</mediatype>
   </provides>
   <content_rating type="oars-1.1"/>
 </component>

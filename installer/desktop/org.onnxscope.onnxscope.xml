@@ -7,4 +7,8 @@
     <icon name="org.onnxscope.onnxscope"/>
     <glob pattern="*.onnx"/>
   </mime-type>
+  <mime-type type="application/x-torch-export">
+    <comment>Exported PyTorch program</comment>
+    <glob pattern="*.pt2"/>
+  </mime-type>
 </mime-info>

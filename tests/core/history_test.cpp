@@ -37,6 +37,17 @@ private slots:
         QCOMPARE(jsonText(toJson(record)), std::string(kVersion1));
     }
 
+    void keepsTheStagesOfAnImport() {
+        const TempFolder folder;
+        std::string text(kVersion1);
+        text.insert(text.size() - 1,
+                    R"(,"import_stages":[{"name":"Exporting","seconds":28800.5}])");
+        writeFile(folder / "1.json", text);
+        const TimingRecord record = History(folder.path()).read().records.at(0);
+        QCOMPARE(formatElapsed(totalSeconds(record.importStages)), "8:00:00"s);
+        QCOMPARE(jsonText(toJson(record)), text);
+    }
+
     void keepsAnOrdinarySave() {
         const TempFolder folder;
         const History history(folder / "history");

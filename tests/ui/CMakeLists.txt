@@ -4,14 +4,17 @@ find_package(QCustomPlotQt6 CONFIG REQUIRED)
 add_library(onnxscope_window_driver STATIC window_driver.cpp)
 target_link_libraries(onnxscope_window_driver PUBLIC onnxscope_ui onnxscope_test_support Qt6::Test)
 
+set(launcher_test_importing ${with_pytorch})
 foreach(name test_viewing test_graph test_saving test_timings test_weights_view test_checking
-             test_editing test_desktop)
-    onnxscope_add_test(${name} SOURCES ${name}.cpp
+             test_editing test_import_offer test_importing test_desktop)
+    onnxscope_add_test(${name} SOURCES ${name}.cpp LAUNCHER ${launcher_${name}}
                        LIBRARIES onnxscope_window_driver QCustomPlotQt6::QCustomPlotQt6)
     # Optimising the tests themselves takes far longer than it saves.
     target_compile_options(${name} PRIVATE -O0)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
 endforeach()
+set_tests_properties(test_importing PROPERTIES SKIP_RETURN_CODE 77)
+target_compile_definitions(test_importing PRIVATE NETWORKS="${PROJECT_SOURCE_DIR}/tests/pytorch/networks.py")
 
 onnxscope_add_test(test_scheme SOURCES test_scheme.cpp LIBRARIES onnxscope_ui Qt6::DBus
                    LAUNCHER dbus-run-session --)

@@ -1,14 +1,17 @@
 // Drives the window and saves the manual's pictures of it. docs/make-pictures runs this.
-// Usage: manual_pictures PICTURES_FOLDER RESNET DECODER HEAVY_MODEL
+// Usage: manual_pictures PICTURES_FOLDER RESNET DECODER HEAVY_MODEL SCRIPT PYTHON
 
 #include <QApplication>
 #include <QCheckBox>
 #include <QComboBox>
+#include <QMessageBox>
+#include <QTreeWidget>
 
 #include "core/runtime/output_check.h"
 #include "tests/ui/window_driver.h"
 #include "ui/convert/convert_dialog.h"
 #include "ui/dialogs/save_dialog.h"
+#include "ui/pytorch/import_page.h"
 #include "ui/widgets/plain_text.h"
 
 using namespace onnxscope;
@@ -27,7 +30,8 @@ void save(QWidget& widget, const Path& path) {
 int main(int argc, char** argv) {
     if (const auto status = runIfOutputCheck(argc, argv)) return *status;
     const QApplication application(argc, argv);
-    if (argc != 5) qFatal("Usage: manual_pictures PICTURES_FOLDER RESNET DECODER HEAVY_MODEL");
+    if (argc != 7)
+        qFatal("Usage: manual_pictures PICTURES_FOLDER RESNET DECODER HEAVY_MODEL SCRIPT PYTHON");
     const Path folder = argv[1];
     const TempFolder home;
     setUpApplication(home.path());
@@ -69,6 +73,19 @@ int main(int argc, char** argv) {
     driver.waitForText("is the same");
     save(converting, folder / "convert-dialog.png");
     converting.reject();
+
+    window.open(argv[5]);
+    auto& importing = driver.visible<ui::ImportPage>();
+    retype(importing, "python", argv[6]);
+    importing.findChild<QCheckBox*>("dynamicBatch")->click();
+    click(importing, "Import");
+    click(driver.visible<QMessageBox>(), "Run it and import");
+    const auto* stages = importing.findChild<QTreeWidget*>("stages");
+    waitUntil([stages] { return stages->topLevelItemCount() > 3; }, "the export");
+    driver.waitForText("hidden = layer(hidden)");
+    save(window, folder / "importing.png");
+    click(importing, "Cancel");
+    driver.waitForText("Cancelled the import.");
 
     window.offerToSplit({argv[4]});
     auto& dialog = driver.visible<ui::SaveDialog>();

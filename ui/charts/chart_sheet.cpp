@@ -4,6 +4,7 @@
 #include "core/base/units.h"
 #include "core/timing/report.h"
 #include "ui/charts/bar_chart.h"
+#include "ui/charts/stage_chart.h"
 #include "ui/charts/thread_chart.h"
 #include "ui/charts/throughput_chart.h"
 #include "ui/theme/theme.h"
@@ -46,6 +47,7 @@ QString notesOn(const Standings& standings) {
 ChartSheet::ChartSheet()
     : title_(messageLabel({}, "title")),
       subtitle_(messageLabel({}, "muted")),
+      stages_(new StageChart),
       verdict_(messageLabel({}, "lead")),
       bars_{new BarChart, new BarChart},
       notes_(messageLabel({}, "muted")),
@@ -66,6 +68,7 @@ ChartSheet::ChartSheet()
     column->addWidget(title_);
     column->addWidget(subtitle_);
     column->addSpacing(kSpaceS);
+    column->addWidget(stages_);
     column->addWidget(verdict_);
     column->addSpacing(kSpaceS);
     for (BarChart* bars : bars_) {
@@ -87,6 +90,7 @@ void ChartSheet::showTimings(std::span<const TimingRecord> records, const Standi
     subtitle_->setVisible(!records.empty());
     verdict_->setText(standings.verdict.empty() ? tr("The first results are on their way.")
                                                 : toQt(standings.verdict));
+    stages_->showStandings(standings);
     for (std::size_t i = 0; i < bars_.size(); ++i) {
         bars_[i]->setVisible(i < standings.groups.size());
         if (i < standings.groups.size()) bars_[i]->showGroup(standings, i);

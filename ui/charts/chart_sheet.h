@@ -12,6 +12,7 @@ class QLabel;
 namespace onnxscope::ui {
 
 class BarChart;
+class StageChart;
 class ThreadChart;
 class ThroughputChart;
 
@@ -33,6 +34,7 @@ public:
 private:
     QLabel* title_;
     QLabel* subtitle_;
+    StageChart* stages_;
     QLabel* verdict_;
     std::array<BarChart*, 2> bars_;
     QLabel* notes_;

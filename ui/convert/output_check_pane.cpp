@@ -7,12 +7,13 @@
 #include <QLineEdit>
 #include <QPushButton>
 #include <QStyle>
+#include <QTreeWidget>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/weights/elements.h"
+#include "ui/convert/output_table.h"
 #include "ui/theme/theme.h"
-#include "ui/widgets/figure_table.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
@@ -25,8 +26,7 @@ OutputCheckPane::OutputCheckPane(ModelPtr source, Binding sizes)
       tolerance_(new QLineEdit),
       inputs_(new QPushButton(tr("Inputs…"))),
       verdict_(messageLabel()),
-      outputs_(
-          figureTable(tr("Outputs"), {tr("Output"), tr("Absolute"), tr("Relative"), tr("Result")})),
+      outputs_(outputTable()),
       goTo_(new QPushButton(tr("Apply and go to that node"))),
       details_(new QWidget) {
     const std::vector<std::string> symbols = symbolsOf(inputsOf(*source_));
@@ -37,7 +37,6 @@ OutputCheckPane::OutputCheckPane(ModelPtr source, Binding sizes)
         tr("Run the model in the file and the result, with any earlier edits, in ONNX Runtime"));
     verdict_->setObjectName("verdict");
     verdict_->setMinimumWidth(1);
-    outputs_->setObjectName("outputs");
     outputs_->setFixedHeight(4 * kSpaceXL - kSpaceM);
     goTo_->setAutoDefault(false);
     auto* inner = new QVBoxLayout(details_);
@@ -138,20 +137,7 @@ void OutputCheckPane::run() {
 }
 
 void OutputCheckPane::showCheck(const OutputCheck& check) {
-    constexpr int kDigits = 3;
-    constexpr std::size_t kLongestName = 200;
-    for (const ValueDifference& output : check.outputs) {
-        const auto figure = [&](double error) {
-            return output.verdict <= Verdict::NotANumber ? toQt(formatNumber(error, kDigits))
-                                                         : QString();
-        };
-        QTreeWidgetItem* row = addFigures(
-            *outputs_, {toQt(printable(output.name, kLongestName)), figure(output.absolute),
-                        figure(output.relative), toQt(output.verdictText())});
-        row->setIcon(0, output.verdict == Verdict::Same ? icon("done", &Theme::success)
-                                                        : icon("error", &Theme::error));
-        row->setToolTip(0, plainToolTip(toQt(output.shape)));
-    }
+    addOutputs(*outputs_, check, false);
     verdict_->setToolTip(plainToolTip(toQt(join(check.inputs, "\n"))));
     if (check.firstDivergence) divergentValue_ = check.firstDivergence->name;
     goTo_->setVisible(check.firstDivergence.has_value());

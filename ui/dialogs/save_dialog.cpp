@@ -174,12 +174,7 @@ void SaveDialog::suggestName() {
 }
 
 Path SaveDialog::target() const {
-    Path typed = typedPath(target_->text());
-    if (typed.has_filename() && !typed.filename().native().starts_with('.') &&
-        !typed.has_extension()) {
-        typed += ".onnx";
-    }
-    return source_.path.parent_path() / typed;
+    return typedModelPath(target_->text(), source_.path.parent_path());
 }
 
 void SaveDialog::startPreview() {

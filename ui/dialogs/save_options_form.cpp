@@ -105,6 +105,11 @@ void SaveOptionsForm::adoptDefaults(const SaveOptions& defaults) {
         toQt(parseSize(rounded) == defaults.maxFileSize ? rounded : cat(defaults.maxFileSize)));
 }
 
+void SaveOptionsForm::offerOnlyNewFiles() {
+    layout_->removeItem(KeepDataFiles);
+    layout_->setItemText(SingleFile, tr("Inside the model, if they fit"));
+}
+
 std::map<QString, QWidget*> SaveOptionsForm::rememberedFields() const {
     return {{"shardSize", maxFileSize_},
             {"threshold", threshold_},
@@ -145,6 +150,13 @@ SaveOptions SaveOptionsForm::options() const {
     options.filePerTensor = layout_->currentIndex() == PerTensor;
     options.deduplicate = deduplicate_->isChecked();
     return options;
+}
+
+int SaveOptionsForm::labelWidth() const {
+    int widest = 0;
+    for (const QLabel* label : findChildren<QLabel*>())
+        widest = std::max(widest, label->sizeHint().width());
+    return widest;
 }
 
 void SaveOptionsForm::showDefaultLocation(const QString& location) {

@@ -22,11 +22,14 @@ public:
 
     /// Takes the threads, and the kind of data files unless none are to be written.
     void adoptDefaults(const SaveOptions& defaults);
+    /// For a model that is yet to be made, and so has no data files to keep and no known size.
+    void offerOnlyNewFiles();
     /// For next time. What could cost data or durability is chosen afresh each time.
     void keepChoices() const;
     SaveLayout saveLayout() const;
     /// Throws an Error that names the field which cannot be read.
     SaveOptions options() const;
+    int labelWidth() const;
     void showDefaultLocation(const QString& location);
 
 signals:

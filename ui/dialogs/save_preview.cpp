@@ -17,11 +17,15 @@ namespace {
 
 enum Column : std::uint8_t { Name, Tensors, Size };
 
+QStringList columnTitles() {
+    return {SavePreview::tr("File"), SavePreview::tr("Tensors"), SavePreview::tr("Size")};
+}
+
 }  // namespace
 
 SavePreview::SavePreview()
     : total_(plainLabel({}, "muted")),
-      files_(figureTable(tr("Files to be written"), {tr("File"), tr("Tensors"), tr("Size")})),
+      files_(figureTable(tr("Files to be written"), columnTitles())),
       notes_(messageLabel({}, "muted")),
       errorPage_(new MessagePage(icon("error", &Theme::error))),
       pages_(new QStackedWidget) {

@@ -80,12 +80,22 @@ void Document::load() {
     watcher_.abandon();
     editor_.abandon();
     history_.clear();
-    loader_.start([source = SaveSource{path_, options_}](
-                      const Job& job) { return loadSnapshot(source, job); },
-                  [this](Outcome<SnapshotPtr> outcome) {
-                      if (outcome.error) fail(*outcome.error);
-                      if (outcome.value) adopt(std::move(*outcome.value));
-                  });
+    const auto torch = std::make_shared<std::optional<TorchSource>>();
+    loader_.start(
+        [source = SaveSource{path_, options_}, torch](const Job& job) {
+            try {
+                return loadSnapshot(source, job);
+            } catch (const Error&) {
+                const auto found = findTorchSource(source.path);
+                if (found && found->kind != TorchKind::Weights) *torch = found;
+                throw;
+            }
+        },
+        [this, torch](Outcome<SnapshotPtr> outcome) {
+            torchSource_ = *torch;
+            if (outcome.error) fail(*outcome.error);
+            if (outcome.value) adopt(std::move(*outcome.value));
+        });
 }
 
 void Document::loadWith(LoadOptions options) {

@@ -9,6 +9,7 @@
 
 #include "core/analysis/selection.h"
 #include "core/convert/convert.h"
+#include "core/pytorch/request.h"
 #include "ui/check/checker.h"
 #include "ui/document/snapshot.h"
 
@@ -29,6 +30,8 @@ public:
     /// The graph, subgraph or function that is shown, which the selection refers to.
     const ScopeGraphPtr& graph() const { return graph_; }
     const std::optional<Error>& error() const { return error_; }
+    /// With an error: the file, if it can be imported instead.
+    const std::optional<TorchSource>& torchSource() const { return torchSource_; }
     Checker& checker() const { return *checker_; }
     /// Those of the graph as it is shown. Null until they are known.
     const Shapes* shapes() const { return shapes_.get(); }
@@ -94,6 +97,7 @@ private:
     ShapesPtr shapes_;
     Checker* checker_;
     std::optional<Error> error_;
+    std::optional<TorchSource> torchSource_;
     std::optional<Path> changedFile_;
     Selection selection_;
     JobRunner loader_;

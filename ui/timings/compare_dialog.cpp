@@ -3,7 +3,6 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QDir>
-#include <QFileDialog>
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
@@ -13,6 +12,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/browse_button.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/window/settings.h"
 
@@ -140,7 +140,9 @@ void CompareDialog::addModelRows(QFormLayout& form) {
                                   generatedSize_}));
     folder_->setText(models_.empty() ? QDir::homePath() : pathText(models_[0].path.parent_path()));
     folder_->setToolTip(tr("The disk that holds this folder is what is measured."));
-    form.addRow(tr("Folder"), withBrowseButton(folder_, tr("Folder on the disk to measure"), true));
+    form.addRow(
+        tr("Folder"),
+        withBrowseButton(folder_, folder_, tr("Folder on the disk to measure"), BrowseFor::Folder));
 }
 
 void CompareDialog::addVariantRows(QFormLayout& form) {
@@ -166,35 +168,13 @@ void CompareDialog::addVariantRows(QFormLayout& form) {
                 box(VariantKind::Protobuf, tr("protobuf: parse the whole model and write it out")));
     form.addRow(QString(), box(VariantKind::Python,
                                tr("Python: onnx, onnx_ir and onnx_light, where installed")));
-    form.addRow(QString(), withBrowseButton(python_, tr("Choose a Python"), false));
+    form.addRow(QString(),
+                withBrowseButton(python_, python_, tr("Choose a Python"), BrowseFor::File));
     form.addRow(QString(), pythonFound_);
     auto* modes = rowOf({flushed_, unflushed_, verify_});
     modes->setSpacing(kSpaceXL);
     form.addRow(tr("Time each"), modes);
     form.addRow(tr("Runs"), rowOf({repeats_, plainLabel(tr("after one to warm up"), "muted")}));
-}
-
-QLayout* CompareDialog::withBrowseButton(QLineEdit* field, const QString& title, bool isFolder) {
-    auto* button = new QPushButton(tr("Browse…"));
-    button->setAutoDefault(false);
-    connect(button, &QPushButton::clicked, this, [this, field, title, isFolder] {
-        auto* dialog = new QFileDialog(this, title, field->text());
-        dialog->setAttribute(Qt::WA_DeleteOnClose);
-        dialog->setFileMode(isFolder ? QFileDialog::Directory : QFileDialog::ExistingFile);
-        // A virtual environment's python is a link, and is only itself under that name.
-        dialog->setOption(QFileDialog::DontResolveSymlinks);
-        dialog->setOption(QFileDialog::ShowDirsOnly, isFolder);
-        connect(dialog, &QFileDialog::fileSelected, field, [field](const QString& path) {
-            field->setText(path);
-            emit field->editingFinished();
-        });
-        dialog->open();
-    });
-    auto* row = new QHBoxLayout;
-    row->setSpacing(kSpaceM);
-    row->addWidget(field, 1);
-    row->addWidget(button);
-    return row;
 }
 
 std::map<QString, QWidget*> CompareDialog::rememberedFields() const {

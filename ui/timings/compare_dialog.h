@@ -34,7 +34,6 @@ signals:
 private:
     void addModelRows(QFormLayout& form);
     void addVariantRows(QFormLayout& form);
-    QLayout* withBrowseButton(QLineEdit* field, const QString& title, bool isFolder);
     /// By their keys in the settings.
     std::map<QString, QWidget*> rememberedFields() const;
     bool isGenerated() const;

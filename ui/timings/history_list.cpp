@@ -80,6 +80,9 @@ QString HistoryList::detailOf(const TimingRecord& record, bool isRunning) {
     if (record.isComparison || !record.hasRuns() || record.variants[0].runs.empty()) {
         return when + " · " + (record.isComplete ? tr("Comparison") : tr("Unfinished comparison"));
     }
+    if (!record.importStages.empty())
+        return when + " · " +
+               tr("Imported in %1").arg(toQt(formatSeconds(totalSeconds(record.importStages))));
     const VariantTimings& save = record.variants[0];
     return when + toQt(cat(" · ", formatBytes(save.bytesWritten), " in ",
                            formatSeconds(save.runs[0].seconds.total())));

@@ -170,6 +170,11 @@ void TimingsPage::follow(SaveQueue& queue) {
             });
 }
 
+void TimingsPage::showImport(const TimingRecord& record) {
+    history_->put(record, false);
+    history_->select({record.id});
+}
+
 void TimingsPage::showComparison(const ComparisonState& state) {
     if (state.record.id.empty()) return;
     const bool isNew = std::exchange(comparison_, state.record).id != state.record.id;

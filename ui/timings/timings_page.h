@@ -26,6 +26,8 @@ class TimingsPage : public QWidget {
 public:
     TimingsPage(SaveQueue& queue, QWidget* parent);
 
+    void showImport(const TimingRecord& record);
+
 signals:
     void compareRequested();
     void succeeded(const QString& headline, const QString& detail);

@@ -17,6 +17,15 @@ Path typedPath(const QString& text) {
     return toPath(path == "~" || path.startsWith("~/") ? QDir::homePath() + path.mid(1) : path);
 }
 
+Path typedModelPath(const QString& text, const Path& folder) {
+    Path typed = typedPath(text);
+    if (typed.has_filename() && !typed.filename().native().starts_with('.') &&
+        !typed.has_extension()) {
+        typed += ".onnx";
+    }
+    return folder / typed;
+}
+
 QString pathText(const Path& path) {
     return QFile::decodeName(path.c_str());
 }

@@ -22,6 +22,8 @@ inline QString toQt(std::string_view utf8) {
 Path toPath(const QString& text);
 /// From a field: without the spaces around it, and with "~" for the home folder.
 Path typedPath(const QString& text);
+/// Likewise, for a model to write: in `folder` unless it is absolute, and with an extension.
+Path typedModelPath(const QString& text, const Path& folder);
 /// Exact, for a field that will be read back.
 QString pathText(const Path& path);
 /// Printable, for showing only.

@@ -15,6 +15,7 @@
 
 #include "core/base/file_system.h"
 #include "ui/document/document_page.h"
+#include "ui/pytorch/import_page.h"
 #include "ui/timings/compare_dialog.h"
 #include "ui/timings/timings_page.h"
 #include "ui/widgets/plain_text.h"
@@ -42,7 +43,9 @@ MainWindow::MainWindow()
       stack_(new QStackedWidget),
       tabs_(new QTabWidget),
       timings_(new TimingsPage(queue_, this)),
-      strip_(new SaveStrip(queue_)) {
+      strip_(new SaveStrip(queue_)),
+      imports_(*this, *tabs_, *strip_,
+               [this](const Path& file) { return holdsOtherChanges(file, nullptr); }) {
     setWindowIcon(icon("app"));
     resize(kPreferredSize.boundedTo(screen()->availableSize() * 0.94));
     timings_->hide();
@@ -64,6 +67,7 @@ MainWindow::MainWindow()
 
     const auto openPath = [this](const Path& path) { open(path); };
     connect(welcome, &WelcomePage::browseRequested, this, &MainWindow::browse);
+    connect(welcome, &WelcomePage::importRequested, this, &MainWindow::browseForImport);
     connect(welcome, &WelcomePage::sampleRequested, this, &MainWindow::openSample);
     connect(welcome, &WelcomePage::openRequested, this, openPath);
     connect(strip_, &SaveStrip::openRequested, this, openPath);
@@ -77,6 +81,10 @@ MainWindow::MainWindow()
             [this](const Outcome<ComparisonState>& outcome) {
                 closeIfAsked(outcome.error.has_value());
             });
+    connect(&imports_, &ImportTabs::timed, this, [this](const TimingRecord& record) {
+        timings_->showImport(record);
+        addTimingsTab();
+    });
     connect(timings_, &TimingsPage::compareRequested, this, &MainWindow::compareSaves);
     connect(timings_, &TimingsPage::succeeded, strip_, &SaveStrip::showDone);
     connect(timings_, &TimingsPage::failed, strip_, &SaveStrip::showError);
@@ -99,6 +107,7 @@ DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
     auto* page = new DocumentPage(entry, options);
     connect(&page->document(), &Document::loadEnded, this, [this, page] {
         if (page->document().snapshot()) settings::addRecentFile(page->document().path());
+        if (const auto& source = page->document().torchSource()) offerImport(page, *source);
         labelTabs();
         showCurrent();
     });
@@ -116,6 +125,17 @@ DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
     return page;
 }
 
+void MainWindow::offerImport(DocumentPage* page, const TorchSource& source) {
+    settings::addRecentFile(page->document().path());
+    ImportPage* offer = imports_.offer(source, tabs_->indexOf(page));
+    if (currentPage() == page) tabs_->setCurrentWidget(offer);
+    removePage(page);
+}
+
+void MainWindow::browseForImport() {
+    chooseModels(tr("Import from PyTorch"), DropTarget::Open, true);
+}
+
 void MainWindow::browse() {
     chooseModels(tr("Open models"), DropTarget::Open);
 }
@@ -129,12 +149,15 @@ void MainWindow::restorePlace() {
     restoreGeometry(settings::windowPlace());
 }
 
-void MainWindow::chooseModels(const QString& title, DropTarget use) {
+void MainWindow::chooseModels(const QString& title, DropTarget use, bool fromPyTorch) {
+    QStringList filters{tr("ONNX models (*.onnx *.pb *.textproto *.txtpb *.prototxt *.pbtxt *.json "
+                           "*.onnxjson *.onnxtxt *.onnxtext)"),
+                        ImportTabs::nameFilter(), tr("All files (*)")};
+    if (fromPyTorch) filters.removeFirst();
     const std::vector<Path> recent = settings::recentFiles();
-    auto* dialog = new QFileDialog(
-        this, title, recent.empty() ? QString() : pathText(recent[0].parent_path()),
-        tr("ONNX models (*.onnx *.pb *.textproto *.txtpb *.prototxt *.pbtxt *.json *.onnxjson "
-           "*.onnxtxt *.onnxtext);;All files (*)"));
+    auto* dialog =
+        new QFileDialog(this, title, recent.empty() ? QString() : pathText(recent[0].parent_path()),
+                        filters.join(";;"));
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(QFileDialog::ExistingFiles);
     connect(dialog, &QFileDialog::filesSelected, this, [this, use](const QStringList& names) {
@@ -168,13 +191,15 @@ void MainWindow::closeCurrentTab() {
 }
 
 void MainWindow::closeTab(int index) {
+    if (auto* offer = qobject_cast<ImportPage*>(tabs_->widget(index)))
+        return offer->unlessRunning([this, offer] { removePage(offer); });
     auto* page = qobject_cast<DocumentPage*>(tabs_->widget(index));
     if (page == nullptr) return tabs_->removeTab(index);
     if (page->document().isModified()) tabs_->setCurrentWidget(page);
     page->unlessUnsaved([this, page] { removePage(page); });
 }
 
-void MainWindow::removePage(DocumentPage* page) {
+void MainWindow::removePage(QWidget* page) {
     tabs_->removeTab(tabs_->indexOf(page));
     page->deleteLater();
     labelTabs();
@@ -278,7 +303,9 @@ void MainWindow::showCurrent() {
 void MainWindow::takeDrop(DropTarget target, const std::vector<Path>& files) {
     std::vector<SaveSource> sources;
     for (const Path& file : files) {
-        if (target == DropTarget::Open) {
+        if (target == DropTarget::Open || ImportTabs::isLikelyFromPyTorch(file)) {
+            if (target == DropTarget::Split)
+                imports_.prefer(entryPath(file), SaveLayout::ExternalData);
             open(file);
             continue;
         }
@@ -330,6 +357,11 @@ bool MainWindow::focusNextPrevChild(bool forwards) {
 void MainWindow::closeEvent(QCloseEvent* event) {
     event->ignore();
     if (queue_.isBusy()) return askAboutClosing();
+    if (ImportPage* page = imports_.running()) {
+        closesWhenIdle_ = false;
+        tabs_->setCurrentWidget(page);
+        return page->unlessRunning([this] { close(); });
+    }
     for (DocumentPage* page : pages()) {
         if (!page->document().isModified()) continue;
         closesWhenIdle_ = false;

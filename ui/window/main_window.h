@@ -6,6 +6,7 @@
 #include <QMainWindow>
 
 #include "ui/window/drop_overlay.h"
+#include "ui/window/import_tabs.h"
 #include "ui/window/save_prompter.h"
 
 class QStackedWidget;
@@ -29,6 +30,7 @@ public:
     /// Opens a tab at once and loads in the background, or shows the tab that the file has.
     DocumentPage* open(const Path& path, const LoadOptions& options = {});
     void browse();
+    void browseForImport();
     /// With no files, it asks for some.
     void offerToSplit(const std::vector<Path>& files);
     /// Takes the size and position that the window had when it was last closed.
@@ -56,9 +58,10 @@ protected:
 private:
     QList<DocumentPage*> pages() const;
     DocumentPage* pageOf(const Path& entry) const;
-    void chooseModels(const QString& title, DropTarget use);
+    void chooseModels(const QString& title, DropTarget use, bool fromPyTorch = false);
+    void offerImport(DocumentPage* page, const TorchSource& source);
     void closeTab(int index);
-    void removePage(DocumentPage* page);
+    void removePage(QWidget* page);
     void markReplacedPages();
     /// Whether a tab has unsaved changes, other than these, that need the file.
     bool holdsOtherChanges(const Path& file, const ModelPtr& saved) const;
@@ -76,6 +79,7 @@ private:
     QTabWidget* tabs_;
     TimingsPage* timings_;
     SaveStrip* strip_;
+    ImportTabs imports_;
     bool closesWhenIdle_ = false;
 };
 

@@ -120,6 +120,15 @@ Path python() {
     return toPath(QSettings().value("python").toString());
 }
 
+Path importPython() {
+    const Path program = toPath(QSettings().value("importPython").toString());
+    return !program.has_parent_path() || statusOf(program) ? program : Path();
+}
+
+void setImportPython(const Path& program) {
+    store("importPython", pathText(program));
+}
+
 void setPython(const Path& program) {
     store("python", pathText(program));
 }

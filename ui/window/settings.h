@@ -34,6 +34,10 @@ void keepFields(const QString& group, const Fields& fields);
 Path python();
 void setPython(const Path& program);
 
+/// The last one that PyTorch started in. Empty if there is none, or it is gone.
+Path importPython();
+void setImportPython(const Path& program);
+
 /// What a newly opened graph starts with.
 GraphSettings graphSettings();
 void setGraphSettings(const GraphSettings& chosen);

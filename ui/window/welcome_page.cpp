@@ -31,7 +31,8 @@ WelcomePage::WelcomePage()
     auto* words = new QVBoxLayout;
     words->setSpacing(0);
     words->addWidget(plainLabel("onnxscope", "title"));
-    words->addWidget(plainLabel(tr("See, split and merge ONNX models of any size."), "muted"));
+    words->addWidget(
+        plainLabel(tr("See, split, check and convert ONNX models of any size."), "muted"));
     auto* heading = new QHBoxLayout;
     heading->setSpacing(kSpaceL);
     heading->addWidget(new IconView(icon("app"), 48));
@@ -55,12 +56,15 @@ WelcomePage::WelcomePage()
 QWidget* WelcomePage::createDropArea() {
     auto* browse = new QPushButton(tr("Open a model…"));
     browse->setDefault(true);
+    auto* fromPyTorch = new QPushButton(tr("Import from PyTorch…"));
+    connect(fromPyTorch, &QPushButton::clicked, this, &WelcomePage::importRequested);
     auto* sample = new QPushButton(tr("Try the sample"));
     connect(browse, &QPushButton::clicked, this, &WelcomePage::browseRequested);
     connect(sample, &QPushButton::clicked, this, &WelcomePage::sampleRequested);
     auto* buttons = new QHBoxLayout;
     buttons->addStretch();
     buttons->addWidget(browse);
+    buttons->addWidget(fromPyTorch);
     buttons->addWidget(sample);
     buttons->addStretch();
 

@@ -18,6 +18,7 @@ public:
 
 signals:
     void browseRequested();
+    void importRequested();
     void sampleRequested();
     void openRequested(const onnxscope::Path& path);
 

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/io/load/torch_files.h"
 #include "core/io/text_formats.h"
 #include "core/io/wire/wire_format.h"
 
@@ -23,7 +24,7 @@ struct Signature {
     std::string_view remedy;
 };
 
-constexpr std::array<Signature, 12> kSignatures{{
+constexpr std::array<Signature, 11> kSignatures{{
     {0, "GGUF", "a GGUF file for llama.cpp", "Export the original model to ONNX instead."},
     {0, "\x89HDF\r\n", "an HDF5 file, as Keras writes", kExport},
     {0, "\x93NUMPY", "a NumPy array", "Open the model that it belongs to."},
@@ -35,7 +36,6 @@ constexpr std::array<Signature, 12> kSignatures{{
     {4, "ORTM", "in ONNX Runtime's own .ort format", "Open the .onnx file that it was made from."},
     {4, "TFL3", "a TensorFlow Lite model", kExport},
     {0, "ftrt", "a TensorRT engine", "Open the .onnx file that it was built from."},
-    {0, "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46", "a PyTorch checkpoint", kExport},
 }};
 
 bool contains(std::string_view text, std::string_view part) {
@@ -116,7 +116,8 @@ std::optional<ModelFormat> textFormatOf(const Path& path, std::string_view head)
     return text.starts_with('<') ? ModelFormat::OnnxText : ModelFormat::TextProto;
 }
 
-void refuseKnownForeignFile(const Path& path, std::string_view head) {
+void refuseKnownForeignFile(const File& file, std::string_view head) {
+    const Path& path = file.path();
     const auto refusal = [&](std::string_view what, std::string_view remedy) {
         return Error(ErrorKind::NotAModel,
                      cat(quoteName(path), " is ", what, ", not an ONNX model."),
@@ -125,6 +126,11 @@ void refuseKnownForeignFile(const Path& path, std::string_view head) {
     if (head.empty()) {
         throw Error(ErrorKind::NotAModel, cat(quoteName(path), " is empty: it has no bytes."),
                     "The export or download did not finish. Run it again.");
+    }
+    if (const auto kind = torchKindOf(file)) {
+        throw refusal(torchKindText(*kind), kind == TorchKind::Weights
+                                                ? kStateDictRemedy
+                                                : "Export it to ONNX with “onnxscope import”.");
     }
     for (const Signature& signature : kSignatures) {
         if (hasAt(head, signature.offset, signature.bytes)) {

@@ -20,7 +20,7 @@ std::optional<ModelFormat> textFormatOf(const Path& path, std::string_view head)
 bool mentionsModelField(std::string_view head);
 
 /// Throws an Error that names the format, if it is one that people mistake for a model.
-void refuseKnownForeignFile(const Path& path, std::string_view head);
+void refuseKnownForeignFile(const File& file, std::string_view head);
 
 Error unknownContentError(const Path& path);
 

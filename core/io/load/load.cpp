@@ -91,7 +91,7 @@ ModelPtr loadModel(const Path& path, const LoadOptions& options, const Job& job)
 
     // Fields may come in any order, so an odd start is not yet proof, even one like a signature.
     const bool isModel = parsesAsModel(file, options, job);
-    if (!isModel) refuseKnownForeignFile(path, head);
+    if (!isModel) refuseKnownForeignFile(file, head);
     if (isModel || startsWithModelField(path, head)) {
         return readModel(file, ModelFormat::Binary, options, job);
     }

@@ -19,26 +19,6 @@
 namespace onnxscope {
 namespace {
 
-void checkOptions(const SaveOptions& options, const Path& target) {
-    if (options.threads > limits::kThreads) {
-        throw Error(ErrorKind::BadOption, cat(options.threads, " threads are too many."),
-                    cat("Use at most ", limits::kThreads, "."));
-    }
-    const std::uint64_t alignment = options.alignment.value_or(0);
-    if (alignment > limits::kAlignment || (alignment > 0 && !std::has_single_bit(alignment))) {
-        throw Error(ErrorKind::BadOption,
-                    cat("An alignment of ", countOf(alignment, "byte"),
-                        " is not a power of two up to 1 GiB."),
-                    "Use a size such as 64, 4k or 64 KiB, or 0 for none.");
-    }
-    if (!options.location.empty()) checkedLocation(options.location);
-    if (formatForName(target) == ModelFormat::OnnxText) {
-        throw Error(ErrorKind::BadOption,
-                    "The onnxtxt form rounds numbers and leaves out some weights.",
-                    "For text that keeps everything, end the name in .textproto or .json.");
-    }
-}
-
 std::vector<std::string> locationsFor(const Model& model, const Placement& placement,
                                       const SaveOptions& options, const std::string& location) {
     if (!options.filePerTensor) return shardLocations(location, placement.dataFiles.size());
@@ -251,6 +231,26 @@ SaveSummary SavePlan::summary() const {
     return summary;
 }
 
+void checkSaveOptions(const SaveOptions& options, const Path& target) {
+    if (options.threads > limits::kThreads) {
+        throw Error(ErrorKind::BadOption, cat(options.threads, " threads are too many."),
+                    cat("Use at most ", limits::kThreads, "."));
+    }
+    const std::uint64_t alignment = options.alignment.value_or(0);
+    if (alignment > limits::kAlignment || (alignment > 0 && !std::has_single_bit(alignment))) {
+        throw Error(ErrorKind::BadOption,
+                    cat("An alignment of ", countOf(alignment, "byte"),
+                        " is not a power of two up to 1 GiB."),
+                    "Use a size such as 64, 4k or 64 KiB, or 0 for none.");
+    }
+    if (!options.location.empty()) checkedLocation(options.location);
+    if (formatForName(target) == ModelFormat::OnnxText) {
+        throw Error(ErrorKind::BadOption,
+                    "The onnxtxt form rounds numbers and leaves out some weights.",
+                    "For text that keeps everything, end the name in .textproto or .json.");
+    }
+}
+
 Path checkedTarget(const Path& target) {
     const std::string name = target.filename();
     if (name.empty() || name == "." || name == ".." || isStagingName(name)) {
@@ -288,7 +288,7 @@ void requireReplaceable(const Path& path, FileType existing, bool overwrite) {
 SavePlan planSave(const Model& model, const Path& target, const SaveOptions& options,
                   const Job& job) {
     const ProgressMeter meter(job, Phase::Plan, 0);
-    checkOptions(options, target);
+    checkSaveOptions(options, target);
     model.throwIfChanged();
     TargetSurvey survey(model, target, job);
     survey.requireTargetIsNoDataFile();

@@ -33,6 +33,8 @@ struct SavePlan {
 
 /// The absolute target. Throws unless its folder exists and can be written to.
 Path checkedTarget(const Path& target);
+/// Throws for options that no model could be saved with.
+void checkSaveOptions(const SaveOptions& options, const Path& target);
 /// For a target that exists.
 void requireReplaceable(const Path& path, FileType existing, bool overwrite);
 

@@ -1,0 +1,163 @@
+#include <deque>
+
+#include "app/application.h"
+#include "app/json_output.h"
+#include "app/reports.h"
+#include "app/save_report.h"
+#include "core/base/file_system.h"
+#include "core/base/system.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/pytorch/import.h"
+#include "core/runtime/difference.h"
+#include "core/timing/record_json.h"
+#include "ui/window/settings.h"
+
+namespace onnxscope::cli {
+namespace {
+
+std::string statusText(const ImportState& state) {
+    std::string text =
+        cat(state.stages.back().name, " · ", formatElapsed(totalSeconds(state.stages)));
+    if (!state.python) return text;
+    text += " · " + state.python->usageText();
+    for (const auto* line : {&state.python->current, &state.python->own}) {
+        if (!line->place.empty())
+            text += (line == &state.python->own ? ", from " : " · ") + line->place;
+    }
+    return text;
+}
+
+/// Shows an import as it runs, and remembers what a failure needs.
+class Narrator {
+public:
+    Narrator(const ImportArguments& arguments, TerminalJob& terminal)
+        : arguments_(arguments), terminal_(terminal) {}
+
+    ImportWatcher watcher() {
+        return {[this](const ImportState& state) { show(state); },
+                [this](const std::string& line, bool isPassing) {
+                    if (!isPassing) log(line);
+                },
+                [this](const std::string& text) { traceback_ = text; }};
+    }
+
+    /// An export is too long to repeat only for the sake of its traceback.
+    std::string details() const {
+        if (arguments_.printsTraceback && !traceback_.empty()) return cat("\n\n", trim(traceback_));
+        const Path folder = userDataFolder();
+        if (folder.empty() || (traceback_.empty() && log_.empty())) return {};
+        try {
+            createFolders(folder);
+            replaceFile(folder / "failed-import.log",
+                        cat(join({log_.begin(), log_.end()}, "\n"), "\n", traceback_));
+        } catch (const Error&) {
+            return traceback_.empty() ? "" : "\n--traceback prints the traceback.";
+        }
+        return cat("\nPython's log ", traceback_.empty() ? "is" : "and traceback are", " in ",
+                   printable((folder / "failed-import.log").native()), ".");
+    }
+
+private:
+    void show(const ImportState& state) {
+        constexpr double kQuietSeconds = 30;
+        const bool isNewStage =
+            std::exchange(stageCount_, state.stages.size()) != state.stages.size();
+        if (isNewStage && arguments_.printsLog) terminal_.print(state.stages.back().name + "…");
+        // A build server's log gets a sign of life now and then.
+        if (terminal_.showStatus(statusText(state)) || sinceLine_.seconds() < kQuietSeconds) return;
+        sinceLine_.lap();
+        terminal_.print(statusText(state));
+    }
+
+    void log(const std::string& line) {
+        constexpr std::size_t kMostLines = 5000;
+        if (arguments_.printsLog) terminal_.print("  " + line);
+        log_.push_back(line);
+        if (log_.size() > kMostLines) log_.pop_front();
+    }
+
+    const ImportArguments& arguments_;
+    TerminalJob& terminal_;
+    Stopwatch sinceLine_;
+    std::size_t stageCount_ = 0;
+    std::deque<std::string> log_;
+    std::string traceback_;
+};
+
+Json resultJson(const ImportResult& result, const SaveArguments& save) {
+    Json checks = Json::array();
+    for (const OutputCheck& check : result.checks) checks.push_back(toJson(check));
+    Json report = summaryJson(result.save.summary, save);
+    report["python"] = result.python.native();
+    report["exporter"] = result.exporter;
+    report["stages"] = toJson(result.save.record.importStages);
+    report["peak_bytes"] = result.peakBytes;
+    report["same"] = result.checks.empty() ? Json() : Json(!result.differs());
+    report["verdict"] = result.verdict();
+    report["checks"] = std::move(checks);
+    report["unmet"] = result.unmet;
+    return report;
+}
+
+std::string resultText(const ImportResult& result) {
+    const std::vector<StageTime>& stages = result.save.record.importStages;
+    TextTable table("lr");
+    for (const StageTime& stage : stages) table.addRow({stage.name, formatSeconds(stage.seconds)});
+    table.addRow({"In all", formatSeconds(totalSeconds(stages))});
+    std::string out = cat("Exported with ", result.exporter, ", in ",
+                          printable(result.python.native()), ".\n", table.text(), "\n");
+    for (const OutputCheck& check : result.checks) out += outputsText(check);
+    return cat(out, result.verdict(), result.checkError ? " " + result.checkError->remedy() : "",
+               "\n\n");
+}
+
+}  // namespace
+
+int runImport(ImportArguments arguments, const SaveArguments& save) {
+    requireFileTarget(save);
+    ImportRequest& request = arguments.request;
+    request.source = requireTorchSource(arguments.source);
+    request.target = save.target;
+    request.save = save.options;
+    request.isDryRun = save.dryRun;
+    request.history = save.history;
+    nameApplication();
+    if (request.python.empty()) request.python = ui::settings::importPython();
+
+    ImportResult result;
+    ModelPtr model;
+    std::vector<Finding> findings;
+    {
+        TerminalJob terminal;
+        Narrator narrator(arguments, terminal);
+        try {
+            result = importModel(request, narrator.watcher(), terminal.job());
+        } catch (const Error& error) {
+            const bool wantsShapes = error.remedy().starts_with("Give the shape");
+            const bool wantsPython =
+                asciiLower(error.remedy()).find("choose the python") != std::string::npos;
+            throw Error(error.kind(), error.cause(),
+                        cat(error.remedy(), wantsShapes ? " See --input SHAPE[:TYPE]." : "",
+                            wantsPython ? " See --python PROGRAM." : "", narrator.details()));
+        }
+    }
+    if (!save.dryRun) {
+        model = loadModel(save.target);
+        findings = checkModel(Survey(model, Belief::Declarations, {})).findings;
+    }
+    if (arguments.json) {
+        Json report = resultJson(result, save);
+        report["findings"] = model ? findingsJson(*model, findings) : Json();
+        printJson(report);
+    } else {
+        for (const std::string& note : result.save.summary.notes) printMessage("note: " + note);
+        for (const std::string& unmet : result.unmet) printMessage("warning: " + unmet);
+        printResult(cat(resultText(result), findings.empty() ? "" : findingsText(findings) + "\n",
+                        summaryText(result.save.summary, save)));
+    }
+    const bool hasError = std::ranges::count(findings, Severity::Error, &Finding::severity) > 0;
+    return result.isSound() && !hasError ? kExitDone : kExitFoundError;
+}
+
+}  // namespace onnxscope::cli

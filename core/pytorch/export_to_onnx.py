@@ -1,0 +1,368 @@
+"""Runs PyTorch's ONNX exporter for onnxscope, in the user's Python. exporter.cpp is the other side.
+
+Arguments: SOURCE FOLDER WORKING_FOLDER REQUEST_JSON. Standard output carries stages and stacks, and
+standard error the log. FOLDER gets model/model.onnx, the recorded arrays and result.json.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import functools
+import importlib
+import importlib.util
+import inspect
+import json
+import os
+import re
+import signal
+import sys
+import threading
+import time
+import traceback
+from pathlib import Path
+from typing import Any
+
+Example = tuple[tuple[Any, ...], dict[str, Any]]
+Sample = tuple[Example, list[Any]]
+CHOOSE = "choose the Python of the environment that the model was made in"
+BUILD = (
+    "Write a function that builds the model, loads the weights and returns (model, inputs), "
+    "and import that as file.py:function."
+)
+torch: Any = None
+notes: list[str] = []
+
+
+class RefusalError(Exception):
+    """Its arguments are a cause and a remedy."""
+
+
+def open_channel() -> int:
+    """Keeps standard input and output from the model's code, and ends that with the parent."""
+    if os.fork() == 0:
+        os.read(0, 1)
+        os.killpg(0, signal.SIGKILL)
+    channel = os.dup(1)
+    os.dup2(2, 1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    return channel
+
+
+def send_stacks(channel: int) -> None:
+    while True:
+        # It fires only if native code keeps this thread from running, and needs no lock to do so.
+        faulthandler.dump_traceback_later(1, file=channel)
+        time.sleep(0.25)
+        faulthandler.dump_traceback(channel)
+
+
+def require(*packages: str) -> None:
+    missing = [name for name in packages if importlib.util.find_spec(name) is None]
+    if missing:
+        raise RefusalError(
+            f"The Python “{sys.executable}” has no {' and no '.join(missing)}.",
+            f"Install {' and '.join(missing)} in it, or {CHOOSE}.",
+        )
+
+
+def leaves(tree: Any) -> list[Any]:
+    kinds = (torch.Tensor, int, float)
+    return [leaf for leaf in torch.utils._pytree.tree_leaves(tree) if isinstance(leaf, kinds)]
+
+
+def tensors(tree: Any) -> list[Any]:
+    return [leaf for leaf in leaves(tree) if torch.is_tensor(leaf)]
+
+
+def each_tensor(change: Any, tree: Any) -> Any:
+    return torch.utils._pytree.tree_map_only(torch.Tensor, change, tree)
+
+
+def copied(tree: Any) -> Any:
+    return each_tensor(lambda tensor: tensor.detach().clone(), tree)
+
+
+def call_function(path: Path, name: str) -> tuple[Any, Example | None]:
+    root = path.parent
+    while (root / "__init__.py").is_file() and root != root.parent:
+        root = root.parent
+    sys.path[:1], sys.argv[:] = [str(path.parent), str(root)], [str(path)]
+    dotted = ".".join(path.relative_to(root).with_suffix("").parts)
+    spec: Any = importlib.util.spec_from_file_location(dotted, path)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules.setdefault(dotted, module)
+    spec.loader.exec_module(module)
+    if not callable(getattr(module, name, None)):
+        raise RefusalError(f"“{path.name}” has no function “{name}”.", BUILD)
+    made = getattr(module, name)()
+    model, *rest = made if isinstance(made, (tuple, list)) and made else [made]
+    if len(rest) == 1 and isinstance(rest[0], dict):
+        return model, ((), rest[0])
+    if rest and isinstance(rest[0], (tuple, list)):
+        return model, (tuple(rest[0]), dict(*rest[1:]))
+    return model, (tuple(rest), {}) if rest else None
+
+
+def traced_inputs(path: Path) -> Example | None:
+    """Only a load that also fixes the graph's shapes gives them, so that copy is not exported."""
+    try:
+        model = torch.jit.load(str(path), map_location="cpu", _restore_shapes=True)
+        return tuple(model._c._retrieve_traced_inputs()["forward"]), {}
+    except Exception:
+        return None
+
+
+def load(path: Path, request: dict[str, Any]) -> tuple[Any, Example | None]:
+    model, example = None, None
+    if request["kind"] == "script":
+        model, example = call_function(path, request["function"])
+    elif request["kind"] == "program":
+        with path.open("rb") as archive:
+            model = torch.export.load(archive)
+    elif request["kind"] == "torchscript":
+        example = None if request["inputs"] else traced_inputs(path)
+        model = torch.jit.load(str(path), map_location="cpu")
+    else:
+        model = torch.load(path, map_location="cpu", weights_only=False)
+    if isinstance(model, torch.export.ExportedProgram):
+        return model, example or model.example_inputs
+    if isinstance(model, dict):
+        raise RefusalError(f"“{path.name}” gives only weights (a state_dict), and no model.", BUILD)
+    if not isinstance(model, torch.nn.Module):
+        raise RefusalError(f"“{path.name}” gives a {type(model).__name__}, not a module.", BUILD)
+    return model.eval(), example
+
+
+def argument_names(module: Any) -> list[str]:
+    if isinstance(module, torch.jit.ScriptModule):
+        return [argument.name for argument in module.forward.schema.arguments[1:]]
+    return list(inspect.signature(module.forward).parameters)
+
+
+def made_up(module: Any, inputs: list[dict[str, Any]]) -> Example:
+    generator = torch.Generator().manual_seed(0)
+    device = next((weight.device for weight in module.parameters()), "cpu")
+    args = []
+    for name, wanted in zip(argument_names(module) + [""] * len(inputs), inputs):
+        dtype = getattr(torch, wanted["type"])
+        values = torch.randn(wanted["dims"], generator=generator)
+        # 0 and 1 are valid as indices into any table.
+        values = values if dtype.is_floating_point else values > 0
+        args.append((torch.ones_like(values) if "mask" in name else values).to(device, dtype))
+    return tuple(args), {}
+
+
+def run(module: Any, example: Example) -> Any:
+    """Leaves the inputs and the module's state as they were."""
+    args, kwargs = copied(example)
+    buffers = [(buffer, buffer.clone()) for buffer in module.buffers()]
+    with torch.no_grad():
+        try:
+            return copied(module(*args, **kwargs))
+        finally:
+            for buffer, before in buffers:
+                if not torch.equal(buffer, before):
+                    buffer.copy_(before)
+
+
+def batched(example: Example) -> list[Any]:
+    shaped = sorted((t for t in tensors(example) if t.dim() > 0), key=lambda t: t.dim() < 2)
+    return [tensor for tensor in shaped if len(tensor) == len(shaped[0])]
+
+
+def doubled(module: Any, example: Example, outputs: Any) -> Sample | None:
+    """The example at twice its batch, and what PyTorch makes of that."""
+    batch = {id(tensor): len(tensor) for tensor in batched(example)}
+    other = each_tensor(lambda t: t.flip(-1) if id(t) in batch else t, example)
+    both = each_tensor(lambda t: torch.cat([t, t.flip(-1)]) if id(t) in batch else t, example)
+    try:
+        return both, leaves(run(module, both))
+    except Exception:
+        # A model that is bound to its batch can still run the two halves.
+        if not all(torch.is_tensor(t) and t.dim() and len(t) in batch.values() for t in outputs):
+            return None
+        return both, [torch.cat(pair) for pair in zip(outputs, leaves(run(module, other)))]
+
+
+def record_samples(module: Any, example: Example, is_dynamic: bool) -> tuple[list[Sample], Any]:
+    state = torch.get_rng_state()
+    outputs = run(module, example)
+    if not torch.equal(state, torch.get_rng_state()):
+        notes.append("The model draws random numbers, as in training, so its outputs will differ.")
+    samples = [(example, leaves(outputs))]
+    if is_dynamic and batched(example):
+        samples += filter(None, [doubled(module, example, leaves(outputs))])
+        if len(samples) == 1:
+            notes.append("PyTorch cannot run the model at another batch, so that is not checked.")
+    return samples, outputs
+
+
+def names_for(what: str, given: list[str], own: list[str], count: int, taken: list[str]) -> Any:
+    if len(given) > count:
+        cause = f"{len(given)} {what} names are given, and the model has {count}."
+        raise RefusalError(cause, f"Give at most one name for each {what}.")
+    if len(own) != count:
+        own = [what] if count == 1 else [f"{what}_{index}" for index in range(count)]
+    return given + [f"{n}_{what}" if n in given + taken else n for n in own[len(given) :]]
+
+
+def export_scripted(model: Any, samples: list[Sample], target: Path, **options: Any) -> None:
+    names = options["input_names"] + options["output_names"]
+    sizes = [[torch.as_tensor(leaf).shape[:1] for leaf in leaves(sample)] for sample in samples]
+    grown = [name for name, first, last in zip(names, sizes[0], sizes[-1]) if first != last]
+    if "dynamo" in inspect.signature(torch.onnx.export).parameters:
+        options["dynamo"] = False
+    # Without the empty one, a last argument that is a dict would be taken for keywords.
+    args = (*copied(samples[0][0][0]), {})
+    axes = {name: {0: "batch"} for name in grown}
+    torch.onnx.export(model, args, str(target), dynamic_axes=axes, **options)
+
+
+def export_program(model: Any, samples: list[Sample], **options: Any) -> Any:
+    # The last has no batch of 1, which would be taken for a constant.
+    args, kwargs = copied(samples[-1][0])
+    export = functools.partial(torch.onnx.export, model, dynamo=True, **options)
+    if len(samples) > 1 and not isinstance(model, torch.export.ExportedProgram):
+        shapes = torch.export.ShapesCollection()
+        for tensor in batched((args, kwargs)):
+            shapes[tensor] = {0: "batch"}
+        dynamic = shapes.dynamic_shapes(model, args, kwargs)
+        try:
+            return export(args, kwargs=kwargs, dynamic_shapes=dynamic)
+        except Exception as error:
+            # onnxscope may still free the batch afterwards. Any other fault comes again below.
+            print("With a dynamic batch:", explain(error, "export")[0], "Trying a fixed one.")
+    args, kwargs = copied(samples[0][0])
+    return export(args, kwargs=kwargs)
+
+
+def record(folder: Path, prefix: str, names: list[str], values: list[Any]) -> dict[str, str]:
+    numpy = importlib.import_module("numpy")
+    files = {}
+    for index, (name, value) in enumerate(zip(names, values)):
+        tensor = torch.as_tensor(value).detach().cpu()
+        tensor = torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor
+        is_foreign = tensor.dtype == torch.bfloat16 or "float8" in str(tensor.dtype)
+        files[name] = f"{prefix}-{index}.npy"
+        numpy.save(folder / files[name], (tensor.float() if is_foreign else tensor).contiguous())
+    return files
+
+
+def convert(source: Path, folder: Path, request: dict[str, Any], begin: Any) -> dict[str, Any]:
+    global torch
+    require("torch")
+    require("onnx", *["onnxscript"] * (request["kind"] == "program"))
+    torch = importlib.import_module("torch")
+    begin("load")
+    model, example = load(source, request)
+    module = model.module() if isinstance(model, torch.export.ExportedProgram) else model
+    is_scripted = isinstance(model, torch.jit.ScriptModule)
+    require(*["onnxscript"] * (not is_scripted))
+    if request["inputs"]:
+        example = made_up(module, request["inputs"])
+    if example is None:
+        raise RefusalError(
+            f"“{source.name}” brings no example inputs.",
+            f"Give the shape and type of each of its inputs: {', '.join(argument_names(module))}.",
+        )
+    arguments = argument_names(module)
+    if is_scripted:
+        example = example[0] + tuple(example[1][n] for n in arguments if n in example[1]), {}
+
+    begin("run")
+    samples, outputs = record_samples(module, example, request["dynamic_batch"])
+
+    begin("export")
+    keys = [str(key) for key in outputs] if isinstance(outputs, dict) else []
+    given = request["input_names"]
+    own = arguments[: len(example[0])] + list(example[1])
+    ins = names_for("input", given, own, len(leaves(example)), request["output_names"])
+    outs = names_for("output", request["output_names"], keys, len(leaves(outputs)), ins)
+    target = folder / "model" / "model.onnx"
+    options = {"output_names": outs, "opset_version": request["opset"]}
+    if is_scripted:
+        export_scripted(model, samples, target, input_names=ins, **options)
+    else:
+        program = export_program(model, samples, input_names=given or None, **options)
+        begin("write")
+        program.save(target, external_data=True)
+        ins = [value.name for value in program.model.graph.inputs]
+    # torch.export makes constants of the inputs that are plain numbers.
+    fed = leaves if len(ins) == len(leaves(example)) else tensors
+    recorded = [
+        {
+            "inputs": record(folder, f"input{index}", ins, fed(inputs)),
+            "outputs": record(folder, f"output{index}", outs, made),
+        }
+        for index, (inputs, made) in enumerate(samples)
+    ]
+    exporter = f"torch {torch.__version__}, {'TorchScript' if is_scripted else 'torch.export'}"
+    return {"exporter": exporter, "samples": recorded, "notes": notes}
+
+
+def explain(error: BaseException, stage: str) -> tuple[str, str]:
+    if isinstance(error, RefusalError):
+        return error.args[0], error.args[1]
+    while error.__cause__ is not None:
+        error = error.__cause__
+    text = re.sub(r"\x1b\[\d*m", "", str(error)).strip()
+    operator = re.search(
+        r"(?:No ONNX function found for (?:<OpOverload\(op=')?|Exporting the operator '"
+        r"|unrecognized namespace )([\w.:]+)",
+        text,
+    )
+    if operator:
+        opset = re.search(r"added in version (\d+)", text)
+        return f"The exporter cannot write the operator “{operator[1].rstrip('.')}” as ONNX.", (
+            f"Choose opset {opset[1]} or later."
+            if opset
+            else "Rewrite that part of the model with other operators, or try a newer PyTorch."
+        )
+    lines = text.splitlines() or [""]
+    is_wrapped = "TorchScript interpreter" in lines[0]
+    line = lines[-1] if is_wrapped else f"{type(error).__name__}: {lines[0]}"
+    if isinstance(error, ModuleNotFoundError):
+        return f"The Python “{sys.executable}” has no {error.name}.", f"Install it, or {CHOOSE}."
+    if "DataDependent" in line:
+        return (
+            "The model branches on its tensors' values, which torch.export cannot follow.",
+            "Use torch.cond there, or return torch.jit.script(model).",
+        )
+    start, remedy = {
+        "start": ("PyTorch could not be started", f"Install it again, or {CHOOSE}."),
+        "load": ("The model could not be loaded", f"Mend the file, or {CHOOSE}."),
+        "run": ("The model fails on the example inputs", "Check their shapes and types."),
+    }.get(stage, ("The exporter failed", "The traceback shows where. Another opset may help."))
+    return f"{start}: {line.rstrip('.: ')}.", remedy
+
+
+def main(source: str, folder: str, working_folder: str, request: str) -> None:
+    channel = open_channel()
+    stages = ["start"]
+
+    def begin(stage: str) -> None:
+        stages.append(stage)
+        os.write(channel, f"\n@stage {stage}\n".encode())
+
+    os.write(channel, f"\n@thread {threading.get_ident():016x}\n".encode())
+    faulthandler.enable()
+    threading.Thread(target=send_stacks, args=[channel], daemon=True).start()
+    try:
+        os.chdir(working_folder)
+        result = convert(Path(source), Path(folder), json.loads(request), begin)
+    except BaseException as error:
+        cause, remedy = explain(error, stages[-1])
+        is_plain = isinstance(error, RefusalError)
+        result = {
+            "cause": cause,
+            "remedy": remedy,
+            "traceback": "" if is_plain else traceback.format_exc(),
+        }
+    text = json.dumps(result, ensure_ascii=False)
+    Path(folder, "result.json").write_text(text, encoding="utf-8", errors="replace")
+    # Threads that the model's code has started must not keep it waiting.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/pytorch/import_state.h"
+#include "core/pytorch/request.h"
+
+namespace onnxscope {
+
+struct Export {
+    /// Alone in its folder, with its data.
+    Path model;
+    Path python;
+    /// Printable: "torch 2.10.0, torch.export".
+    std::string exporter;
+    /// The example, and for a dynamic batch another of twice its size.
+    std::vector<Recording> recordings;
+    std::vector<std::string> notes;
+    std::uint64_t peakBytes = 0;
+};
+
+/// Runs export_to_onnx.py, and with it the source's code. All that it writes goes into `folder`.
+Export runExporter(const ImportRequest& request, const Path& folder, const ImportWatcher& watcher,
+                   StageClock& clock, const Job& job);
+
+}  // namespace onnxscope

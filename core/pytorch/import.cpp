@@ -1,0 +1,179 @@
+#include "core/pytorch/import.h"
+
+#include <algorithm>
+
+#include "core/base/file_system.h"
+#include "core/base/system.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/convert/convert.h"
+#include "core/io/load.h"
+#include "core/model/operators.h"
+#include "core/pytorch/exporter.h"
+#include "core/timing/scratch_folder.h"
+#include "core/weights/elements.h"
+
+namespace onnxscope {
+namespace {
+
+/// What follows the export.
+class Finisher {
+public:
+    Finisher(const ImportRequest& request, Export exported, StageClock& clock, const Job& job)
+        : request_(request), exported_(std::move(exported)), clock_(clock), job_(job) {}
+
+    ImportResult finish(const Path& folder) {
+        result_ = {.python = exported_.python,
+                   .exporter = exported_.exporter,
+                   .peakBytes = exported_.peakBytes};
+        clock_.begin("Reading the export");
+        model_ = loadModel(exported_.model, {}, job_);
+        convert();
+        if (request_.checksOutputs) check(folder);
+        save();
+        return std::move(result_);
+    }
+
+private:
+    bool tryPass(const char* stage, const ConvertOptions& options, const std::string& failure) {
+        clock_.begin(stage);
+        try {
+            const Conversion conversion = convertModel(model_, options, job_);
+            if (std::exchange(model_, conversion.model) != conversion.model)
+                std::ranges::copy(conversion.notes, std::back_inserter(exported_.notes));
+            return true;
+        } catch (const Error& error) {
+            result_.unmet.push_back(cat(failure, " ", error.cause()));
+            return false;
+        }
+    }
+
+    void convert() {
+        // A .pt2 or a trace may have its batch fixed, whatever the exporter is told.
+        if (request_.makesBatchDynamic && !tryPass("Freeing the batch", {.makesBatchDynamic = true},
+                                                   "The batch could not be made dynamic."))
+            exported_.recordings.resize(1);
+        // The exporter keeps its own opset where it cannot reach the one asked for.
+        const int opset = standardOpset(*model_);
+        if (request_.opset.value_or(opset) != opset)
+            tryPass("Changing the opset", {.opset = request_.opset},
+                    cat("The opset is ", opset, ", not ", request_.opset.value_or(0), "."));
+        if (request_.simplifies)
+            tryPass("Simplifying", {.simplifies = true}, "The model could not be simplified.");
+    }
+
+    void check(const Path& folder) {
+        clock_.begin(kComparingStage);
+        const Tolerance usual = usualTolerance(*model_);
+        const OutputCheckOptions options{
+            .tolerance = {request_.absoluteTolerance.value_or(usual.absolute),
+                          request_.relativeTolerance.value_or(usual.relative)},
+            .secondsAllowed = request_.checkSecondsAllowed};
+        try {
+            result_.checks = checkRecordings(model_, exported_.recordings, options, folder, job_);
+        } catch (const Error& error) {
+            result_.checkError = error;
+        }
+    }
+
+    SaveSummary plan(SaveOptions& options) const {
+        options.layout = request_.layout.value_or(SaveLayout::SingleFile);
+        try {
+            return previewSave(*model_, request_.target, options, job_);
+        } catch (const Error& error) {
+            if (request_.layout || error.kind() != ErrorKind::TooLargeForOneFile) throw;
+        }
+        options.layout = SaveLayout::ExternalData;
+        return previewSave(*model_, request_.target, options, job_);
+    }
+
+    void save() {
+        clock_.begin("Saving");
+        SaveOptions options = request_.save;
+        TimedSave& saved = result_.save;
+        saved.summary = plan(options);
+        for (const OutputFile& file : saved.summary.files)
+            requireSourceSpared(request_.source, file.path);
+        if (!request_.isDryRun) saved = saveAndTime(*model_, 0, request_.target, options, {}, job_);
+        clock_.tell(std::nullopt);
+        saved.record.model = request_.source.file;
+        saved.record.importStages = clock_.stages();
+        if (request_.history && !request_.isDryRun) keepTimings(saved, *request_.history);
+        saved.summary.notes.insert(saved.summary.notes.begin(), exported_.notes.begin(),
+                                   exported_.notes.end());
+    }
+
+    const ImportRequest& request_;
+    Export exported_;
+    StageClock& clock_;
+    const Job& job_;
+    ModelPtr model_;
+    ImportResult result_;
+};
+
+/// Moves the export out of its scratch folder, and says where to.
+std::string rescue(const Path& model, const Path& parent) {
+    const Path kept = parent / cat("exported-", randomToken().substr(0, 8));
+    try {
+        renameFile(model.parent_path(), kept);
+    } catch (const Error&) {
+        return {};
+    }
+    return cat(" The export is kept as ", printable((kept / model.filename()).native()), ".");
+}
+
+}  // namespace
+
+bool ImportResult::differs() const {
+    return !std::ranges::all_of(checks, &OutputCheck::isSame);
+}
+
+std::string ImportResult::verdict() const {
+    constexpr int kDigits = 2;
+    if (checkError) return checkError->cause();
+    if (checks.empty()) return "The outputs were not compared with PyTorch's.";
+    double largest = 0;
+    bool hasOtherFault = false;
+    for (const OutputCheck& check : checks) {
+        for (const ValueDifference& output : check.outputs) {
+            largest = std::max(largest, output.absolute);
+            hasOtherFault = hasOtherFault || output.verdict > Verdict::Differs;
+        }
+    }
+    const std::string error = formatNumber(largest, kDigits);
+    if (!differs())
+        return cat("The outputs match PyTorch's", checks.size() > 1 ? " at two batch sizes" : "",
+                   ". The largest error is ", error, ".");
+    return cat("The outputs differ from PyTorch's",
+               checks[0].isSame() ? " at another batch size" : "",
+               hasOtherFault ? "." : cat(", by up to ", error, "."));
+}
+
+std::string ImportResult::details() const {
+    std::vector<std::string> sentences = unmet;
+    if (checkError) sentences.insert(sentences.begin(), checkError->remedy());
+    sentences.push_back(cat("Wrote ", quoteName(save.summary.files[0].path), ", ",
+                            formatBytes(save.summary.totalBytes()), ", with ", exporter, "."));
+    std::ranges::copy(save.summary.notes, std::back_inserter(sentences));
+    return join(sentences, " ");
+}
+
+ImportResult importModel(const ImportRequest& request, const ImportWatcher& watcher,
+                         const Job& job) {
+    checkRequest(request);
+    // The target's disk has room for a model, and the temporary folder's may not.
+    const Path parent =
+        request.isDryRun ? realPath(temporaryFolder()) : entryPath(request.target).parent_path();
+    ScratchFolder::clearLeftovers(parent);
+    const ScratchFolder scratch(parent);
+    StageClock clock(watcher);
+    const Export exported = runExporter(request, scratch.path(), watcher, clock, job);
+    try {
+        return Finisher(request, exported, clock, job).finish(scratch.path());
+    } catch (const Error& error) {
+        if (request.isDryRun) throw;
+        throw Error(error.kind(), error.cause(), error.remedy() + rescue(exported.model, parent));
+    }
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/io/load/torch_files.h"
+#include "core/runtime/output_check.h"
+#include "core/timing/history.h"
+
+namespace onnxscope {
+
+struct TorchSource {
+    Path file;
+    TorchKind kind = TorchKind::Program;
+    /// Of a script: the one to call, which may be empty, and those that it defines.
+    std::string function;
+    std::vector<std::string> functions;
+};
+
+/// Reads a file's name, or "file.py:function". Nothing if that is not from PyTorch. It runs no
+/// code, and throws only if the file cannot be read.
+std::optional<TorchSource> findTorchSource(const Path& given);
+/// Likewise, but it throws an Error for whatever cannot be imported.
+TorchSource requireTorchSource(const Path& given);
+
+struct ExampleInput {
+    std::vector<std::int64_t> dims;
+    ElementType type{ElementType::kFloat32};
+};
+
+/// Reads "1x3x224x224" or "2x16:int64". Throws Error.
+ExampleInput parseExampleInput(std::string_view text);
+/// Reads "image, mask". Throws Error.
+std::vector<std::string> parseNames(std::string_view text);
+
+struct ImportRequest {
+    TorchSource source;
+    /// A program, or an environment's folder. Empty to take the first of findPythons.
+    Path python;
+    /// Where the model's code finds its relative paths.
+    Path workingFolder = ".";
+
+    /// Seeded values of these shapes stand in for the source's own example.
+    std::vector<ExampleInput> inputs;
+    /// For the first so many.
+    std::vector<std::string> inputNames;
+    std::vector<std::string> outputNames;
+    std::optional<int> opset;
+    bool makesBatchDynamic = false;
+    bool simplifies = false;
+
+    bool checksOutputs = true;
+    /// Where one is not given, it goes by the model's precision.
+    std::optional<double> absoluteTolerance;
+    std::optional<double> relativeTolerance;
+    double checkSecondsAllowed = OutputCheckOptions().secondsAllowed;
+
+    Path target;
+    /// Without one, the result is one file if it fits.
+    std::optional<SaveLayout> layout;
+    SaveOptions save;
+    bool isDryRun = false;
+    std::optional<History> history;
+};
+
+/// Throws the Errors that can be known before an export that may take hours. Returns the files that
+/// are there already, as far as they can be foreseen.
+std::vector<Path> checkRequest(const ImportRequest& request);
+
+/// Throws if the file to write is the source itself, under whatever name.
+void requireSourceSpared(const TorchSource& source, const Path& written);
+
+/// An unused name beside the source.
+Path suggestImportTarget(const Path& source);
+
+}  // namespace onnxscope

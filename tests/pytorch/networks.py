@@ -1,0 +1,126 @@
+"""Models to import. Run as a program, it saves one of them in each of PyTorch's formats."""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+
+class Residual(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem = nn.Sequential(
+            nn.Conv2d(3, 16, 3, padding=1), nn.BatchNorm2d(16), nn.ReLU(), nn.MaxPool2d(2)
+        )
+        self.block = nn.Sequential(
+            nn.Conv2d(16, 16, 3, padding=1), nn.BatchNorm2d(16), nn.ReLU(), nn.Conv2d(16, 16, 1)
+        )
+        self.head = nn.Sequential(nn.Dropout(), nn.Linear(16 * 4 * 4, 10))
+        nn.init.uniform_(self.stem[1].running_var, 0.5, 2)
+
+    def forward(self, image):
+        x = self.stem(image)
+        x = nn.functional.avg_pool2d(torch.relu(x + self.block(x)), 4)
+        return self.head(x.view(x.size(0), -1))
+
+
+class Calling(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
+class Tagger(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.table = nn.Embedding(20, 8)
+        self.register_buffer("calls", torch.zeros(()))
+
+    def forward(self, ids, unused=None, mask=None):
+        self.calls += 1
+        hidden = self.table(ids) * mask.unsqueeze(-1) + self.calls
+        return {"hidden": hidden, "best": hidden.argmax(-1)}
+
+
+class Stuck(nn.Module):
+    def forward(self, x):
+        if torch.onnx.is_in_onnx_export():
+            helper = subprocess.Popen(["sleep", "600"])
+            print("waiting", os.getpid(), helper.pid)
+            ctypes.PyDLL(None).sleep(600)  # Native code that keeps the interpreter's lock.
+        return x
+
+
+def convolutional():
+    torch.manual_seed(0)
+    return Residual(), (torch.randn(1, 3, 32, 32),)
+
+
+def tagger():
+    return Tagger(), {"ids": torch.randint(20, (2, 5)), "mask": torch.ones(2, 5)}
+
+
+def large():
+    table = nn.Embedding.from_pretrained(torch.arange(540_000.0)[:, None].repeat(1, 1024))
+    return table, torch.tensor([[0, 539_999]])
+
+
+def two_faced():
+    return Calling(lambda x: x + (2 if torch.onnx.is_in_onnx_export() else 1)), torch.ones(2, 3)
+
+
+def bound_to_its_batch():
+    return nn.Sequential(nn.Flatten(0), nn.Linear(6, 2)), torch.ones(2, 3)
+
+
+def unsupported():
+    return Calling(torch.linalg.eigvalsh), torch.eye(3)
+
+
+def unsupported_when_traced():
+    model, example = unsupported()
+    return torch.jit.trace(model, example), example
+
+
+def branching():
+    return Calling(lambda x: x if x.sum() > 0 else -x), torch.ones(3)
+
+
+def stuck():
+    return Stuck(), torch.ones(3)
+
+
+def only_weights():
+    return Residual().state_dict()
+
+
+def killed():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def taking_the_target():
+    Path("out.onnx").write_text("somebody else's")
+    return nn.ReLU(), torch.ones(3)
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    model, example = convolutional()
+    model.eval()
+    torch.export.save(torch.export.export(model, example), folder / "program.pt2")
+    torch.jit.trace(model, example).save(folder / "traced.pt")
+    torch.jit.script(model).save(folder / "scripted.pt")
+    torch.save(model.stem, folder / "pickled.pt")
+    torch.save(model.state_dict(), folder / "weights.pth")
+    torch.save(model.state_dict(), folder / "old.pth", _use_new_zipfile_serialization=False)
+    images = torch.randn(5, 3, 32, 32)
+    np.savez(folder / "expected.npz", images=images, logits=model(images).detach().numpy())

@@ -1,0 +1,43 @@
+#include "ui/widgets/browse_button.h"
+
+#include <QBoxLayout>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QPushButton>
+
+#include "ui/theme/theme.h"
+
+namespace onnxscope::ui {
+
+QLayout* withBrowseButton(QWidget* control, QLineEdit* field, const QString& title,
+                          BrowseFor what) {
+    auto* button = new QPushButton(QPushButton::tr("Browse…"));
+    button->setAutoDefault(false);
+    QObject::connect(button, &QPushButton::clicked, field, [field, title, what] {
+        auto* dialog = new QFileDialog(field->window(), title, field->text());
+        dialog->setAttribute(Qt::WA_DeleteOnClose);
+        dialog->setFileMode(what == BrowseFor::Folder ? QFileDialog::Directory
+                                                      : QFileDialog::ExistingFile);
+        // A virtual environment's python is a link, and is only itself under that name.
+        dialog->setOption(QFileDialog::DontResolveSymlinks);
+        dialog->setOption(QFileDialog::ShowDirsOnly, what == BrowseFor::Folder);
+        if (what == BrowseFor::NewModel) {
+            dialog->setFileMode(QFileDialog::AnyFile);
+            dialog->setAcceptMode(QFileDialog::AcceptSave);
+            dialog->setDefaultSuffix("onnx");
+            dialog->setOption(QFileDialog::DontConfirmOverwrite);  // The form asks.
+        }
+        QObject::connect(dialog, &QFileDialog::fileSelected, field, [field](const QString& path) {
+            field->setText(path);
+            emit field->editingFinished();
+        });
+        dialog->open();
+    });
+    auto* row = new QHBoxLayout;
+    row->setSpacing(kSpaceM);
+    row->addWidget(control, 1);
+    row->addWidget(button);
+    return row;
+}
+
+}  // namespace onnxscope::ui
