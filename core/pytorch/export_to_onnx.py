@@ -13,12 +13,14 @@ import importlib.util
 import inspect
 import json
 import os
+import pickle
 import re
 import signal
 import sys
 import threading
 import time
 import traceback
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -103,13 +105,27 @@ def call_function(path: Path, name: str) -> tuple[Any, Example | None]:
     return model, (tuple(rest), {}) if rest else None
 
 
-def traced_inputs(path: Path) -> Example | None:
-    """Only a load that also fixes the graph's shapes gives them, so that copy is not exported."""
-    try:
-        model = torch.jit.load(str(path), map_location="cpu", _restore_shapes=True)
-        return tuple(model._c._retrieve_traced_inputs()["forward"]), {}
-    except Exception:
-        return None
+class TracedShapes(pickle.Unpickler):
+    """Reads a trace's record of its inputs, which has their shapes and types and no values."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if name == "_rebuild_tensor_v2":
+            return lambda dtype, _, dims, *rest: {"type": dtype, "dims": dims}
+        if name.endswith("Storage"):
+            return str(getattr(torch, name).dtype).removeprefix("torch.")
+        return lambda value=None, *rest: value
+
+    def persistent_load(self, key: Any) -> Any:
+        return key[1]
+
+
+def traced_inputs(path: Path) -> list[Any]:
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            if name.endswith("/traced_inputs.pkl"):
+                inputs = TracedShapes(archive.open(name)).load().get("forward", [])
+                return inputs if all(isinstance(i, dict) and "dims" in i for i in inputs) else []
+    return []
 
 
 def load(path: Path, request: dict[str, Any]) -> tuple[Any, Example | None]:
@@ -120,7 +136,7 @@ def load(path: Path, request: dict[str, Any]) -> tuple[Any, Example | None]:
         with path.open("rb") as archive:
             model = torch.export.load(archive)
     elif request["kind"] == "torchscript":
-        example = None if request["inputs"] else traced_inputs(path)
+        request["inputs"] = request["inputs"] or traced_inputs(path)
         model = torch.jit.load(str(path), map_location="cpu")
     else:
         model = torch.load(path, map_location="cpu", weights_only=False)

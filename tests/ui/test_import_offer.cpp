@@ -92,7 +92,7 @@ private slots:
         WindowDriver driver;
         ImportPage& page = offer(driver);
         const QAbstractButton* start = visibleButton(page, "Import");
-        retype(page, "inputs", "1 x 3, 8 2x2:int7");
+        retype(page, "inputs", "1 x 3, 8 2x2 : int7");
         driver.waitForText("Example inputs: “2x2:int7” has no known type.");
         QVERIFY(!start->isEnabled());
         retype(page, "inputs", "1x3");

@@ -19,6 +19,15 @@
 namespace onnxscope::ui {
 namespace {
 
+/// Spaces part two shapes, and so do commas where the sizes have an "x" between them.
+QStringList shapesIn(QString text) {
+    static const QRegularExpression kPadding(R"(\s*([,:x×])\s*)");
+    static const QRegularExpression kGap(R"([\s;]+)");
+    text.replace(kPadding, "\\1");
+    if (text.contains('x') || text.contains(u'×')) text.replace(',', ' ');
+    return text.split(kGap, Qt::SkipEmptyParts);
+}
+
 template <class Parse>
 auto readField(const QLineEdit& field, const QString& text, const Parse& parse) {
     try {
@@ -80,14 +89,15 @@ QCheckBox* ImportForm::addSwitch(const char* name, const QString& label, const Q
 }
 
 void ImportForm::addSourceFields() {
-    addHeading(tr("Run"));
+    addHeading(tr("Python"));
     python_ = editableList("python", tr("Python"));
     python_->setEditText(pathText(settings::importPython()));
-    form_->addRow(tr("Python"), withBrowseButton(python_, python_->lineEdit(),
-                                                 tr("Choose a Python"), BrowseFor::File));
-    pythonNote_ = messageLabel({}, "muted");
-    form_->addRow(QString(), pythonNote_);
+    form_->addRow(
+        withBrowseButton(python_, python_->lineEdit(), tr("Choose a Python"), BrowseFor::File));
+    pythonNote_ = plainLabel({}, "muted");
+    form_->addRow(pythonNote_);
     connect(python_, &QComboBox::editTextChanged, this, &ImportForm::describePython);
+    addHeading(tr("Model"));
     if (source_.kind == TorchKind::Script) {
         function_ = editableList("function", tr("Function"));
         function_->setToolTip(tr("It takes no arguments and returns (model, example inputs)."));
@@ -104,10 +114,10 @@ void ImportForm::addSourceFields() {
                            "is not float32. A traced model may bring its own.") +
                         '\n' + example);
     form_->addRow(tr("Example inputs"), inputs_);
+    setFocusProxy(inputs_);
 }
 
 void ImportForm::addModelFields() {
-    addHeading(tr("Make"));
     inputNames_ = textField("inputNames", tr("Input names"), tr("Those of the arguments"));
     form_->addRow(tr("Input names"), inputNames_);
     outputNames_ = textField("outputNames", tr("Output names"), tr("Such as boxes, scores"));
@@ -127,10 +137,9 @@ void ImportForm::addModelFields() {
 }
 
 void ImportForm::addSaveFields(SaveLayout layout) {
-    addHeading(tr("Save"));
+    addHeading(tr("Save as"));
     target_ = textField("target", tr("Save as"), {});
-    form_->addRow(tr("Save as"),
-                  withBrowseButton(target_, target_, tr("Save as"), BrowseFor::NewModel));
+    form_->addRow(withBrowseButton(target_, target_, tr("Save as"), BrowseFor::NewModel));
     saving_ = new SaveOptionsForm({.layout = layout});
     saving_->offerOnlyNewFiles();
     if (const auto defaults = settings::saveDefaults()) saving_->adoptDefaults(*defaults);
@@ -179,11 +188,7 @@ ImportRequest ImportForm::request() const {
                           .history = History()};
     if (function_ != nullptr)
         request.source.function = function_->currentText().trimmed().toStdString();
-    // A space parts two inputs, unless it stands beside a separator of sizes.
-    static const QRegularExpression kPadding(R"(\s*([,:x×])\s*)");
-    static const QRegularExpression kGap(R"([\s;]+)");
-    QString inputs = inputs_->text();
-    for (const QString& word : inputs.replace(kPadding, "\\1").split(kGap, Qt::SkipEmptyParts))
+    for (const QString& word : shapesIn(inputs_->text()))
         request.inputs.push_back(readField(*inputs_, word, parseExampleInput));
     if (opset_->currentIndex() > 0) request.opset = opset_->currentData().toInt();
     if (saving_->saveLayout() != SaveLayout::SingleFile) request.layout = saving_->saveLayout();

@@ -164,7 +164,9 @@ void ImportMonitor::collect() {
     waiting.erase(waiting.begin(), end);
     lock.unlock();
 
-    for (const auto& [line, isPassing] : lines) appendToLog(toQt(line), isPassing);
+    // The exporter marks its steps with emoji, which few fixed fonts have.
+    for (const auto& [line, isPassing] : lines)
+        appendToLog(toQt(line).replace(u'✅', u'✓').replace(u'❌', u'✗'), isPassing);
     const std::size_t stageCount = state_.stages.size();
     const double passed = sinceState_.lap();
     if (state) state_ = *state;

@@ -79,6 +79,7 @@ ImportPage::ImportPage(const TorchSource& source, SaveLayout layout,
         if (!python_.empty()) settings::setImportPython(python_);
     });
     showValidity({});
+    setFocusProxy(form_);
 }
 
 QWidget* ImportPage::createSidebar() {

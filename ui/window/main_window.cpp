@@ -130,6 +130,7 @@ void MainWindow::offerImport(DocumentPage* page, const TorchSource& source) {
     ImportPage* offer = imports_.offer(source, tabs_->indexOf(page));
     if (currentPage() == page) tabs_->setCurrentWidget(offer);
     removePage(page);
+    if (offer->isVisible()) offer->setFocus();
 }
 
 void MainWindow::browseForImport() {
