@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/pytorch/import.h"
+#include "core/pytorch/import_error.h"
 #include "core/runtime/difference.h"
 #include "core/timing/record_json.h"
 #include "ui/window/settings.h"
@@ -133,13 +134,13 @@ int runImport(ImportArguments arguments, const SaveArguments& save) {
         Narrator narrator(arguments, terminal);
         try {
             result = importModel(request, narrator.watcher(), terminal.job());
-        } catch (const Error& error) {
-            const bool wantsShapes = error.remedy().starts_with("Give the shape");
-            const bool wantsPython =
-                asciiLower(error.remedy()).find("choose the python") != std::string::npos;
+        } catch (const ImportError& error) {
+            const char* flag = error.lack() == ImportError::Lack::Python ? "--python PROGRAM"
+                                                                         : "--input SHAPE[:TYPE]";
             throw Error(error.kind(), error.cause(),
-                        cat(error.remedy(), wantsShapes ? " See --input SHAPE[:TYPE]." : "",
-                            wantsPython ? " See --python PROGRAM." : "", narrator.details()));
+                        cat(error.remedy(), " See ", flag, ".", narrator.details()));
+        } catch (const Error& error) {
+            throw Error(error.kind(), error.cause(), error.remedy() + narrator.details());
         }
     }
     if (!save.dryRun) {

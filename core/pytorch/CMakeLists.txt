@@ -4,6 +4,7 @@ add_library(onnxscope_pytorch STATIC
     import.cpp
     python_stack.cpp
     pythons.cpp
+    replacement.cpp
     request.cpp
 )
 target_include_directories(onnxscope_pytorch PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -20,6 +20,7 @@ import sys
 import threading
 import time
 import traceback
+import warnings
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -27,10 +28,13 @@ from typing import Any
 Example = tuple[tuple[Any, ...], dict[str, Any]]
 Sample = tuple[Example, list[Any]]
 CHOOSE = "choose the Python of the environment that the model was made in"
+GIVE = "Give the shape and type of each of its inputs"
 BUILD = (
     "Write a function that builds the model, loads the weights and returns (model, inputs), "
     "and import that as file.py:function."
 )
+# PyTorch's own layers take these to mean "leave out", where other masks mean "keep".
+HIDING_MASK = re.compile(r"(padding|src|tgt|attn|memory)_mask$")
 torch: Any = None
 notes: list[str] = []
 
@@ -88,7 +92,8 @@ def call_function(path: Path, name: str) -> tuple[Any, Example | None]:
     root = path.parent
     while (root / "__init__.py").is_file() and root != root.parent:
         root = root.parent
-    sys.path[:1], sys.argv[:] = [str(path.parent), str(root)], [str(path)]
+    # In a package, a neighbour such as onnx.py must not hide the library of that name.
+    sys.path[:], sys.argv[:] = [str(root), *sys.path[1:], str(path.parent)], [str(path)]
     dotted = ".".join(path.relative_to(root).with_suffix("").parts)
     spec: Any = importlib.util.spec_from_file_location(dotted, path)
     module = importlib.util.module_from_spec(spec)
@@ -164,7 +169,24 @@ def made_up(module: Any, inputs: list[dict[str, Any]]) -> Example:
         values = torch.randn(wanted["dims"], generator=generator)
         # 0 and 1 are valid as indices into any table.
         values = values if dtype.is_floating_point else values > 0
-        args.append((torch.ones_like(values) if "mask" in name else values).to(device, dtype))
+        if "mask" in name:
+            values = torch.full_like(values, not HIDING_MASK.search(name))
+        args.append(values.to(device, dtype))
+    return tuple(args), {}
+
+
+def without_keywords(module: Any, example: Example) -> Example:
+    """The TorchScript exporter takes a scripted model's arguments only by position."""
+    args, kwargs = list(example[0]), dict(example[1])
+    for argument in module.forward.schema.arguments[1 + len(args) :]:
+        if not kwargs or not (argument.name in kwargs or argument.has_default_value()):
+            break
+        args.append(kwargs.pop(argument.name, argument.default_value))
+    if kwargs:
+        raise RefusalError(
+            f"The example's keywords do not fit the model: {', '.join(kwargs)}.",
+            f"Its arguments are {', '.join(argument_names(module))}.",
+        )
     return tuple(args), {}
 
 
@@ -213,11 +235,16 @@ def record_samples(module: Any, example: Example, is_dynamic: bool) -> tuple[lis
     return samples, outputs
 
 
+def leaf_names(named: Any) -> list[str]:
+    counts = [(str(name), len(leaves(value))) for name, value in named]
+    return [name if n == 1 else f"{name}_{index}" for name, n in counts for index in range(n)]
+
+
 def names_for(what: str, given: list[str], own: list[str], count: int, taken: list[str]) -> Any:
     if len(given) > count:
         cause = f"{len(given)} {what} names are given, and the model has {count}."
         raise RefusalError(cause, f"Give at most one name for each {what}.")
-    if len(own) != count:
+    if not len(own) == len(set(own)) == count:
         own = [what] if count == 1 else [f"{what}_{index}" for index in range(count)]
     return given + [f"{n}_{what}" if n in given + taken else n for n in own[len(given) :]]
 
@@ -257,6 +284,7 @@ def record(folder: Path, prefix: str, names: list[str], values: list[Any]) -> di
     files = {}
     for index, (name, value) in enumerate(zip(names, values)):
         tensor = torch.as_tensor(value).detach().cpu()
+        tensor = tensor.int_repr() if tensor.is_quantized else tensor
         tensor = torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor
         is_foreign = tensor.dtype == torch.bfloat16 or "float8" in str(tensor.dtype)
         files[name] = f"{prefix}-{index}.npy"
@@ -264,11 +292,35 @@ def record(folder: Path, prefix: str, names: list[str], values: list[Any]) -> di
     return files
 
 
+def record_all(folder: Path, ins: list[str], outs: list[str], samples: list[Sample]) -> Any:
+    """Nothing that goes wrong here is worth the export."""
+    if any(t.is_floating_point() and t.float().isnan().any() for t in tensors(samples[0][1])):
+        cause = "PyTorch's own outputs have NaN on the example inputs."
+        return {"uncompared": cause, "advice": "Use inputs such as the model meets in practice."}
+    # torch.export makes constants of the inputs that are plain numbers.
+    fed = leaves if len(ins) == len(leaves(samples[0][0])) else tensors
+    try:
+        recorded = [
+            {
+                "inputs": record(folder, f"input{index}", ins, fed(inputs)),
+                "outputs": record(folder, f"output{index}", outs, made),
+            }
+            for index, (inputs, made) in enumerate(samples)
+        ]
+    except Exception as error:
+        for array in folder.glob("*.npy"):
+            array.unlink()
+        cause = f"PyTorch's outputs could not be recorded: {error}"
+        return {"uncompared": cause.splitlines()[0], "advice": "Compare them yourself."}
+    return {"samples": recorded}
+
+
 def convert(source: Path, folder: Path, request: dict[str, Any], begin: Any) -> dict[str, Any]:
     global torch
     require("torch")
     require("onnx", *["onnxscript"] * (request["kind"] == "program"))
     torch = importlib.import_module("torch")
+    importlib.import_module("onnx")
     begin("load")
     model, example = load(source, request)
     module = model.module() if isinstance(model, torch.export.ExportedProgram) else model
@@ -279,19 +331,18 @@ def convert(source: Path, folder: Path, request: dict[str, Any], begin: Any) -> 
     if example is None:
         raise RefusalError(
             f"“{source.name}” brings no example inputs.",
-            f"Give the shape and type of each of its inputs: {', '.join(argument_names(module))}.",
+            f"{GIVE}: {', '.join(argument_names(module))}.",
         )
-    arguments = argument_names(module)
     if is_scripted:
-        example = example[0] + tuple(example[1][n] for n in arguments if n in example[1]), {}
+        example = without_keywords(module, example)
 
     begin("run")
     samples, outputs = record_samples(module, example, request["dynamic_batch"])
 
     begin("export")
-    keys = [str(key) for key in outputs] if isinstance(outputs, dict) else []
+    keys = leaf_names(outputs.items()) if isinstance(outputs, dict) else []
     given = request["input_names"]
-    own = arguments[: len(example[0])] + list(example[1])
+    own = leaf_names([*zip(argument_names(module), example[0]), *example[1].items()])
     ins = names_for("input", given, own, len(leaves(example)), request["output_names"])
     outs = names_for("output", request["output_names"], keys, len(leaves(outputs)), ins)
     target = folder / "model" / "model.onnx"
@@ -303,17 +354,9 @@ def convert(source: Path, folder: Path, request: dict[str, Any], begin: Any) -> 
         begin("write")
         program.save(target, external_data=True)
         ins = [value.name for value in program.model.graph.inputs]
-    # torch.export makes constants of the inputs that are plain numbers.
-    fed = leaves if len(ins) == len(leaves(example)) else tensors
-    recorded = [
-        {
-            "inputs": record(folder, f"input{index}", ins, fed(inputs)),
-            "outputs": record(folder, f"output{index}", outs, made),
-        }
-        for index, (inputs, made) in enumerate(samples)
-    ]
     exporter = f"torch {torch.__version__}, {'TorchScript' if is_scripted else 'torch.export'}"
-    return {"exporter": exporter, "samples": recorded, "notes": notes}
+    recorded = record_all(folder, ins, outs, samples) if request["check"] else {}
+    return {"exporter": exporter, "notes": notes, **recorded}
 
 
 def explain(error: BaseException, stage: str) -> tuple[str, str]:
@@ -362,6 +405,8 @@ def main(source: str, folder: str, working_folder: str, request: str) -> None:
 
     os.write(channel, f"\n@thread {threading.get_ident():016x}\n".encode())
     faulthandler.enable()
+    # The user can do nothing about what this script is blamed for.
+    warnings.filterwarnings("ignore", module="__main__")
     threading.Thread(target=send_stacks, args=[channel], daemon=True).start()
     try:
         os.chdir(working_folder)
@@ -372,6 +417,7 @@ def main(source: str, folder: str, working_folder: str, request: str) -> None:
         result = {
             "cause": cause,
             "remedy": remedy,
+            "lacks": "python" if CHOOSE in remedy else "inputs" if GIVE in remedy else "",
             "traceback": "" if is_plain else traceback.format_exc(),
         }
     text = json.dumps(result, ensure_ascii=False)

@@ -8,6 +8,7 @@
 #include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/pytorch/import_error.h"
 #include "core/pytorch/python_stack.h"
 #include "core/pytorch/pythons.h"
 
@@ -31,7 +32,8 @@ std::string requestText(const ImportRequest& request) {
                      {"input_names", request.inputNames},
                      {"output_names", request.outputNames},
                      {"opset", request.opset ? Json(*request.opset) : Json()},
-                     {"dynamic_batch", request.makesBatchDynamic}});
+                     {"dynamic_batch", request.makesBatchDynamic},
+                     {"check", request.checksOutputs}});
 }
 
 /// Printable, with its colour codes left out and its tabs as spaces.
@@ -84,9 +86,12 @@ public:
 
     void hearLog(std::string_view line) {
         const std::string text = logText(line);
-        if (trim(text).empty()) return;
-        lastWords_ = text;
-        if (watcher_.onLog) watcher_.onLog(text, line.ends_with('\r'));
+        const bool isBlank = trim(text).empty();
+        // An empty line after a passing one is the rest of a "\r\n", which makes that one stay.
+        if (isBlank && !(line.empty() && isLastPassing_)) return;
+        if (!isBlank) lastWords_ = text;
+        isLastPassing_ = line.ends_with('\r');
+        if (watcher_.onLog) watcher_.onLog(lastWords_, isLastPassing_);
     }
 
     void look(const ChildProcess& child) {
@@ -103,22 +108,20 @@ public:
     }
 
     /// For a child that has left no result.
-    Error silenceError(const Path& python, const std::string& ending) const {
+    [[noreturn]] void explainSilence(const Path& python, const std::string& ending) const {
         if (!hasGreeted_)
-            return {
-                ErrorKind::BadOption,
+            throw ImportError::ofPython(
                 cat(quote(python.native()), " does not work as a Python of version 3.9 or later",
-                    lastWords_.empty() ? "" : ": " + quote(lastWords_), "."),
-                "Choose the python program of an environment that has PyTorch."};
+                    lastWords_.empty() ? "" : ": " + quote(lastWords_), "."));
         const std::string& place = activity_.current.place;
-        return {
+        throw Error(
             ErrorKind::Io,
             cat("Python ", ending, " in the stage “", clock_.stages().back().name, "”",
                 place.empty() ? "" : ", last seen at " + place, "."),
             ending.ends_with("signal 9")
                 ? cat("It may have run out of memory: it had ", formatBytes(activity_.peakBytes),
                       ". Close other programs, or give smaller example inputs.")
-                : "Its log may say why. Another version of PyTorch may help."};
+                : "Its log may say why. Another version of PyTorch may help.");
     }
 
     std::uint64_t peakBytes() const { return activity_.peakBytes; }
@@ -147,6 +150,7 @@ private:
     double cpuSeconds_ = 0;
     bool hasGreeted_ = false;
     std::string lastWords_;
+    bool isLastPassing_ = false;
 };
 
 /// Null if the child did not get as far as writing a whole one.
@@ -170,8 +174,7 @@ ChildProcess start(const std::vector<std::string>& command) {
     try {
         return ChildProcess(command);
     } catch (const Error& error) {
-        throw Error(ErrorKind::BadOption, error.cause(),
-                    "Choose the python program of an environment that has PyTorch.");
+        throw ImportError::ofPython(error.cause());
     }
 }
 
@@ -200,20 +203,27 @@ Export runExporter(const ImportRequest& request, const Path& folder, const Impor
                                     });
     clock.tell(std::nullopt);
     const Json result = readResult(folder / "result.json");
-    if (result.is_null()) throw listener.silenceError(done.python, failure.value_or("gave up"));
+    if (result.is_null()) listener.explainSilence(done.python, failure.value_or("gave up"));
     const auto text = [&result](const char* key) {
         return printable(result.at(key).get<std::string>(), kLongestCause);
     };
     if (result.contains("cause")) {
         const std::string traceback = tracebackText(result.at("traceback").get<std::string>());
         if (watcher.onTraceback && !traceback.empty()) watcher.onTraceback(traceback);
-        throw Error(ErrorKind::BadOption, text("cause"), text("remedy"));
+        using Lack = ImportError::Lack;
+        const std::string lacks = text("lacks");
+        if (lacks.empty()) throw Error(ErrorKind::BadOption, text("cause"), text("remedy"));
+        throw ImportError(lacks == "python" ? Lack::Python : Lack::ExampleInputs, text("cause"),
+                          text("remedy"));
     }
     done.exporter = text("exporter");
     done.peakBytes = listener.peakBytes();
     for (const Json& note : result.at("notes"))
         done.notes.push_back(printable(note.get<std::string>()));
-    for (const Json& sample : result.at("samples"))
+    if (result.contains("uncompared"))
+        done.recordingError.emplace(ErrorKind::BadOption,
+                                    "Could not compare. " + text("uncompared"), text("advice"));
+    for (const Json& sample : result.value("samples", Json::array()))
         done.recordings.push_back(recordingFrom(sample, folder));
     return done;
 }

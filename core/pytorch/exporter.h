@@ -13,6 +13,8 @@ struct Export {
     std::string exporter;
     /// The example, and for a dynamic batch another of twice its size.
     std::vector<Recording> recordings;
+    /// Why there are none, although a check was asked for.
+    std::optional<Error> recordingError;
     std::vector<std::string> notes;
     std::uint64_t peakBytes = 0;
 };

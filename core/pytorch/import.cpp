@@ -1,6 +1,7 @@
 #include "core/pytorch/import.h"
 
 #include <algorithm>
+#include <new>
 
 #include "core/base/file_system.h"
 #include "core/base/system.h"
@@ -10,6 +11,7 @@
 #include "core/io/load.h"
 #include "core/model/operators.h"
 #include "core/pytorch/exporter.h"
+#include "core/pytorch/replacement.h"
 #include "core/timing/scratch_folder.h"
 #include "core/weights/elements.h"
 
@@ -22,7 +24,7 @@ public:
     Finisher(const ImportRequest& request, Export exported, StageClock& clock, const Job& job)
         : request_(request), exported_(std::move(exported)), clock_(clock), job_(job) {}
 
-    ImportResult finish(const Path& folder) {
+    ImportResult finish(const Path& folder, const ReplacementConsent& consent) {
         result_ = {.python = exported_.python,
                    .exporter = exported_.exporter,
                    .peakBytes = exported_.peakBytes};
@@ -30,7 +32,7 @@ public:
         model_ = loadModel(exported_.model, {}, job_);
         convert();
         if (request_.checksOutputs) check(folder);
-        save();
+        save(consent);
         return std::move(result_);
     }
 
@@ -44,15 +46,17 @@ private:
             return true;
         } catch (const Error& error) {
             result_.unmet.push_back(cat(failure, " ", error.cause()));
-            return false;
+        } catch (const std::bad_alloc&) {
+            result_.unmet.push_back(cat(failure, " The memory ran out."));
         }
+        return false;
     }
 
     void convert() {
         // A .pt2 or a trace may have its batch fixed, whatever the exporter is told.
         if (request_.makesBatchDynamic && !tryPass("Freeing the batch", {.makesBatchDynamic = true},
                                                    "The batch could not be made dynamic."))
-            exported_.recordings.resize(1);
+            exported_.recordings.resize(std::min<std::size_t>(1, exported_.recordings.size()));
         // The exporter keeps its own opset where it cannot reach the one asked for.
         const int opset = standardOpset(*model_);
         if (request_.opset.value_or(opset) != opset)
@@ -63,6 +67,8 @@ private:
     }
 
     void check(const Path& folder) {
+        result_.checkError = exported_.recordingError;
+        if (result_.checkError) return;
         clock_.begin(kComparingStage);
         const Tolerance usual = usualTolerance(*model_);
         const OutputCheckOptions options{
@@ -87,13 +93,12 @@ private:
         return previewSave(*model_, request_.target, options, job_);
     }
 
-    void save() {
+    void save(const ReplacementConsent& consent) {
         clock_.begin("Saving");
         SaveOptions options = request_.save;
         TimedSave& saved = result_.save;
         saved.summary = plan(options);
-        for (const OutputFile& file : saved.summary.files)
-            requireSourceSpared(request_.source, file.path);
+        consent.require(saved.summary, job_);
         if (!request_.isDryRun) saved = saveAndTime(*model_, 0, request_.target, options, {}, job_);
         clock_.tell(std::nullopt);
         saved.record.model = request_.source.file;
@@ -120,6 +125,24 @@ std::string rescue(const Path& model, const Path& parent) {
         return {};
     }
     return cat(" The export is kept as ", printable((kept / model.filename()).native()), ".");
+}
+
+/// Throws what is being handled again, as an Error that says where the export is.
+[[noreturn]] void failAfterExport(const Path& model, const Path& parent) {
+    const std::string kept = rescue(model, parent);
+    try {
+        throw;
+    } catch (const Error& error) {
+        throw Error(error.kind(), error.cause(), error.remedy() + kept);
+    } catch (const Cancelled&) {
+        throw Error(ErrorKind::Io, "The import was cancelled after its export.",
+                    "Nothing is saved under the name that you chose." + kept);
+    } catch (const std::bad_alloc&) {
+        throw Error(ErrorKind::PastLimit, "Out of memory.", "Close other programs." + kept);
+    } catch (const std::exception& error) {
+        throw Error(ErrorKind::Io, cat("Internal error: ", printable(error.what())),
+                    std::string(trim(kept)));
+    }
 }
 
 }  // namespace
@@ -158,21 +181,26 @@ std::string ImportResult::details() const {
     return join(sentences, " ");
 }
 
-ImportResult importModel(const ImportRequest& request, const ImportWatcher& watcher,
-                         const Job& job) {
-    checkRequest(request);
+ImportResult importModel(ImportRequest request, const ImportWatcher& watcher, const Job& job) {
+    // The file may have been saved again, in another format, since it was offered.
+    request.source.kind = requireTorchSource(request.source.file).kind;
+    std::vector<Path> foreseen = checkRequest(request);
     // The target's disk has room for a model, and the temporary folder's may not.
     const Path parent =
         request.isDryRun ? realPath(temporaryFolder()) : entryPath(request.target).parent_path();
     ScratchFolder::clearLeftovers(parent);
     const ScratchFolder scratch(parent);
+    const ReplacementConsent consent(request, std::move(foreseen),
+                                     File::openFolder(scratch.path()).status().version.changedNs);
     StageClock clock(watcher);
     const Export exported = runExporter(request, scratch.path(), watcher, clock, job);
+    const bool wasQuick = totalSeconds(clock.stages()) < request.keepsExportFromSeconds;
     try {
-        return Finisher(request, exported, clock, job).finish(scratch.path());
-    } catch (const Error& error) {
-        if (request.isDryRun) throw;
-        throw Error(error.kind(), error.cause(), error.remedy() + rescue(exported.model, parent));
+        return Finisher(request, exported, clock, job).finish(scratch.path(), consent);
+    } catch (const std::exception& error) {
+        if (request.isDryRun || (wasQuick && dynamic_cast<const Cancelled*>(&error) != nullptr))
+            throw;
+        failAfterExport(exported.model, parent);
     }
 }
 

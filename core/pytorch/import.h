@@ -35,7 +35,6 @@ struct ImportResult {
 /// Exports in the user's Python, which runs the source's code. Then it converts, compares and
 /// saves. An export may have taken hours, so it is saved even if it differs, and kept if it cannot
 /// be saved.
-ImportResult importModel(const ImportRequest& request, const ImportWatcher& watcher,
-                         const Job& job);
+ImportResult importModel(ImportRequest request, const ImportWatcher& watcher, const Job& job);
 
 }  // namespace onnxscope

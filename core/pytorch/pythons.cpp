@@ -8,6 +8,7 @@
 
 #include "core/base/file_system.h"
 #include "core/base/text.h"
+#include "core/pytorch/import_error.h"
 
 namespace onnxscope {
 namespace {
@@ -86,9 +87,7 @@ Path pythonToRun(const Path& chosen) {
         return chosen / "bin/python";
     if (!chosen.empty()) return chosen;
     const std::vector<FoundPython> found = findPythons();
-    if (found.empty())
-        throw Error(ErrorKind::BadOption, "No Python was found, and importing needs one.",
-                    "Choose the python program of an environment that has PyTorch.");
+    if (found.empty()) throw ImportError::ofPython("No Python was found, and importing needs one.");
     return found[0].program;
 }
 

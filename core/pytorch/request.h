@@ -16,6 +16,8 @@ struct TorchSource {
     /// Of a script: the one to call, which may be empty, and those that it defines.
     std::string function;
     std::vector<std::string> functions;
+
+    bool operator==(const TorchSource&) const = default;
 };
 
 /// Reads a file's name, or "file.py:function". Nothing if that is not from PyTorch. It runs no
@@ -60,6 +62,10 @@ struct ImportRequest {
     /// Without one, the result is one file if it fits.
     std::optional<SaveLayout> layout;
     SaveOptions save;
+    /// With `save.overwrite`, only what checkRequest foresees and the old model's data may go.
+    bool sparesOtherFiles = false;
+    /// Cancelling keeps a finished export that took at least this long.
+    double keepsExportFromSeconds = 60;
     bool isDryRun = false;
     std::optional<History> history;
 };

@@ -8,6 +8,7 @@
 #include "core/pytorch/python_stack.h"
 #include "core/pytorch/pythons.h"
 #include "tests/core/testing.h"
+#include "tests/support/model_builder.h"
 #include "tests/support/torch_archive.h"
 
 using namespace onnxscope;
@@ -23,6 +24,20 @@ constexpr std::string_view kDumpEnd =
     "/\\xe9\\u4e2d\\U0001f600.py\", line 2 in f\n\n"
     "Current thread 0x00000000000000bb (most recent call first):\n"
     "  File \"/other.py\", line 1 in run\n";
+
+/// A request whose "Python" runs `commands` and then hands over a finished export.
+ImportRequest requestWithStandIn(const TempFolder& folder, const std::string& commands = {}) {
+    writeModel(matMulChain(2, 32), folder / "tools/made.onnx");
+    const Path python = writeFile(
+        folder / "tools/python",
+        cat("#!/bin/sh\n", commands, "\ncp \"${0%/*}/made.onnx\" \"$5/model/model.onnx\"\n",
+            "echo '{\"exporter\": \"sh\", \"notes\": []}' >\"$5/result.json\"\n"));
+    std::filesystem::permissions(python, std::filesystem::perms::owner_all);
+    return {.source = requireTorchSource(writeFile(folder / "n.pt2", exportedProgram())),
+            .python = python,
+            .checksOutputs = false,
+            .target = folder / "n.onnx"};
+}
 
 }  // namespace
 
@@ -152,6 +167,68 @@ private slots:
             child.wait([&](std::string_view line) { output += cat(line, "|"); },
                        [&](std::string_view line) { errors += cat(line, "|"); }, stopOnceBusy));
         QCOMPARE(output + errors, "a|1\r|2|"s);
+    }
+
+    void aTargetThatChangesMeanwhileIsNotReplaced() {
+        const TempFolder folder;
+        ImportRequest request =
+            requestWithStandIn(folder, "sleep 0.05; printf newer >\"$5/../n.onnx\"");
+        request.save.overwrite = true;
+        writeFile(request.target, "old");
+        VERIFY_REFUSED(importModel(request, {}, {}), TargetInUse, "The export is kept as");
+        QCOMPARE(readFile(request.target), "newer"s);
+    }
+
+    void consentCoversTheOldModelsDataAndNoMore() {
+        const TempFolder folder;
+        ImportRequest request = requestWithStandIn(folder);
+        request.layout = SaveLayout::ExternalData;
+        request.save.filePerTensor = true;
+        request.sparesOtherFiles = true;
+        const Path data = importModel(request, {}, {}).save.summary.files.at(1).path;
+        request.save.overwrite = true;
+        QVERIFY(importModel(request, {}, {}).save.summary.files.at(1).replacesFile);
+        writeFile(request.target, "no model");
+        writeFile(data, "not its data");
+        VERIFY_REFUSED(importModel(request, {}, {}), TargetInUse, "is in the way");
+        QCOMPARE(readFile(data), "not its data"s);
+    }
+
+    void aFinishedExportOutlivesWhatFollowsUnlessItWasQuick() {
+        const TempFolder folder;
+        ImportRequest request = requestWithStandIn(folder);
+        const auto endingWith = [&request](const auto& fault) {
+            const ImportWatcher watcher{[fault](const ImportState& state) {
+                if (state.stages.back().name == "Saving")
+                    std::rethrow_exception(std::make_exception_ptr(fault));
+            }};
+            return importModel(request, watcher, {});
+        };
+        QVERIFY_THROWS_EXCEPTION(Cancelled, endingWith(Cancelled()));
+        QVERIFY(listing(folder.path()).find("exported-") == std::string::npos);
+        VERIFY_REFUSED(endingWith(std::bad_alloc()), PastLimit, "The export is kept as");
+        request.keepsExportFromSeconds = 0;
+        VERIFY_REFUSED(endingWith(Cancelled()), Io, "The export is kept as");
+        VERIFY_CONTAINS(listing(folder.path()), "exported-");
+        QVERIFY(!statusOf(request.target));
+    }
+
+    void linesThatEndAsOnWindowsStayInTheLog() {
+        const TempFolder folder;
+        std::string log;
+        const ImportWatcher watcher{.onLog = [&log](const std::string& line, bool isPassing) {
+            if (!isPassing) log += line + "|";
+        }};
+        importModel(requestWithStandIn(folder, "printf 'a\\r\\n\\n1\\r2\\nb\\r\\n' >&2"), watcher,
+                    {});
+        QCOMPARE(log, "a|2|b|"s);
+    }
+
+    void aSourceThatIsSavedAgainIsToldAgain() {
+        const TempFolder folder;
+        const ImportRequest request = requestWithStandIn(folder);
+        writeFile(request.source.file, stateDict());
+        VERIFY_REFUSED(importModel(request, {}, {}), NotAModel, "state_dict");
     }
 
     void aProgramThatIsNoPythonIsNamed() {

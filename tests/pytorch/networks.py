@@ -51,6 +51,20 @@ class Tagger(nn.Module):
         return {"hidden": hidden, "best": hidden.argmax(-1)}
 
 
+class Affine(nn.Module):
+    def forward(self, x, scale: float = 2.0, bias: float = 0.0):
+        return x * scale + bias
+
+
+class Attention(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.heads = nn.MultiheadAttention(8, 2, batch_first=True)
+
+    def forward(self, x, padding_mask):
+        return self.heads(x, x, x, key_padding_mask=padding_mask)[0]
+
+
 class Stuck(nn.Module):
     def forward(self, x):
         if torch.onnx.is_in_onnx_export():
@@ -67,6 +81,39 @@ def convolutional():
 
 def tagger():
     return Tagger(), {"ids": torch.randint(20, (2, 5)), "mask": torch.ones(2, 5)}
+
+
+def skipping_a_keyword():
+    return torch.jit.script(Affine()), (torch.ones(3),), {"bias": 5.0}
+
+
+def unknown_keyword():
+    return torch.jit.script(Affine()), (torch.ones(3),), {"bais": 5.0}
+
+
+def nested():
+    return Calling(lambda x: {"loss": None, "levels": (x + 1, x + 2)}), torch.ones(3)
+
+
+def attention():
+    return Attention()
+
+
+def not_a_number():
+    return Calling(torch.log), -torch.ones(3)
+
+
+def quantizing():
+    model = Calling(lambda x: torch.quantize_per_tensor(x, 0.1, 0, torch.quint8))
+    return torch.jit.trace(model, torch.ones(3)), torch.ones(3)
+
+
+def without_room():
+    def refuse(*_):
+        raise OSError("No space left on device")
+
+    np.save = refuse
+    return quantizing()
 
 
 def large():

@@ -99,6 +99,37 @@ def test_keywords_dictionaries_and_state_survive(imported, tmp_path):
     assert (hidden == 1).all() and best.shape == (3, 5)
 
 
+def test_a_keyword_keeps_its_place_in_a_scripted_model(imported, tmp_path):
+    assert imported("skipping_a_keyword")["same"] is True
+    feeds = {"x": np.ones(3, np.float32), "scale": np.array(2.0), "bias": np.array(5.0)}
+    assert run(tmp_path / "out.onnx", **feeds)[0].tolist() == [7, 7, 7]
+
+
+def test_outputs_are_named_after_the_keys_that_hold_them(imported):
+    [check] = imported("nested")["checks"]
+    assert [output["name"] for output in check["outputs"]] == ["levels_0", "levels_1"]
+
+
+@pytest.mark.parametrize(
+    "source", [["attention", "--input", "2x4x8", "--input", "2x4:bool"], ["quantizing"]]
+)
+def test_padding_masks_and_quantized_outputs_can_be_compared(imported, source):
+    assert imported(*source)["same"] is True
+
+
+def test_a_script_in_a_package_hides_no_library(onnxscope, tmp_path):
+    (tmp_path / "nets").mkdir()
+    for name, text in {
+        "__init__": "WIDTH = 3",
+        "onnxscript": "raise SystemExit('hidden')",
+        "net": "import torch\nfrom . import WIDTH\n"
+        "def build(): return torch.nn.ReLU(), torch.ones(WIDTH)",
+    }.items():
+        (tmp_path / f"nets/{name}.py").write_text(text)
+    words = ["import", "nets/net.py:build", "-o", "out.onnx", "--python", PYTHON]
+    assert "match PyTorch's" in onnxscope(*words, cwd=tmp_path).stdout
+
+
 def test_a_pickled_module_and_a_dry_run(imported, tmp_path):
     report = imported("pickled.pt", "--input", "1x3x8x8", "--dry-run")
     assert report["same"] is True and not report["written"]
@@ -127,10 +158,19 @@ def test_a_batch_that_cannot_be_freed_is_reported(imported):
     assert report["unmet"][0].startswith("The batch could not be made dynamic.")
 
 
-def test_a_check_that_could_not_run_is_no_pass(imported):
-    report = imported("traced.pt", "--timeout", 0, status=1)
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (["traced.pt", "--timeout", 0], "Could not compare"),
+        (["not_a_number"], "own outputs have NaN"),
+        (["without_room", "--dynamic-batch"], "could not be recorded: No space"),
+    ],
+)
+def test_a_check_that_could_not_run_is_no_pass(imported, tmp_path, source, cause):
+    report = imported(*source, status=1)
     assert report["same"] is None
-    assert report["verdict"].startswith("Could not compare")
+    assert report["verdict"].startswith("Could not compare") and cause in report["verdict"]
+    assert names_in(tmp_path) == ["out.onnx"]
 
 
 def test_an_export_that_cannot_be_saved_is_kept(onnxscope, command, tmp_path):
@@ -152,6 +192,7 @@ def test_an_export_that_cannot_be_saved_is_kept(onnxscope, command, tmp_path):
         (["scripted.pt"], "no example inputs", "inputs: image. See --input"),
         (["traced.pt", "--input", "1x4x32x32"], "to have 3 channels", "shapes and types"),
         (["traced.pt", "--output-names", "a,b"], "2 output names", "at most one"),
+        (["unknown_keyword"], "do not fit the model: bais", "x, scale, bias"),
         (["absent"], "no function “absent”", "returns (model, inputs)"),
         (["killed"], "signal 9 in the stage “Loading the model”", "out of memory"),
     ],

@@ -137,6 +137,18 @@ private slots:
         driver.waitForText("GNU General Public License");
     }
 
+    void noTwoCommandsShareAShortcut() {
+        const WindowDriver driver;
+        QMap<QString, QString> owners;
+        for (const QAction* action : driver.window->findChildren<QAction*>()) {
+            for (const QKeySequence& keys : action->shortcuts()) {
+                const QString other = std::exchange(owners[keys.toString()], action->text());
+                QVERIFY2(other.isEmpty(), qUtf8Printable(other + " and " + action->text()));
+            }
+        }
+        QCOMPARE(owners["Ctrl+I"], "Show &Weights");
+    }
+
     void tabReachesEveryControlInReadingOrderAndEachHasAName() {
         WindowDriver driver;
         QStringList orders;
@@ -148,7 +160,7 @@ private slots:
             orders << names.join('|') + '|' + names.join('|');
         });
         for (const auto& [page, order] : std::initializer_list<std::pair<int, const char*>>{
-                 {0, "Open a model…|Try the sample"},
+                 {0, "Open a model…|Import from PyTorch…|Try the sample"},
                  {1, "Find in the graph|Graph|Filter the tensors|Initializers|Properties"},
                  {2,
                   "Treemap of the weights|Charts|Export the tensor|Log scale|Filter the "

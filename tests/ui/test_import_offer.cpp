@@ -1,10 +1,12 @@
 // The Import tab up to where PyTorch would be needed.
 
 #include <QCheckBox>
+#include <QLineEdit>
 #include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QPushButton>
 
+#include "tests/support/model_builder.h"
 #include "tests/support/torch_archive.h"
 #include "tests/ui/window_driver.h"
 #include "ui/pytorch/import_page.h"
@@ -86,6 +88,40 @@ private slots:
                   "the offer");
         QCOMPARE(driver.window->findChildren<ImportPage*>().size(), 1);
         QVERIFY(page.isVisible());
+    }
+
+    void anotherFunctionOfAScriptTakesOverItsTab() {
+        WindowDriver driver;
+        const Path script = writeFile(driver.folder / "net.py", "def a():\ndef b():\n");
+        for (const char* function : {"a", "b"}) {
+            driver.window->open(script.native() + ':' + function);
+            waitUntil(
+                [&] {
+                    const auto fields = driver.window->findChildren<QLineEdit*>("function");
+                    return fields.size() == 1 && fields[0]->text() == function;
+                },
+                "the function");
+        }
+    }
+
+    void aModelCannotBeEditedWhileAnImportIsToReplaceIt() {
+        WindowDriver driver;
+        const TempFolder tools;
+        settings::setImportPython(waitingProgram(tools));
+        const Path old = writeModel(matMulChain(2, 8), driver.folder / "old.onnx");
+        ImportPage& page = offer(driver);
+        retype(page, "target", pathText(old));
+        auto* replace = page.findChild<QCheckBox*>("replace");
+        waitUntil([replace] { return replace->isVisible(); }, "the question");
+        replace->click();
+        click(page, "Import");
+        click(driver.visible<QMessageBox>(), "Run it and import");
+        waitUntil([&page] { return page.isRunning(); }, "the import");
+        const Document& document = driver.openAndDraw(old).document();
+        QVERIFY(document.isBeingReplaced());
+        driver.window->open(page.file());
+        click(driver.visible<ImportPage>(), "Cancel");
+        waitUntil([&document] { return !document.isBeingReplaced(); }, "the end");
     }
 
     void theFormSaysWhatIsWrongAndAsksBeforeReplacing() {

@@ -39,7 +39,7 @@ void ask(QWidget& parent, const QString& title, const QString& text, const QStri
 
 ImportPage::ImportPage(const TorchSource& source, SaveLayout layout,
                        std::function<bool(const Path&)> isNeeded)
-    : file_(source.file),
+    : source_(source),
       isNeeded_(std::move(isNeeded)),
       form_(new ImportForm(source, layout)),
       monitor_(new ImportMonitor),
@@ -50,7 +50,7 @@ ImportPage::ImportPage(const TorchSource& source, SaveLayout layout,
       import_(new QPushButton(tr("Import"))),
       cancel_(new QPushButton(tr("Cancel"))) {
     auto* idle = new MessagePage(icon("import", &Theme::faint));
-    idle->setText(tr("%1 is %2").arg(shownName(file_), toQt(torchKindText(source.kind))),
+    idle->setText(tr("%1 is %2").arg(shownName(file()), toQt(torchKindText(source.kind))),
                   tr("Import runs PyTorch's exporter in your Python. This pane then shows its "
                      "stage, CPU, memory and log, and the line that it is in."));
     views_->addWidget(idle);
@@ -155,6 +155,7 @@ void ImportPage::showRunning() {
 ImportRequest ImportPage::checkedRequest() const {
     ImportRequest request = form_->request();
     request.save.overwrite = replace_->isChecked();
+    request.sparesOtherFiles = true;
     if (std::ranges::any_of(replaced_, isNeeded_))
         throw Error(ErrorKind::TargetInUse,
                     tr("Another tab has unsaved changes to the model that would be replaced.")
@@ -164,13 +165,12 @@ ImportRequest ImportPage::checkedRequest() const {
 }
 
 void ImportPage::askToRun() {
-    const FileVersion version = statusOf(file_).value_or(FileStatus()).version;
+    const FileVersion version = statusOf(file()).value_or(FileStatus()).version;
     if (trusted_ == version) return run();
     ask(*this, tr("Run this file's code?"),
-        tr("Importing %1 runs the code in it, with all your rights.\n\nGo on only if you trust "
-           "where "
-           "it came from.")
-            .arg(shownName(file_)),
+        tr("Importing %1 runs the code in it, with all your rights.\n\n"
+           "Go on only if you trust where it came from.")
+            .arg(shownName(file())),
         tr("Do not run it"), tr("Run it and import"), [this, version] {
             trusted_ = version;
             run();
@@ -188,7 +188,7 @@ void ImportPage::run() {
                       [this](const Outcome<ImportResult>& outcome) { showOutcome(outcome); });
         views_->setCurrentWidget(monitor_);
         showNotice(
-            Notice::Kind::Info, tr("Importing %1").arg(shownName(file_)),
+            Notice::Kind::Info, tr("Importing %1").arg(shownName(file())),
             tr("The exporter cannot tell how much is left. You can work in other tabs meanwhile."));
         monitor_->setFocus();
     } catch (const Error& error) {
@@ -241,8 +241,9 @@ Notice* ImportPage::showNotice(Notice::Kind kind, const QString& headline, const
 void ImportPage::unlessRunning(const std::function<void()>& proceed) {
     if (!isRunning()) return proceed();
     ask(*this, tr("Cancel the import?"),
-        tr("%1 is still being imported.\n\nCancelling ends Python and writes nothing.")
-            .arg(shownName(file_)),
+        tr("%1 is still being imported.\n\nCancelling ends Python and saves no model. "
+           "A finished export that took a minute or more is kept in a folder beside the target.")
+            .arg(shownName(file())),
         tr("Keep importing"), tr("Cancel the import"), [this, proceed] {
             runner_.abandon();
             showOutcome({});

@@ -26,7 +26,12 @@ public:
     ImportPage(const TorchSource& source, SaveLayout layout,
                std::function<bool(const Path&)> isNeeded);
 
-    const Path& file() const { return file_; }
+    const TorchSource& source() const { return source_; }
+    const Path& file() const { return source_.file; }
+    /// None unless the import runs.
+    std::vector<Path> filesBeingReplaced() const {
+        return isRunning() ? replaced_ : std::vector<Path>();
+    }
     bool isRunning() const { return runner_.isBusy(); }
     /// Runs `proceed` at once, or after the user has agreed to cancel the import.
     void unlessRunning(const std::function<void()>& proceed);
@@ -53,7 +58,7 @@ private:
     void showError(const Error& error);
     Notice* showNotice(Notice::Kind kind, const QString& headline, const QString& detail = {});
 
-    Path file_;
+    TorchSource source_;
     std::function<bool(const Path&)> isNeeded_;
     ImportForm* form_;
     ImportMonitor* monitor_;

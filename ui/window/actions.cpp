@@ -35,7 +35,8 @@ public:
         onToolBar(add(menu, tr("&Open…"), "Ctrl+O", [window] { window->browse(); }), "open",
                   tr("Open"));
         addRecentMenu(menu->addMenu(tr("Open &Recent")));
-        add(menu, tr("&Import from PyTorch…"), "Ctrl+I", [window] { window->browseForImport(); });
+        add(menu, tr("&Import from PyTorch…"), "Ctrl+Shift+I",
+            [window] { window->browseForImport(); });
         add(menu, tr("Open the Sam&ple"), "", [window] { window->openSample(); });
         addForModel(menu, tr("Re&load"), "F5", [](DocumentPage& page) { page.reload(); });
         menu->addSeparator();

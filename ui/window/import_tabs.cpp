@@ -33,15 +33,25 @@ QString ImportTabs::nameFilter() {
 
 ImportPage* ImportTabs::offer(const TorchSource& source, int index) {
     const auto preferred = layouts_.extract(source.file);
+    ImportPage* outdated = nullptr;
     for (ImportPage* page : tabs_.findChildren<ImportPage*>()) {
-        if (page->file() == source.file && tabs_.indexOf(page) >= 0) return page;
+        if (page->file() != source.file || tabs_.indexOf(page) < 0) continue;
+        if (page->isRunning() || (page->source() == source && !preferred)) return page;
+        outdated = page;
     }
     auto* page =
         new ImportPage(source, preferred ? preferred.mapped() : SaveLayout::SingleFile, isNeeded_);
     tabs_.setTabToolTip(tabs_.insertTab(index, page, icon("import"), {}),
                         plainToolTip(shownPath(source.file)));
+    if (outdated != nullptr) {
+        tabs_.removeTab(tabs_.indexOf(outdated));
+        outdated->deleteLater();
+    }
     label(*page);
-    connect(page, &ImportPage::runningChanged, this, [this, page] { label(*page); });
+    connect(page, &ImportPage::runningChanged, this, [this, page] {
+        label(*page);
+        emit runningChanged();
+    });
     connect(page, &ImportPage::openRequested, this, &ImportTabs::openWithFindings);
     connect(page, &ImportPage::imported, this,
             [this, page](const ImportResult& result) { takeResult(*page, result); });
@@ -58,6 +68,13 @@ ImportPage* ImportTabs::running() const {
     const QList<ImportPage*> pages = tabs_.findChildren<ImportPage*>();
     const auto found = std::ranges::find_if(pages, &ImportPage::isRunning);
     return found == pages.end() ? nullptr : *found;
+}
+
+std::vector<Path> ImportTabs::filesBeingReplaced() const {
+    std::vector<Path> files;
+    for (const ImportPage* page : tabs_.findChildren<ImportPage*>())
+        std::ranges::copy(page->filesBeingReplaced(), std::back_inserter(files));
+    return files;
 }
 
 void ImportTabs::label(ImportPage& page) {

@@ -30,12 +30,14 @@ public:
 
     /// The layout to start with, should the file be offered.
     void prefer(const Path& entry, SaveLayout layout) { layouts_[entry] = layout; }
-    /// The file's tab. If it has none yet, one is put at `index`.
+    /// The file's tab. If it has none that fits, one is put at `index`.
     ImportPage* offer(const TorchSource& source, int index);
     /// Null if no import runs.
     ImportPage* running() const;
+    std::vector<Path> filesBeingReplaced() const;
 
 signals:
+    void runningChanged();
     void timed(const onnxscope::TimingRecord& record);
 
 private:

@@ -81,6 +81,7 @@ MainWindow::MainWindow()
             [this](const Outcome<ComparisonState>& outcome) {
                 closeIfAsked(outcome.error.has_value());
             });
+    connect(&imports_, &ImportTabs::runningChanged, this, &MainWindow::markReplacedPages);
     connect(&imports_, &ImportTabs::timed, this, [this](const TimingRecord& record) {
         timings_->showImport(record);
         addTimingsTab();
@@ -95,6 +96,7 @@ MainWindow::~MainWindow() {
     // The tabs outlive this part of the object, and report as they go.
     tabs_->disconnect(this);
     queue_.disconnect(this);
+    imports_.disconnect(this);
 }
 
 DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
@@ -108,6 +110,7 @@ DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
     connect(&page->document(), &Document::loadEnded, this, [this, page] {
         if (page->document().snapshot()) settings::addRecentFile(page->document().path());
         if (const auto& source = page->document().torchSource()) offerImport(page, *source);
+        markReplacedPages();
         labelTabs();
         showCurrent();
     });
@@ -207,7 +210,8 @@ void MainWindow::removePage(QWidget* page) {
 }
 
 void MainWindow::markReplacedPages() {
-    const std::vector<Path> targets = queue_.targets();
+    std::vector<Path> targets = queue_.targets();
+    std::ranges::copy(imports_.filesBeingReplaced(), std::back_inserter(targets));
     for (DocumentPage* page : pages()) {
         Document& document = page->document();
         document.setBeingReplaced(std::ranges::any_of(
