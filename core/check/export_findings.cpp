@@ -28,6 +28,8 @@ constexpr Rule kUnrolled{
 constexpr Rule kLayerNorm{"layernorm-spelled-out", Severity::Note,
                           "Export with opset 17 or later, or convert to that and fuse it. NVIDIA "
                           "advises this for float16."};
+constexpr Rule kTraining{"training-mode", Severity::Warning,
+                         "Call model.eval() before tracing or exporting."};
 constexpr Rule kNan{"weights-nan", Severity::Warning,
                     "Check the checkpoint: training may have diverged."};
 constexpr Rule kInfinite{"weights-infinite", Severity::Warning,
@@ -71,6 +73,14 @@ void checkUnusedWeights(Inspection& inspection) {
     }
 }
 
+bool isTraining(const GraphReader& reader, int node) {
+    if (reader.is(node, "BatchNormalization"))
+        return reader.integer(node, "training_mode", 0) != 0 || reader.output(node, 1) != kNone;
+    if (!reader.is(node, "Dropout")) return false;
+    const Dim mode = reader.fact(reader.input(node, 2)).soleElement();
+    return mode.isWhole() && mode.number != 0;
+}
+
 void checkNodes(Inspection& inspection, const GraphReader& reader) {
     const int scope = reader.graph.scope;
     const std::vector<bool> isLive = findLiveNodes(reader.graph);
@@ -82,6 +92,9 @@ void checkNodes(Inspection& inspection, const GraphReader& reader) {
         const Fact& result = reader.fact(reader.output(node));
         if (!isLive[node]) {
             report(kUnusedNodes, node, "No output depends on ", ".");
+        } else if (isTraining(reader, node)) {
+            report(kTraining, node, "",
+                   " runs as in training, so a sample's result depends on chance or on its batch.");
         } else if (result.type.isInteger() && result.isConstant() && !reader.is(node, "Constant") &&
                    !reader.is(node, "Identity")) {
             report(kFoldable, node, "", " computes the same integers on every run.");

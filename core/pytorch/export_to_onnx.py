@@ -7,7 +7,6 @@ standard error the log. FOLDER gets model/model.onnx, the recorded arrays and re
 from __future__ import annotations
 
 import faulthandler
-import functools
 import importlib
 import importlib.util
 import inspect
@@ -33,10 +32,23 @@ BUILD = (
     "Write a function that builds the model, loads the weights and returns (model, inputs), "
     "and import that as file.py:function."
 )
+OTHER_EXPORTER = (
+    "The traceback shows where. The other exporter may manage: from a function, return "
+    "torch.jit.trace(model, inputs) in place of a module, or the module in place of TorchScript."
+)
 # PyTorch's own layers take these to mean "leave out", where other masks mean "keep".
 HIDING_MASK = re.compile(r"(padding|src|tgt|attn|memory)_mask$")
+# By words in an error's text: what mends it.
+ADVICE = {
+    "in loading state_dict": "Make the checkpoint's keys and shapes fit the model.",
+    "required positional argument": "The function must take no arguments, and return every input.",
+    "does not match the name": "Call model.eval() before torch.export, and save it again.",
+    "unknown rank|INTERNAL ASSERT": "Import the original module, as file.py:function.",
+    "pytree": "Let the model return tensors, or a tuple or a dictionary of them.",
+}
 torch: Any = None
 notes: list[str] = []
+unmet: list[str] = []
 
 
 class RefusalError(Exception):
@@ -144,6 +156,7 @@ def load(path: Path, request: dict[str, Any]) -> tuple[Any, Example | None]:
         request["inputs"] = request["inputs"] or traced_inputs(path)
         model = torch.jit.load(str(path), map_location="cpu")
     else:
+        sys.path.append(str(path.parent))
         model = torch.load(path, map_location="cpu", weights_only=False)
     if isinstance(model, torch.export.ExportedProgram):
         return model, example or model.example_inputs
@@ -160,11 +173,22 @@ def argument_names(module: Any) -> list[str]:
     return list(inspect.signature(module.forward).parameters)
 
 
-def made_up(module: Any, inputs: list[dict[str, Any]]) -> Example:
+def input_names(module: Any, example: Example) -> list[str]:
+    return leaf_names(dict(zip(argument_names(module), example[0]), **example[1]))
+
+
+def made_up(module: Any, inputs: list[dict[str, Any]], own: Example | None) -> Any:
+    """Keeps the keywords and plain arguments of the source's example, if the tensors pair up."""
+    names = argument_names(module)
+    own = own if len(tensors(own)) == len(inputs) else None
+    if own:
+        names = [
+            n for n, leaf in zip(input_names(module, own), leaves(own)) if torch.is_tensor(leaf)
+        ]
     generator = torch.Generator().manual_seed(0)
     device = next((weight.device for weight in module.parameters()), "cpu")
     args = []
-    for name, wanted in zip(argument_names(module) + [""] * len(inputs), inputs):
+    for name, wanted in zip(names + [""] * len(inputs), inputs):
         dtype = getattr(torch, wanted["type"])
         values = torch.randn(wanted["dims"], generator=generator)
         # 0 and 1 are valid as indices into any table.
@@ -172,7 +196,7 @@ def made_up(module: Any, inputs: list[dict[str, Any]]) -> Example:
         if "mask" in name:
             values = torch.full_like(values, not HIDING_MASK.search(name))
         args.append(values.to(device, dtype))
-    return tuple(args), {}
+    return each_tensor(lambda _: args.pop(0), own) if own else (tuple(args), {})
 
 
 def without_keywords(module: Any, example: Example) -> Example:
@@ -201,18 +225,40 @@ def run(module: Any, example: Example) -> Any:
             for buffer, before in buffers:
                 if not torch.equal(buffer, before):
                     buffer.copy_(before)
+                    notes.append("The model changes a buffer as it runs. In ONNX that is constant.")
+
+
+def is_recurrent_with_state(module: Any, example: Example) -> bool:
+    """Such a state has its batch on the second axis, and a trace crashes if that does not fit."""
+    graph = str(module.inlined_graph) if isinstance(module, torch.jit.ScriptModule) else ""
+    is_recurrent = re.search(r"aten::(lstm|gru|rnn_tanh|rnn_relu)\(", graph) or any(
+        isinstance(part, torch.nn.RNNBase) for part in module.modules()
+    )
+    return bool(is_recurrent) and any(tensor.dim() == 3 for tensor in tensors(example)[1:])
+
+
+def has_nan(tree: Any) -> bool:
+    return any(t.is_floating_point() and t.float().isnan().any() for t in tensors(tree))
 
 
 def batched(example: Example) -> list[Any]:
-    shaped = sorted((t for t in tensors(example) if t.dim() > 0), key=lambda t: t.dim() < 2)
+    shaped = sorted(
+        (t for t in tensors(example) if t.dim() and t.numel()), key=lambda t: t.dim() < 2
+    )
     return [tensor for tensor in shaped if len(tensor) == len(shaped[0])]
 
 
 def doubled(module: Any, example: Example, outputs: Any) -> Sample | None:
     """The example at twice its batch, and what PyTorch makes of that."""
     batch = {id(tensor): len(tensor) for tensor in batched(example)}
-    other = each_tensor(lambda t: t.flip(-1) if id(t) in batch else t, example)
-    both = each_tensor(lambda t: torch.cat([t, t.flip(-1)]) if id(t) in batch else t, example)
+
+    def varied(tensor: Any) -> Any:
+        # Padding that moved to the front would leave a causal model nothing to attend to.
+        is_mask = ((tensor == 0) | (tensor == tensor.flatten()[tensor.ne(0).int().argmax()])).all()
+        return tensor if is_mask else tensor.flip(-1)
+
+    other = each_tensor(lambda t: varied(t) if id(t) in batch else t, example)
+    both = each_tensor(lambda t: torch.cat([t, varied(t)]) if id(t) in batch else t, example)
     try:
         return both, leaves(run(module, both))
     except Exception:
@@ -229,15 +275,29 @@ def record_samples(module: Any, example: Example, is_dynamic: bool) -> tuple[lis
         notes.append("The model draws random numbers, as in training, so its outputs will differ.")
     samples = [(example, leaves(outputs))]
     if is_dynamic and batched(example):
-        samples += filter(None, [doubled(module, example, leaves(outputs))])
-        if len(samples) == 1:
+        twice = doubled(module, example, leaves(outputs))
+        if twice is None or has_nan(twice[1]):
             notes.append("PyTorch cannot run the model at another batch, so that is not checked.")
+        else:
+            samples.append(twice)
+            if all(a.shape == b.shape for a, b in zip(tensors(outputs), tensors(twice[1]))):
+                unmet.append(
+                    "No output grows with the batch. The inputs' first axis may be a sequence, "
+                    "or a trace may have fixed a loop over it."
+                )
     return samples, outputs
 
 
-def leaf_names(named: Any) -> list[str]:
-    counts = [(str(name), len(leaves(value))) for name, value in named]
-    return [name if n == 1 else f"{name}_{index}" for name, n in counts for index in range(n)]
+def leaf_names(tree: Any, name: str = "") -> list[str]:
+    tree = tree._asdict() if hasattr(tree, "_asdict") else tree
+    if isinstance(tree, dict):
+        parts = [(f"{name}_{key}" if name else str(key), part) for key, part in tree.items()]
+    elif isinstance(tree, (tuple, list)):
+        stem = name or "output"
+        parts = [(f"{stem}_{i}" if len(tree) > 1 else name, part) for i, part in enumerate(tree)]
+    else:
+        return [name or "output"] * len(leaves(tree))
+    return [leaf for key, part in parts for leaf in leaf_names(part, key)]
 
 
 def names_for(what: str, given: list[str], own: list[str], count: int, taken: list[str]) -> Any:
@@ -255,7 +315,6 @@ def export_scripted(model: Any, samples: list[Sample], target: Path, **options: 
     grown = [name for name, first, last in zip(names, sizes[0], sizes[-1]) if first != last]
     if "dynamo" in inspect.signature(torch.onnx.export).parameters:
         options["dynamo"] = False
-    # Without the empty one, a last argument that is a dict would be taken for keywords.
     args = (*copied(samples[0][0][0]), {})
     axes = {name: {0: "batch"} for name in grown}
     torch.onnx.export(model, args, str(target), dynamic_axes=axes, **options)
@@ -264,19 +323,38 @@ def export_scripted(model: Any, samples: list[Sample], target: Path, **options: 
 def export_program(model: Any, samples: list[Sample], **options: Any) -> Any:
     # The last has no batch of 1, which would be taken for a constant.
     args, kwargs = copied(samples[-1][0])
-    export = functools.partial(torch.onnx.export, model, dynamo=True, **options)
+
+    def export(args: Any, kwargs: Any, **more: Any) -> Any:
+        # Without the empty one, a last argument that is a dict would be taken for keywords.
+        args = args if kwargs else (*args, {})
+        return torch.onnx.export(model, args, kwargs=kwargs, dynamo=True, **options, **more)
+
     if len(samples) > 1 and not isinstance(model, torch.export.ExportedProgram):
         shapes = torch.export.ShapesCollection()
-        for tensor in batched((args, kwargs)):
-            shapes[tensor] = {0: "batch"}
+        for single, double in zip(tensors(samples[0][0]), tensors((args, kwargs))):
+            if single.shape != double.shape:
+                shapes[double] = {0: "batch"}
         dynamic = shapes.dynamic_shapes(model, args, kwargs)
         try:
-            return export(args, kwargs=kwargs, dynamic_shapes=dynamic)
+            return export(args, kwargs, dynamic_shapes=dynamic)
         except Exception as error:
             # onnxscope may still free the batch afterwards. Any other fault comes again below.
             print("With a dynamic batch:", explain(error, "export")[0], "Trying a fixed one.")
-    args, kwargs = copied(samples[0][0])
-    return export(args, kwargs=kwargs)
+    return export(*copied(samples[0][0]))
+
+
+def separate_outputs(graph: Any, ins: list[str], outs: list[str]) -> None:
+    """A tensor that is returned twice, or is an input too, has only kept its last name."""
+    ir = importlib.import_module("onnxscript").ir
+    for index, (value, name) in enumerate(zip(list(graph.outputs), outs)):
+        if any(value is other for other in [*graph.inputs, *graph.outputs[:index]]):
+            graph.append(ir.Node("", "Identity", [value]))
+            [copy] = graph[-1].outputs
+            copy.type, copy.shape = value.type, value.shape
+            graph.outputs[index] = copy
+        graph.outputs[index].name = name
+    for value, name in zip(graph.inputs, ins):
+        value.name = name if value.name in outs else value.name
 
 
 def record(folder: Path, prefix: str, names: list[str], values: list[Any]) -> dict[str, str]:
@@ -294,7 +372,7 @@ def record(folder: Path, prefix: str, names: list[str], values: list[Any]) -> di
 
 def record_all(folder: Path, ins: list[str], outs: list[str], samples: list[Sample]) -> Any:
     """Nothing that goes wrong here is worth the export."""
-    if any(t.is_floating_point() and t.float().isnan().any() for t in tensors(samples[0][1])):
+    if has_nan(samples[0][1]):
         cause = "PyTorch's own outputs have NaN on the example inputs."
         return {"uncompared": cause, "advice": "Use inputs such as the model meets in practice."}
     # torch.export makes constants of the inputs that are plain numbers.
@@ -321,13 +399,16 @@ def convert(source: Path, folder: Path, request: dict[str, Any], begin: Any) -> 
     require("onnx", *["onnxscript"] * (request["kind"] == "program"))
     torch = importlib.import_module("torch")
     importlib.import_module("onnx")
+    if hasattr(torch.backends, "mha"):
+        # The exporter never takes this path, which gives other values at padded positions.
+        torch.backends.mha.set_fastpath_enabled(False)
     begin("load")
     model, example = load(source, request)
     module = model.module() if isinstance(model, torch.export.ExportedProgram) else model
     is_scripted = isinstance(model, torch.jit.ScriptModule)
     require(*["onnxscript"] * (not is_scripted))
     if request["inputs"]:
-        example = made_up(module, request["inputs"])
+        example = made_up(module, request["inputs"], example)
     if example is None:
         raise RefusalError(
             f"“{source.name}” brings no example inputs.",
@@ -337,12 +418,18 @@ def convert(source: Path, folder: Path, request: dict[str, Any], begin: Any) -> 
         example = without_keywords(module, example)
 
     begin("run")
-    samples, outputs = record_samples(module, example, request["dynamic_batch"])
+    keeps_batch = request["dynamic_batch"] and is_recurrent_with_state(module, example)
+    if keeps_batch:
+        unmet.append(
+            "The batch could not be made dynamic. A recurrent layer's state has it on another "
+            "axis: name that in torch.export's dynamic_shapes, and import the .pt2."
+        )
+    samples, outputs = record_samples(module, example, request["dynamic_batch"] and not keeps_batch)
 
     begin("export")
-    keys = leaf_names(outputs.items()) if isinstance(outputs, dict) else []
+    keys = leaf_names(outputs)
     given = request["input_names"]
-    own = leaf_names([*zip(argument_names(module), example[0]), *example[1].items()])
+    own = input_names(module, example)
     ins = names_for("input", given, own, len(leaves(example)), request["output_names"])
     outs = names_for("output", request["output_names"], keys, len(leaves(outputs)), ins)
     target = folder / "model" / "model.onnx"
@@ -351,12 +438,14 @@ def convert(source: Path, folder: Path, request: dict[str, Any], begin: Any) -> 
         export_scripted(model, samples, target, input_names=ins, **options)
     else:
         program = export_program(model, samples, input_names=given or None, **options)
+        separate_outputs(program.model.graph, ins, outs)
         begin("write")
         program.save(target, external_data=True)
         ins = [value.name for value in program.model.graph.inputs]
     exporter = f"torch {torch.__version__}, {'TorchScript' if is_scripted else 'torch.export'}"
     recorded = record_all(folder, ins, outs, samples) if request["check"] else {}
-    return {"exporter": exporter, "notes": notes, **recorded}
+    said = {"notes": list(dict.fromkeys(notes)), "unmet": unmet, "keeps_batch": keeps_batch}
+    return {"exporter": exporter, **said, **recorded}
 
 
 def explain(error: BaseException, stage: str) -> tuple[str, str]:
@@ -377,7 +466,8 @@ def explain(error: BaseException, stage: str) -> tuple[str, str]:
             if opset
             else "Rewrite that part of the model with other operators, or try a newer PyTorch."
         )
-    lines = text.splitlines() or [""]
+    # A checkpoint's faulty keys are on the second line.
+    lines = re.sub(r"^(.*state_dict.*:)\n\s+", r"\1 ", text).splitlines() or [""]
     is_wrapped = "TorchScript interpreter" in lines[0]
     line = lines[-1] if is_wrapped else f"{type(error).__name__}: {lines[0]}"
     if isinstance(error, ModuleNotFoundError):
@@ -391,8 +481,9 @@ def explain(error: BaseException, stage: str) -> tuple[str, str]:
         "start": ("PyTorch could not be started", f"Install it again, or {CHOOSE}."),
         "load": ("The model could not be loaded", f"Mend the file, or {CHOOSE}."),
         "run": ("The model fails on the example inputs", "Check their shapes and types."),
-    }.get(stage, ("The exporter failed", "The traceback shows where. Another opset may help."))
-    return f"{start}: {line.rstrip('.: ')}.", remedy
+    }.get(stage, ("The exporter failed", OTHER_EXPORTER))
+    remedy = next((advice for words, advice in ADVICE.items() if re.search(words, text)), remedy)
+    return f"{start}: {line.split(' [Caused by')[0].rstrip('.: ')}.", remedy
 
 
 def main(source: str, folder: str, working_folder: str, request: str) -> None:

@@ -75,6 +75,7 @@ public:
         constexpr std::string_view kGreeting = "@thread ";
         stack_.read(line);
         if (const auto stage = kStages.find(line); stage != kStages.end()) {
+            activity_.current = activity_.own = {};
             clock_.begin(stage->second);
         } else if (line.starts_with(kGreeting)) {
             hasGreeted_ = true;
@@ -220,6 +221,9 @@ Export runExporter(const ImportRequest& request, const Path& folder, const Impor
     done.peakBytes = listener.peakBytes();
     for (const Json& note : result.at("notes"))
         done.notes.push_back(printable(note.get<std::string>()));
+    for (const Json& sentence : result.value("unmet", Json::array()))
+        done.unmet.push_back(printable(sentence.get<std::string>()));
+    done.keepsBatch = result.value("keeps_batch", false);
     if (result.contains("uncompared"))
         done.recordingError.emplace(ErrorKind::BadOption,
                                     "Could not compare. " + text("uncompared"), text("advice"));

@@ -16,6 +16,10 @@ struct Export {
     /// Why there are none, although a check was asked for.
     std::optional<Error> recordingError;
     std::vector<std::string> notes;
+    /// As in ImportResult.
+    std::vector<std::string> unmet;
+    /// The first axis of some input is known to be no batch.
+    bool keepsBatch = false;
     std::uint64_t peakBytes = 0;
 };
 

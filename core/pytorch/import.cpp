@@ -27,7 +27,8 @@ public:
     ImportResult finish(const Path& folder, const ReplacementConsent& consent) {
         result_ = {.python = exported_.python,
                    .exporter = exported_.exporter,
-                   .peakBytes = exported_.peakBytes};
+                   .peakBytes = exported_.peakBytes,
+                   .unmet = exported_.unmet};
         clock_.begin("Reading the export");
         model_ = loadModel(exported_.model, {}, job_);
         convert();
@@ -54,8 +55,9 @@ private:
 
     void convert() {
         // A .pt2 or a trace may have its batch fixed, whatever the exporter is told.
-        if (request_.makesBatchDynamic && !tryPass("Freeing the batch", {.makesBatchDynamic = true},
-                                                   "The batch could not be made dynamic."))
+        if (request_.makesBatchDynamic && !exported_.keepsBatch &&
+            !tryPass("Freeing the batch", {.makesBatchDynamic = true},
+                     "The batch could not be made dynamic."))
             exported_.recordings.resize(std::min<std::size_t>(1, exported_.recordings.size()));
         // The exporter keeps its own opset where it cannot reach the one asked for.
         const int opset = standardOpset(*model_);
@@ -175,6 +177,10 @@ std::string ImportResult::verdict() const {
 std::string ImportResult::details() const {
     std::vector<std::string> sentences = unmet;
     if (checkError) sentences.insert(sentences.begin(), checkError->remedy());
+    if (differs())
+        sentences.emplace_back(
+            "Try the model on real data before you rely on it. A trace keeps only the branches "
+            "that it took, and quantized values may round the other way.");
     sentences.push_back(cat("Wrote ", quoteName(save.summary.files[0].path), ", ",
                             formatBytes(save.summary.totalBytes()), ", with ", exporter, "."));
     std::ranges::copy(save.summary.notes, std::back_inserter(sentences));

@@ -187,6 +187,24 @@ private slots:
         QCOMPARE(Checked("g (float[n,3]" + nodes).rules(), ""s);
     }
 
+    void trainingMode() {
+        const auto dropping = [](const char* mode) {
+            return Checked(cat("g (float[2] x) => (float[2] y) <float r = {0.5}, bool t = {", mode,
+                               "}> { y = Dropout(x, r, t) }"))
+                .rules();
+        };
+        QCOMPARE(dropping("1"), "W training-mode"s);
+        QCOMPARE(dropping("0"), ""s);
+        const auto normalizing = [](const char* node) {
+            return Checked(cat("g (float[2,1] x) => (float[2,1] y) <float[1] w = {1}> { ", node,
+                               "(x, w, w, w, w) }"))
+                .rules();
+        };
+        QCOMPARE(normalizing("y, m, v = BatchNormalization<training_mode = 1>"),
+                 "W training-mode"s);
+        QCOMPARE(normalizing("y = BatchNormalization"), ""s);
+    }
+
     void unrolledLoops() {
         const auto sharing = [](int steps) {
             std::string text = "g (float[1,1] h0) => (float[1,1] y) <float[1,1] w = {2}> {";

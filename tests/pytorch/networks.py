@@ -65,6 +65,26 @@ class Attention(nn.Module):
         return self.heads(x, x, x, key_padding_mask=padding_mask)[0]
 
 
+class Encoder(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.TransformerEncoder(
+            nn.TransformerEncoderLayer(8, 2, 8, batch_first=True), 1
+        )
+
+    def forward(self, x, padding, order=None):
+        return self.layers(x, order, padding, is_causal=False)
+
+
+class Recurrent(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.cell = nn.LSTM(4, 6, 2, batch_first=True)
+
+    def forward(self, x, h, c):
+        return self.cell(x, (h, c))[0]
+
+
 class Stuck(nn.Module):
     def forward(self, x):
         if torch.onnx.is_in_onnx_export():
@@ -93,6 +113,43 @@ def unknown_keyword():
 
 def nested():
     return Calling(lambda x: {"loss": None, "levels": (x + 1, x + 2)}), torch.ones(3)
+
+
+def returning_twice():
+    return Calling(lambda x: {"seen": x, **dict.fromkeys("ab", x + 1)}), torch.ones(3)
+
+
+def taking_a_dictionary():
+    return Calling(lambda batch: batch["a"] - batch["b"]), (
+        {"a": torch.ones(3), "b": torch.ones(3)},
+    )
+
+
+def padded():
+    return Encoder(), (torch.randn(2, 4, 8), torch.tensor([[0, 0, 0, 0], [0, 0, 1, 1]]).bool())
+
+
+def causal():
+    model, example = padded()
+    return model, (*example, torch.ones(4, 4).triu(1).bool())
+
+
+def recurrent():
+    example = torch.randn(1, 5, 4), torch.randn(2, 1, 6), torch.randn(2, 1, 6)
+    return torch.jit.trace(Recurrent(), example), example
+
+
+def looping_over_its_batch():
+    model = Calling(lambda x: torch.stack([x[i] * 2 for i in range(x.shape[0])]))
+    return torch.jit.trace(model, torch.ones(2, 3)), torch.ones(2, 3)
+
+
+def traced_in_training():
+    return torch.jit.trace(nn.BatchNorm1d(3), torch.randn(4, 3)), torch.randn(4, 3)
+
+
+def wrong_checkpoint():
+    nn.Linear(2, 2).load_state_dict({})
 
 
 def attention():

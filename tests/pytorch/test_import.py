@@ -92,7 +92,9 @@ def test_names_opset_and_save_options(imported, onnxscope, tmp_path, source):
 
 
 def test_keywords_dictionaries_and_state_survive(imported, tmp_path):
-    assert imported("tagger", "--dynamic-batch")["same"] is True
+    report = imported("tagger", "--dynamic-batch", "--input", "2x5:int64", "--input", "2x5")
+    assert report["same"] is True
+    assert sum("changes a buffer" in note for note in report["notes"]) == 1
     ids, mask = np.zeros((3, 5), np.int64), np.zeros((3, 5), np.float32)
     hidden, best = run(tmp_path / "out.onnx", ids=ids, mask=mask)
     # The runs that record PyTorch's outputs have not counted as calls.
@@ -105,15 +107,32 @@ def test_a_keyword_keeps_its_place_in_a_scripted_model(imported, tmp_path):
     assert run(tmp_path / "out.onnx", **feeds)[0].tolist() == [7, 7, 7]
 
 
-def test_outputs_are_named_after_the_keys_that_hold_them(imported):
-    [check] = imported("nested")["checks"]
-    assert [output["name"] for output in check["outputs"]] == ["levels_0", "levels_1"]
+@pytest.mark.parametrize(
+    ("source", "names"),
+    [("nested", ["levels_0", "levels_1"]), ("returning_twice", ["seen", "a", "b"])],
+)
+def test_outputs_are_named_after_the_keys_that_hold_them(imported, tmp_path, source, names):
+    assert imported(source)["same"] is True
+    graph = onnx.load(tmp_path / "out.onnx").graph
+    assert [value.name for value in [*graph.input, *graph.output]] == ["x", *names]
+
+
+def test_a_trace_from_training_gets_a_finding(imported):
+    assert "training-mode" in [f["rule"] for f in imported("traced_in_training")["findings"]]
 
 
 @pytest.mark.parametrize(
-    "source", [["attention", "--input", "2x4x8", "--input", "2x4:bool"], ["quantizing"]]
+    "source",
+    [
+        ["attention", "--input", "2x4x8", "--input", "2x4:bool"],
+        ["quantizing"],
+        ["padded"],
+        ["causal", "--dynamic-batch"],
+        ["taking_a_dictionary"],
+    ],
+    ids=lambda source: source[0],
 )
-def test_padding_masks_and_quantized_outputs_can_be_compared(imported, source):
+def test_masks_dictionaries_and_quantized_outputs_can_be_compared(imported, source):
     assert imported(*source)["same"] is True
 
 
@@ -152,10 +171,18 @@ def test_a_wrong_export_is_reported_and_kept(imported, tmp_path):
     assert names_in(tmp_path) == ["out.onnx"]
 
 
-def test_a_batch_that_cannot_be_freed_is_reported(imported):
-    report = imported("bound_to_its_batch", "--dynamic-batch", status=1)
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("bound_to_its_batch", "The batch could not be made dynamic."),
+        ("recurrent", "A recurrent layer's state"),
+        ("looping_over_its_batch", "No output grows"),
+    ],
+)
+def test_a_batch_that_cannot_be_freed_is_reported(imported, source, words):
+    report = imported(source, "--dynamic-batch", status=1)
     assert report["same"] is True
-    assert report["unmet"][0].startswith("The batch could not be made dynamic.")
+    assert words in report["unmet"][0]
 
 
 @pytest.mark.parametrize(
@@ -193,6 +220,7 @@ def test_an_export_that_cannot_be_saved_is_kept(onnxscope, command, tmp_path):
         (["traced.pt", "--input", "1x4x32x32"], "to have 3 channels", "shapes and types"),
         (["traced.pt", "--output-names", "a,b"], "2 output names", "at most one"),
         (["unknown_keyword"], "do not fit the model: bais", "x, scale, bias"),
+        (["wrong_checkpoint"], 'Missing key(s) in state_dict: "weight"', "checkpoint's keys"),
         (["absent"], "no function “absent”", "returns (model, inputs)"),
         (["killed"], "signal 9 in the stage “Loading the model”", "out of memory"),
     ],
