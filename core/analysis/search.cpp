@@ -103,6 +103,13 @@ Words modulePaths(const Hierarchy& hierarchy) {
     return paths;
 }
 
+/// With its module, unless its name tells that already, as TorchScript's paths do.
+std::string describeNode(const onnx::NodeProto& node, std::string_view module) {
+    if (module.ends_with('.')) module.remove_suffix(1);
+    const bool isTold = module.empty() || nodeLabel(node).find('/') != std::string_view::npos;
+    return isTold ? node.op_type() : cat(node.op_type(), " in ", module);
+}
+
 Query parseQuery(std::string_view text, const PatternCompiler& compile) {
     Query query;
     while (!(text = trim(text)).empty()) {
@@ -170,7 +177,7 @@ public:
                 continue;
             isFound[node] = true;
             add(Nodes, graph.scope, Selection::node(node), nodeLabel(nodes[node]),
-                [&] { return nodes[node].op_type(); });
+                [&] { return describeNode(nodes[node], module); });
         }
         for (int i = 0; std::cmp_less(i, graph.values.size()); ++i) {
             job_.throwIfCancelled();

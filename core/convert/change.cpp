@@ -35,6 +35,14 @@ void addDifferences(const char* kind, const Entries& before, const Entries& afte
     for (const auto& [name, text] : before) {
         if (!after.contains(name)) gone.push_back(name);
     }
+    if (gone.size() == 1 && before.size() == after.size()) {
+        const auto fresh = std::ranges::find_if(
+            after, [&before](const auto& entry) { return !before.contains(entry.first); });
+        Entries renamed = before;
+        renamed[fresh->first] = renamed.extract(gone[0]).mapped();
+        if (renamed == after)
+            return lines.push_back(cat(kind, " ", quote(gone[0]), " → ", quote(fresh->first), "."));
+    }
     for (const auto& [name, text] : after) {
         const auto old = before.find(name);
         if (old != before.end() && old->second == text) continue;

@@ -12,19 +12,25 @@ namespace {
 /// Finds the main graph's values by name.
 class ValueFinder {
 public:
-    explicit ValueFinder(const GraphIndex& graph) {
-        for (int i = 0; const Value& value : graph.values) values_[value.name] = i++;
+    explicit ValueFinder(const GraphReader& reader) : reader_(reader) {
+        for (int i = 0; const Value& value : reader.graph.values) values_[value.name] = i++;
     }
 
     bool has(std::string_view name) const { return values_.contains(name); }
     int operator[](std::string_view name) const {
         if (has(name)) return values_.at(name);
+        std::string remedy =
+            "A node's properties name its values, and so does “onnxscope shapes --json”.";
+        for (const auto& node : nodesOf(reader_.scope)) {
+            if (node.name() == name && node.output_size() > 0)
+                remedy = cat("That is a node. Its output is ", quote(node.output(0)), ".");
+        }
         throw Error(ErrorKind::BadOption, cat("The main graph has no value ", quote(name), "."),
-                    "“onnxscope shapes --json” lists the values. A node's name is not always that "
-                    "of its output.");
+                    remedy);
     }
 
 private:
+    GraphReader reader_;
     absl::flat_hash_map<std::string_view, int> values_;
 };
 
@@ -123,7 +129,7 @@ void bypassNodes(Conversion& state, const std::vector<NodeName>& names, const Jo
 void addOutputs(Conversion& state, const std::vector<std::string>& names, const Job& job) {
     const Survey survey(state.model, Belief::Declarations, job);
     const GraphReader reader(survey, 0);
-    const ValueFinder values(reader.graph);
+    const ValueFinder values(reader);
     ModelCopy copy(*state.model);
     NameSet added;
     for (const std::string& name : names) {
@@ -156,7 +162,7 @@ void dropOutputs(Conversion& state, const std::vector<std::string>& names) {
 void extract(Conversion& state, const Extraction& part, const Job& job) {
     const Survey survey(state.model, Belief::Declarations, job);
     const GraphReader reader(survey, 0);
-    const ValueFinder values(reader.graph);
+    const ValueFinder values(reader);
     std::vector<int> outputs =
         part.outputs.empty() ? reader.graph.graphOutputs : std::vector<int>();
     for (const std::string& name : part.outputs) {
@@ -211,7 +217,7 @@ void extract(Conversion& state, const Extraction& part, const Job& job) {
 void renameValues(Conversion& state, const std::map<std::string, std::string>& names,
                   const Job& job) {
     Rewrite rewrite(state.model, job);
-    const ValueFinder values(rewrite.survey.graphs[0]);
+    const ValueFinder values(GraphReader(rewrite.survey, 0));
     Renames renames;
     NameSet given;
     for (const auto& [from, to] : names) {

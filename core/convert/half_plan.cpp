@@ -342,6 +342,8 @@ private:
         };
         std::vector<std::string>& notes = plan_.notes;
         notes.push_back(cat("Converted ", countOf(converted_, "weight"), " to ", type, "."));
+        if (converted_ == 0)
+            notes.back() += " The file will be no smaller, and the new Casts may slow the model.";
         if (!huge_.empty())
             notes.push_back(cat("Too large for ", type,
                                 ", so kept in float32 with the nodes that depend on their size: ",

@@ -57,8 +57,11 @@ OutputCheck compare(const CheckRequest& request) {
     const ModelPtr first = loadModel(request.models[0]);
     const ModelPtr second = loadModel(request.models[1]);
     const FeedPair feeds = makeFeeds(inputsOf(*first), inputsOf(*second), request.options);
-    const Results before = run(request.models[0], feeds.first, "first model");
-    const Results after = run(request.models[1], feeds.second, "second model");
+    const bool isConversion = request.options.allowsMissingOutputs;
+    const Results before =
+        run(request.models[0], feeds.first, isConversion ? "source" : "first model");
+    const Results after =
+        run(request.models[1], feeds.second, isConversion ? "result" : "second model");
     tell("comparing");
     std::map<std::string_view, std::string_view> makers;
     for (const auto& node : second->proto->graph().node()) {

@@ -111,14 +111,16 @@ bool OutputCheck::isSame() const {
 
 std::string OutputCheck::headline() const {
     const auto same = std::ranges::count(outputs, Verdict::Same, &ValueDifference::verdict);
-    const std::string within =
-        cat(formatNumber(tolerance.absolute), " + ", formatNumber(tolerance.relative), " × |a|");
+    const std::string within = cat(formatNumber(tolerance.absolute), " + ",
+                                   formatNumber(tolerance.relative), " × the value");
     if (same < std::ssize(outputs))
         return cat(outputs.size() == 1
                        ? "The output is"
                        : cat(outputs.size() - same, " of ", outputs.size(), " outputs are"),
                    " not the same within ", within, ".");
-    return cat(outputs.size() == 1 ? "The output is" : cat("All ", outputs.size(), " outputs are"),
+    return cat(outputs.size() == 1   ? "The output is"
+               : outputs.size() == 2 ? "Both outputs are"
+                                     : cat("All ", outputs.size(), " outputs are"),
                " the same within ", within,
                firstDivergence ? ", but an intermediate is not." : ".");
 }

@@ -72,6 +72,16 @@ void adoptSizes(const ModelInput& input, const std::vector<ModelInput::Axis>& kn
     }
 }
 
+void requireCommonShape(const ModelInput& first, const ModelInput& second) {
+    const auto canAgree = [](const ModelInput::Axis& a, const ModelInput::Axis& b) {
+        return !a.symbol.empty() || !b.symbol.empty() || a.size == b.size;
+    };
+    if (first.hasShape && second.hasShape && !std::ranges::equal(first.axes, second.axes, canAgree))
+        throw Error(ErrorKind::BadOption,
+                    cat("No shape of the input ", quote(second.name), " fits both models."),
+                    "They cannot be compared, so leave out the check.");
+}
+
 }  // namespace
 
 std::vector<int> pairUp(const std::vector<std::string>& first,
@@ -113,6 +123,7 @@ FeedPair makeFeeds(const std::vector<ModelInput>& first, const std::vector<Model
             throw Error(ErrorKind::BadOption,
                         cat("Only the second model has the input ", quote(second[i].name), "."),
                         "Compare models that take the same inputs.");
+        requireCommonShape(first[partners[i]], second[i]);
         adoptSizes(first[partners[i]], second[i].axes, sizes);
     }
     std::mt19937_64 random(options.seed);

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+
 #define ORT_API_MANUAL_INIT
 #include <onnxruntime/core/session/onnxruntime_cxx_api.h>
 
@@ -52,7 +54,9 @@ auto translating(const Call& call) {
     try {
         return call();
     } catch (const Ort::Exception& error) {
-        throw Error(ErrorKind::Damaged, printable(trim(error.what()), kLongest));
+        std::string text = error.what();
+        std::ranges::replace(text, '\n', ' ');
+        throw Error(ErrorKind::Damaged, printable(trim(text), kLongest));
     }
 }
 

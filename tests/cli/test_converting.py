@@ -35,6 +35,17 @@ def write(tmp_path):
     return written
 
 
+def test_edits_are_told_in_the_users_terms(onnxscope, write, tmp_path):
+    model = write("a.onnx", "[first] t = Neg(x) y = Relu(t)", "(float[2,3] x) => (float[2,3] y)")
+    convert = ["convert", model, "-o", tmp_path / "out.onnx", "--dry-run"]
+    renamed = onnxscope(*convert, "--rename", "x=pixels")
+    assert "Input “x” → “pixels”." in renamed.stdout + renamed.stderr
+    assert "Its output is “t”" in onnxscope.refusal(*convert, "--add-output=first")
+    assert "no smaller" in onnxscope(*convert, "--fp16").stderr
+    refusal = onnxscope.refusal(*convert, "--input-shape", "x=4x3", "--check-outputs")
+    assert "No shape of the input “x” fits both" in refusal
+
+
 def test_the_change_is_shown_and_the_layout_follows_the_source(onnxscope, chain, tmp_path):
     out = tmp_path / "out.onnx"
     text = onnxscope("convert", chain(), "-o", out, "--fp16", "--dry-run").stdout
@@ -170,7 +181,8 @@ def test_bad_input_files(onnxscope, write, tmp_path, content, words):
     path = tmp_path / "x.npy"
     path.write_bytes(content) if isinstance(content, bytes) else np.save(path, content)
     model = write("a.onnx", "y = Relu(x)")
-    assert words in onnxscope.refusal("compare", model, model, f"--input=x={path}")
+    message = onnxscope.refusal("compare", model, model, f"--input=x={path}")
+    assert words in message and "\\n" not in message
 
 
 def test_a_hang_or_a_crash_is_reported_and_leaves_nothing(onnxscope, tmp_path):

@@ -97,6 +97,9 @@ private slots:
             QCOMPARE(search(*graph, "layers.1.mlp op:MatMul", {}).count, 3U);
             QCOMPARE(search(*graph, "layers.7.attn", {}).hits.at(0).name, "attn"s);
         }
+        const ScopeGraphPtr dynamo = graphOf(decoderModel(12, Naming::Dynamo));
+        VERIFY_CONTAINS(search(*dynamo, "layers.1.mlp op:MatMul", {}).hits.at(0).detail,
+                        "MatMul in model.layers.1.mlp");
         QCOMPARE(search(*graphOf(decoderModel(12)), "/model/layers.1/ op:MatMul", {}).count, 9U);
     }
 

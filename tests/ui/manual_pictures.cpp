@@ -5,7 +5,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QMessageBox>
-#include <QTreeWidget>
+#include <QPlainTextEdit>
 
 #include "core/runtime/output_check.h"
 #include "tests/ui/window_driver.h"
@@ -80,8 +80,8 @@ int main(int argc, char** argv) {
     importing.findChild<QCheckBox*>("dynamicBatch")->click();
     click(importing, "Import");
     click(driver.visible<QMessageBox>(), "Run it and import");
-    const auto* stages = importing.findChild<QTreeWidget*>("stages");
-    waitUntil([stages] { return stages->topLevelItemCount() > 3; }, "the export");
+    const auto* log = importing.findChild<QPlainTextEdit*>("log");
+    waitUntil([log] { return log->toPlainText().contains("Obtain model graph"); }, "the export");
     driver.waitForText("hidden = layer(hidden)");
     save(window, folder / "importing.png");
     click(importing, "Cancel");

@@ -123,6 +123,9 @@ private slots:
         waitUntilSettled(page);
         QCOMPARE(edgeAfter(page, 0), "1×8");
         QCOMPARE(settings::tensorRt()->text(), "8.4");
+
+        page.document().edit("Rename", {.renames = {{"x", "pixels"}}});
+        driver.waitForText("Save first: the command reads the file");
     }
 
     void aScanInEitherViewAddsItsFindings() {

@@ -10,6 +10,8 @@
 #include "tests/ui/window_driver.h"
 #include "ui/convert/convert_dialog.h"
 #include "ui/dialogs/save_dialog.h"
+#include "ui/widgets/notice.h"
+#include "ui/window/save_strip.h"
 
 using namespace onnxscope;
 using namespace onnxscope::test;
@@ -72,6 +74,11 @@ private slots:
         change(page, [&] { trigger(*driver.window, "Redo: Bypass a node"); });
         QCOMPARE(graphOf(page).node_size(), 2);
         QVERIFY(readFile(path) == file);
+
+        const auto* strip = driver.window->findChild<SaveStrip*>();
+        QTRY_COMPARE(strip->findChildren<Notice*>().size(), 1);
+        driver.window->showTimings();
+        QTRY_COMPARE(strip->findChildren<Notice*>().size(), 0);
     }
 
     void aRefusedEditChangesNothing() {
@@ -172,6 +179,20 @@ private slots:
         driver.press(Qt::Key_R, Qt::ControlModifier);
         tick(driver.visible<ConvertDialog>(), "checkOutputs");
         driver.waitForText("The output is not the same");
+    }
+
+    void theCheckLeavesSizesAtWhichTheSourceFails() {
+        WindowDriver driver;
+        const onnx::ModelProto model = parsedModel(
+            "g (float[n,2] x) => (float[?] y) <int64[1] s = {4}> { y = Reshape(x, s) }");
+        DocumentPage& page = driver.openAndDraw(writeModel(model, driver.folder / "m.onnx"));
+        click(page, "Set sizes…");
+        retype(page, "size0.1", "3");
+        waitUntil([&] { return visibleButton(page, "n=3") != nullptr; }, "the size");
+        change(page, [&] { page.document().edit("Rename", {.renames = {{"y", "z"}}}); });
+        driver.press(Qt::Key_R, Qt::ControlModifier);
+        tick(driver.visible<ConvertDialog>(), "checkOutputs");
+        driver.waitForText("so both ran on “x” float32 2×2");
     }
 
     void theViewStaysWhereAnEditWasMade() {

@@ -177,6 +177,23 @@ private slots:
         QCOMPARE(std::filesystem::file_size(driver.folder / "a-split.onnx.data"), 3 * 4096U);
     }
 
+    void weightsThinnerThanAPixelShowInTheirStrip() {
+        WindowDriver driver;
+        onnx::ModelProto model = matMulChain(1000, 16);
+        model.set_doc_string(std::string(3'000'000, 'a'));
+        openWeights(driver, writeModel(model, driver.folder / "a.onnx"));
+        clickTab(driver, "overview", 1);
+        driver.waitForText(" bytes on disk");
+        const auto& strips = driver.visible<StorageStrips>();
+        const QImage picture = strips.viewport()->grab().toImage();
+        const QRect strip = strips.stripOf(0);
+        const auto colourAt = [&](int percent) {
+            return picture.pixelColor(strip.width() * percent / 100, strip.center().y()).name();
+        };
+        QCOMPARE(colourAt(50), StorageStrips::colourOf(ByteUse::Structure).name());
+        QCOMPARE(colourAt(90), StorageStrips::colourOf(ByteUse::Weights).name());
+    }
+
     void theInspectorReadsOnlyTheValuesThatAreSeen() {
         WindowDriver driver;
         driver.openAndDraw(writeModel(flawedModel(), driver.folder / "a.onnx"));

@@ -116,7 +116,7 @@ void FindingsPanel::showFindings() {
         rest->setMargin(kSpaceL);
         column->addWidget(rest);
     }
-    column->addStretch();
+    column->addStretch(1);
     list_->setWidget(cards);
     showState();
 }

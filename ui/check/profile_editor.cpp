@@ -53,6 +53,7 @@ ProfileEditor::ProfileEditor(Document& document)
 
     connect(&document.checker(), &Checker::optionsChanged, this, &ProfileEditor::showCommand);
     connect(&document.checker(), &Checker::inputsChanged, this, &ProfileEditor::showCommand);
+    connect(&document, &Document::loadEnded, this, &ProfileEditor::showCommand);
     showCommand();
 }
 
@@ -146,6 +147,10 @@ void ProfileEditor::showCommand() {
     TrtexecCommand command =
         trtexecCommand(document_.path(), document_.checker().inputs(), options.profile,
                        *options.tensorRt, {workspace_->value() * kMiB, fp16_->isChecked()});
+    if (document_.isModified())
+        command.notes.insert(
+            command.notes.begin(),
+            tr("Save first: the command reads the file, which lacks your changes.").toStdString());
     command.notes.emplace_back(kTensorRtBasis);
     command_->setPlainText(toQt(command.text));
     copy_->setEnabled(!command.text.empty());

@@ -17,6 +17,25 @@
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
+namespace {
+
+/// The profile's sizes may be just those that the source fails at, and that an edit has mended.
+OutputCheck checkAtSizesThatRun(const ModelPtr& source, const ModelPtr& result,
+                                OutputCheckOptions options, const Job& job) {
+    try {
+        return checkOutputs(source, result, options, job);
+    } catch (const Error& error) {
+        if (options.sizes.empty() || error.cause().find("run the source") == std::string::npos)
+            throw;
+    }
+    options.sizes.clear();
+    OutputCheck check = checkOutputs(source, result, options, job);
+    check.notes.push_back(cat("The source fails at the profile's sizes, so both ran on ",
+                              join(check.inputs, ", "), "."));
+    return check;
+}
+
+}  // namespace
 
 OutputCheckPane::OutputCheckPane(ModelPtr source, Binding sizes)
     : source_(std::move(source)),
@@ -124,12 +143,14 @@ void OutputCheckPane::run() {
         setState(State::NotRun, toQt(cat(error.cause(), " ", error.remedy())));
     };
     try {
-        runner_.start([first = source_, second = converted_, chosen = options()](
-                          const Job& job) { return checkOutputs(first, second, chosen, job); },
-                      [this, showError](const Outcome<OutputCheck>& outcome) {
-                          if (outcome.error) showError(*outcome.error);
-                          if (outcome.value) showCheck(*outcome.value);
-                      });
+        runner_.start(
+            [first = source_, second = converted_, chosen = options()](const Job& job) {
+                return checkAtSizesThatRun(first, second, chosen, job);
+            },
+            [this, showError](const Outcome<OutputCheck>& outcome) {
+                if (outcome.error) showError(*outcome.error);
+                if (outcome.value) showCheck(*outcome.value);
+            });
         setState(State::Running, tr("Running both models…"));
     } catch (const Error& error) {
         showError(error);

@@ -58,11 +58,13 @@ ShortcutsDialog::ShortcutsDialog(QMainWindow& window) : QDialog(&window) {
     setWindowTitle(tr("Keyboard shortcuts"));
     QStringList columns{{}, {}, {}};
     for (int place = 0; const QAction* menu : window.menuBar()->actions())
-        columns[place++ < 2 ? 0 : 1] += tableOf(*menu->menu());
+        columns[place++ < 3 ? 0 : 1] += tableOf(*menu->menu());
     columns[2] =
         tableOf(tr("In the graph"), {{tr("Walk along edges"), tr("Arrows")},
                                      {tr("Pan"), tr("Ctrl+Arrows")},
-                                     {tr("Zoom"), tr("+ and -")},
+                                     {tr("Pan by a page"), tr("PgUp, PgDown")},
+                                     {tr("Zoom in"), tr("+, Shift+Up")},
+                                     {tr("Zoom out"), tr("-, Shift+Down")},
                                      {tr("Go to the input"), tr("Home")},
                                      {tr("Open, fold or enter"), tr("Enter")},
                                      {tr("Cancel, or select nothing"), tr("Esc")}}) +
@@ -84,7 +86,7 @@ ShortcutsDialog::ShortcutsDialog(QMainWindow& window) : QDialog(&window) {
     QVBoxLayout* content = arrangeWithClose(*this);
     content->addWidget(plainLabel(windowTitle(), "title"));
     content->addWidget(sheet);
-    resize(QSize(940, 640).boundedTo(window.size()));
+    resize(QSize(1000, 700).boundedTo(window.size()));
 }
 
 AboutDialog::AboutDialog(QWidget& window) : QDialog(&window) {

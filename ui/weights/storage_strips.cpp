@@ -1,5 +1,8 @@
 #include "ui/weights/storage_strips.h"
 
+#include <algorithm>
+#include <array>
+
 #include <QMouseEvent>
 #include <QPainter>
 #include <QScrollBar>
@@ -37,6 +40,28 @@ Ruler rulerOf(const FileMap& file, QRect strip) {
 
 bool isRemarkable(ByteUse use) {
     return use != ByteUse::Structure && use != ByteUse::Weights && use != ByteUse::Padding;
+}
+
+/// Gives each column of pixels the use that has most of its bytes, however finely they are mixed.
+void paintGround(QPainter& painter, const FileMap& map, const Ruler& ruler) {
+    const int width = ruler.strip.width();
+    const double scale = width / std::max(1.0, ruler.length);
+    std::vector<std::array<double, kByteUses.size()>> columns(std::max(0, width));
+    for (const Stretch& stretch : map.stretches) {
+        if (stretch.use == ByteUse::Missing) continue;
+        const double from = static_cast<double>(stretch.offset) * scale;
+        const double to = std::min<double>(width, static_cast<double>(stretch.end()) * scale);
+        for (int x = static_cast<int>(std::min(from, to)); x < to; ++x)
+            columns[x][static_cast<std::size_t>(stretch.use)] +=
+                std::min(to, x + 1.0) - std::max<double>(from, x);
+    }
+    for (int x = 0; x < width; ++x) {
+        const double* most = std::ranges::max_element(columns[x]);
+        if (*most > 0)
+            painter.fillRect(
+                ruler.strip.left() + x, ruler.strip.top(), 1, ruler.strip.height(),
+                StorageStrips::colourOf(static_cast<ByteUse>(most - columns[x].data())));
+    }
 }
 
 bool holds(const Model& model, const FileMap& map, const Tensor& tensor) {
@@ -173,14 +198,8 @@ void StorageStrips::paintText(QPainter& painter, int row) const {
 void StorageStrips::paintStrip(QPainter& painter, int row) const {
     const FileMap& map = storage_->files[row];
     const Ruler ruler = rulerOf(map, stripOf(row));
-    // What is thinner than a pixel leaves the ground showing: whatever the file has most of.
-    const auto bytesOf = [&map](ByteUse use) {
-        return use == ByteUse::Missing ? 0 : map.totals[use];
-    };
     painter.fillRect(ruler.strip, theme().canvas);
-    if (map.totals.onDisk() > 0)
-        painter.fillRect(ruler.pixelsOf(0, map.totals.onDisk()),
-                         colourOf(std::ranges::max(kByteUses, {}, bytesOf)));
+    paintGround(painter, map, ruler);
     for (const bool remarkable : {false, true}) {
         QRect last;
         for (const Stretch& stretch : map.stretches) {

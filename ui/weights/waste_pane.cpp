@@ -74,7 +74,7 @@ void WastePane::refresh() {
                           error ? toQt(error->remedy()) : "");
         return message_->setActions({{tr("Look again"), [this] { facts_.gather(); }}});
     }
-    message_->setText(tr("Nothing is wasted."),
+    message_->setText(tr("No weights are wasted."),
                       tr("Every tensor is used, none of 1 KiB or more repeats another, and no data "
                          "file has dead bytes."));
     for (const Waste& waste : all) {

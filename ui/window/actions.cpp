@@ -43,8 +43,9 @@ public:
         const auto save = [window](std::optional<SaveLayout> layout) {
             return [window, layout](DocumentPage&) { window->saveCurrent(layout); };
         };
-        onToolBar(addForModel(menu, tr("Save &As…"), "Ctrl+Shift+S", save({})), "save",
-                  tr("Save As"));
+        QAction* saveAs = addForModel(menu, tr("Save &As…"), "Ctrl+Shift+S", save({}));
+        saveAs->setShortcuts({saveAs->shortcut(), QKeySequence("Ctrl+S")});
+        onToolBar(saveAs, "save", tr("Save As"));
         onToolBar(addForModel(menu, tr("&Split Weights into External Data…"), "Ctrl+E",
                               save(SaveLayout::ExternalData)),
                   "split", tr("Split"));

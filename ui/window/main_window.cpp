@@ -50,6 +50,7 @@ MainWindow::MainWindow()
     resize(kPreferredSize.boundedTo(screen()->availableSize() * 0.94));
     timings_->hide();
     tabs_->tabBar()->setAccessibleName(tr("Open models"));
+    tabs_->setObjectName("documents");
     tabs_->setTabsClosable(true);
     tabs_->setMovable(true);
     tabs_->setElideMode(Qt::ElideMiddle);
@@ -74,6 +75,7 @@ MainWindow::MainWindow()
     connect(strip_, &SaveStrip::timingsRequested, this, &MainWindow::showTimings);
     connect(tabs_, &QTabWidget::tabCloseRequested, this, &MainWindow::closeTab);
     connect(tabs_, &QTabWidget::currentChanged, this, &MainWindow::showCurrent);
+    connect(tabs_, &QTabWidget::currentChanged, strip_, &SaveStrip::dismissRemark);
     connect(new DropOverlay(this), &DropOverlay::dropped, this, &MainWindow::takeDrop);
     connect(&queue_, &SaveQueue::changed, this, &MainWindow::markReplacedPages);
     connect(&queue_, &SaveQueue::saveEnded, this, &MainWindow::takeSave);
@@ -115,7 +117,13 @@ DocumentPage* MainWindow::open(const Path& path, const LoadOptions& options) {
         showCurrent();
     });
     connect(&page->document().history(), &QUndoStack::indexChanged, this, &MainWindow::showCurrent);
-    connect(&page->document(), &Document::succeeded, strip_, &SaveStrip::showDone);
+    connect(&page->document(), &Document::succeeded, strip_,
+            [this, page](const QString& headline, const QString& detail) {
+                strip_->showRemark(page == currentPage()
+                                       ? headline
+                                       : shownName(page->document().path()) + ": " + headline,
+                                   detail);
+            });
     connect(&page->document(), &Document::failed, strip_, &SaveStrip::showError);
     connect(page, &DocumentPage::viewChanged, this, &MainWindow::currentChanged);
     connect(page, &DocumentPage::saveRequested, this, [this, page](const SaveOptions& start) {

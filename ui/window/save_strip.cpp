@@ -134,6 +134,18 @@ void SaveStrip::showDone(const QString& headline, const QString& detail) {
     showPassing(new Notice(Notice::Kind::Done, headline, detail));
 }
 
+void SaveStrip::showRemark(const QString& headline, const QString& detail) {
+    dismissRemark();
+    remark_ = new Notice(Notice::Kind::Done, headline, detail);
+    showPassing(remark_);
+}
+
+void SaveStrip::dismissRemark() {
+    if (!remark_) return;
+    passing_.removeAll(remark_);
+    std::exchange(remark_, nullptr)->dismiss();
+}
+
 void SaveStrip::showPassing(Notice* notice) {
     notice->makeDismissable();
     notices_->addWidget(notice);

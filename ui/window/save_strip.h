@@ -25,6 +25,9 @@ public:
 
     void showDone(const QString& headline, const QString& detail);
     void showError(const QString& headline, const QString& detail);
+    /// About the tab in front. There is one at a time.
+    void showRemark(const QString& headline, const QString& detail);
+    void dismissRemark();
 
 signals:
     void openRequested(const onnxscope::Path& path);
@@ -51,6 +54,7 @@ private:
     /// The notices that newer ones may push out. An error stays until it is dismissed.
     QList<QPointer<Notice>> passing_;
     QList<QPointer<Notice>> errors_;
+    QPointer<Notice> remark_;
 };
 
 }  // namespace onnxscope::ui
