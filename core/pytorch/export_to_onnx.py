@@ -315,6 +315,7 @@ def export_scripted(model: Any, samples: list[Sample], target: Path, **options: 
     grown = [name for name, first, last in zip(names, sizes[0], sizes[-1]) if first != last]
     if "dynamo" in inspect.signature(torch.onnx.export).parameters:
         options["dynamo"] = False
+    # Without the empty one, a last argument that is a dict would be taken for keywords.
     args = (*copied(samples[0][0][0]), {})
     axes = {name: {0: "batch"} for name in grown}
     torch.onnx.export(model, args, str(target), dynamic_axes=axes, **options)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "core/base/failure.h"
 #include "core/base/file_system.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
@@ -129,24 +130,6 @@ std::string rescue(const Path& model, const Path& parent) {
     return cat(" The export is kept as ", printable((kept / model.filename()).native()), ".");
 }
 
-/// Throws what is being handled again, as an Error that says where the export is.
-[[noreturn]] void failAfterExport(const Path& model, const Path& parent) {
-    const std::string kept = rescue(model, parent);
-    try {
-        throw;
-    } catch (const Error& error) {
-        throw Error(error.kind(), error.cause(), error.remedy() + kept);
-    } catch (const Cancelled&) {
-        throw Error(ErrorKind::Io, "The import was cancelled after its export.",
-                    "Nothing is saved under the name that you chose." + kept);
-    } catch (const std::bad_alloc&) {
-        throw Error(ErrorKind::PastLimit, "Out of memory.", "Close other programs." + kept);
-    } catch (const std::exception& error) {
-        throw Error(ErrorKind::Io, cat("Internal error: ", printable(error.what())),
-                    std::string(trim(kept)));
-    }
-}
-
 }  // namespace
 
 bool ImportResult::differs() const {
@@ -203,10 +186,16 @@ ImportResult importModel(ImportRequest request, const ImportWatcher& watcher, co
     const bool wasQuick = totalSeconds(clock.stages()) < request.keepsExportFromSeconds;
     try {
         return Finisher(request, exported, clock, job).finish(scratch.path(), consent);
-    } catch (const std::exception& error) {
-        if (request.isDryRun || (wasQuick && dynamic_cast<const Cancelled*>(&error) != nullptr))
-            throw;
-        failAfterExport(exported.model, parent);
+    } catch (const Cancelled&) {
+        if (request.isDryRun || wasQuick) throw;
+        throw Error(
+            ErrorKind::Io, "The import was cancelled after its export.",
+            "Nothing is saved under the name that you chose." + rescue(exported.model, parent));
+    } catch (const std::exception& failure) {
+        if (request.isDryRun) throw;
+        const Error error = errorOf(failure);
+        throw Error(error.kind(), error.cause(),
+                    std::string(trim(error.remedy() + rescue(exported.model, parent))));
     }
 }
 

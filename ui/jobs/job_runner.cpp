@@ -1,12 +1,11 @@
 #include "ui/jobs/job_runner.h"
 
 #include <mutex>
-#include <new>
 
 #include <QCoreApplication>
 #include <QThreadPool>
 
-#include "core/base/text.h"
+#include "core/base/failure.h"
 
 namespace onnxscope::ui {
 
@@ -35,12 +34,8 @@ std::optional<Error> attempt(const std::function<void(const Job&)>& work, const 
         return std::nullopt;
     } catch (const Cancelled&) {
         return std::nullopt;
-    } catch (const Error& error) {
-        return error;
-    } catch (const std::bad_alloc&) {
-        return Error(ErrorKind::PastLimit, "Out of memory.", "Close other programs and try again.");
-    } catch (const std::exception& error) {
-        return Error(ErrorKind::Io, cat("Internal error: ", printable(error.what())));
+    } catch (const std::exception& failure) {
+        return errorOf(failure);
     }
 }
 
