@@ -14,10 +14,10 @@ int runCompare(const ModelArguments& first, const Path& second, const CompareArg
         // A located file holds the first model's weights.
         const ModelPtr b =
             loadSource({second, {.dataFolders = first.load.dataFolders}}, terminal.job());
-        check = checkOutputs(a, b, arguments.optionsFor(*a, *b), terminal.job());
+        check = checkOutputs(a, b, arguments.over({defaultTolerance(*a, *b)}), terminal.job());
     }
     first.json ? printJson(toJson(check)) : printResult(checkText(check));
-    return check.isSame() ? kExitDone : kExitFoundError;
+    return exitStatusOf(check);
 }
 
 Action defineCompare(CLI::App& command) {

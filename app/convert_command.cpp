@@ -55,8 +55,8 @@ int runConvert(const ModelArguments& source, const ConvertArguments& arguments,
         if (arguments.checksOutputs) {
             // First, so that nobody waits for the check only to learn that the target is refused.
             previewSave(*result.model(), save.target, save.options, terminal.job());
-            OutputCheckOptions options = arguments.check.optionsFor(*model, *result.model());
-            options.allowsMissingOutputs = true;
+            const OutputCheckOptions options =
+                arguments.check.over(checkOptionsFor(*model, result, arguments.passes));
             check = checkOutputs(model, result.model(), options, terminal.job());
             save.dryRun = save.dryRun || !check->isSame();
         }
@@ -74,7 +74,7 @@ int runConvert(const ModelArguments& source, const ConvertArguments& arguments,
         printResult(cat(changeText(change), "\n", check ? checkText(*check) + "\n" : "",
                         summaryText(summary, save)));
     }
-    return check && !check->isSame() ? kExitFoundError : kExitDone;
+    return check ? exitStatusOf(*check) : kExitDone;
 }
 
 Action defineConvert(CLI::App& command) {

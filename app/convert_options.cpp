@@ -40,13 +40,19 @@ std::vector<CLI::Option*> addRunOptions(CLI::App& command, CompareArguments& arg
     OutputCheckOptions& options = arguments.options;
     return {
         addSizes(command, sizesName, options.sizes, "A dimension's size in the made-up inputs"),
-        addTexts(command, "--input", "NAME=FILE", "Feed this .npy file in place of seeded values",
-                 [&options](const Words& words) {
+        addTexts(command, "--input", "[NAME=]FILE", "Feed a .npy or .npz file, or each in a folder",
+                 [&options](Words words) {
+                     std::erase_if(words, [&](const std::string& word) {
+                         const bool isSample =
+                             word.find('=') == std::string::npos || statusOf(word);
+                         if (isSample) options.samples.emplace_back(word);
+                         return isSample;
+                     });
                      for (const auto& [name, file] : pairsOf("--input", words, "NAME=FILE.npy"))
                          options.inputFiles[name] = file;
                  }),
         command.add_option("--seed", options.seed, "For the made-up inputs (0)")->type_name("N"),
-        addAmount(command, "--atol", "X", "Absolute tolerance (1e-4; wider across precisions)",
+        addAmount(command, "--atol", "X", "Absolute tolerance (1e-4; wider in half precision)",
                   [&arguments](double number) { arguments.absolute = number; }),
         addAmount(command, "--rtol", "X", "Relative tolerance (likewise)",
                   [&arguments](double number) { arguments.relative = number; }),
@@ -68,7 +74,7 @@ CLI::Option* addParameter(CLI::App& command, const Parameter& parameter, Argumen
     };
     if (parameter.kind == Kind::Switch)
         return command.add_flag_callback(flag, [take] { take({}); }, parameter.help);
-    if (parameter.kind != Kind::Choice)
+    if (parameter.kind > Kind::Folder)
         return addTexts(command, flag.c_str(), parameter.argument, parameter.help, take);
     return addText(command, flag.c_str(), parameter.argument, parameter.help,
                    [take](const std::string& word) { take({word}); });
@@ -106,10 +112,14 @@ void printRules(const CLI::App& command) {
 
 }  // namespace
 
-OutputCheckOptions CompareArguments::optionsFor(const Model& first, const Model& second) const {
+OutputCheckOptions CompareArguments::over(const OutputCheckOptions& usual) const {
     OutputCheckOptions chosen = options;
-    const Tolerance usual = defaultTolerance(first, second);
-    chosen.tolerance = {absolute.value_or(usual.absolute), relative.value_or(usual.relative)};
+    chosen.tolerance = {absolute.value_or(usual.tolerance.absolute),
+                        relative.value_or(usual.tolerance.relative)};
+    if (chosen.samples.empty() && chosen.inputFiles.empty()) chosen.samples = usual.samples;
+    chosen.isConversion = usual.isConversion;
+    chosen.provenance = usual.provenance;
+    chosen.tracedSizes = usual.tracedSizes;
     return chosen;
 }
 
@@ -134,6 +144,12 @@ void addCompareOptions(CLI::App& command, CompareArguments& arguments) {
 
 void settleConvertOptions(const CLI::App& command, ConvertArguments& arguments,
                           const SaveOptions& save) {
+    // A calibration aims at the tolerance that the check will ask for.
+    if (const CompareArguments& check = arguments.check;
+        arguments.passes.contains("calibration") && (check.absolute || check.relative))
+        arguments.passes.try_emplace(
+            "max-error", 1,
+            cat(std::min(check.absolute.value_or(HUGE_VAL), check.relative.value_or(HUGE_VAL))));
     arguments.pipeline = pipelineOf(arguments.passes);
     if (arguments.pipeline.empty())
         throw Error(

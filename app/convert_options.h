@@ -14,7 +14,8 @@ struct CompareArguments {
     std::optional<double> absolute;
     std::optional<double> relative;
 
-    OutputCheckOptions optionsFor(const Model& first, const Model& second) const;
+    /// What is given, and else what is usual.
+    OutputCheckOptions over(const OutputCheckOptions& usual) const;
 };
 
 struct ConvertArguments {

@@ -105,7 +105,7 @@ Json resultJson(const ImportResult& result, const SaveArguments& save) {
     report["exporter"] = result.exporter;
     report["stages"] = toJson(result.save.record.importStages);
     report["peak_bytes"] = result.peakBytes;
-    report["same"] = result.checks.empty() ? Json() : Json(!result.differs());
+    report["same"] = result.checks.empty() || result.checkError ? Json() : Json(!result.differs());
     report["verdict"] = result.verdict();
     report["checks"] = std::move(checks);
     report["unmet"] = result.unmet;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/commands.h"
 #include "app/terminal.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -74,15 +75,22 @@ std::string outputsText(const OutputCheck& check) {
                       hasErrors ? formatNumber(output.relative, kDigits) : "",
                       output.verdictText()});
     }
-    return cat("Ran on ", check.inputs.empty() ? "no inputs" : join(check.inputs, ", "), ".\n",
-               table.text());
+    return cat(
+        "Ran on ", check.inputs.empty() ? "no inputs" : join(check.inputs, ", "),
+        check.runs > 1 ? cat(", and on ", countOf(check.runs - 1, "more set"), " of inputs") : "",
+        ".\n", table.text());
 }
 
 std::string checkText(const OutputCheck& check) {
     std::string out = outputsText(check);
     for (const std::string& note : check.notes) out += note + "\n";
+    for (const std::string& gap : check.uncovered) out += cat("Not covered: ", gap, "\n");
     if (const std::string line = check.intermediatesText(); !line.empty()) out += line + "\n";
     return cat(out, check.headline(), "\n");
+}
+
+int exitStatusOf(const OutputCheck& check) {
+    return check.differs() ? kExitFoundError : check.isSame() ? kExitDone : kExitFailed;
 }
 
 }  // namespace onnxscope::cli

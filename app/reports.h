@@ -15,5 +15,7 @@ std::string findingsText(const std::vector<Finding>& findings);
 std::string outputsText(const OutputCheck& check);
 /// Those, and the verdict.
 std::string checkText(const OutputCheck& check);
+/// An output with nothing to compare means that the job could not be done.
+int exitStatusOf(const OutputCheck& check);
 
 }  // namespace onnxscope::cli

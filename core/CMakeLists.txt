@@ -74,6 +74,6 @@ target_include_directories(onnxscope_passes PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(onnxscope_passes SYSTEM PRIVATE ${RUNTIME_INCLUDE_DIR})
 target_link_libraries(onnxscope_passes
     PUBLIC onnxscope_core
-    PRIVATE onnxscope_onnx nlohmann_json::nlohmann_json
+    PRIVATE onnxscope_onnx nlohmann_json::nlohmann_json utf8cpp
 )
 target_precompile_headers(onnxscope_passes REUSE_FROM onnxscope_core)

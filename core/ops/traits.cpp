@@ -59,6 +59,18 @@ bool isQuantizing(std::string_view type) {
     return type.ends_with("uantizeLinear");
 }
 
+bool isComparison(std::string_view type) {
+    return type == "Equal" || type.starts_with("Less") || type.starts_with("Greater");
+}
+
+bool movesElements(std::string_view type) {
+    static const absl::flat_hash_set<std::string_view> kMoving{
+        "Compress", "DepthToSpace", "Expand",  "Flatten",         "Gather",   "GatherElements",
+        "GatherND", "Identity",     "Reshape", "ReverseSequence", "Slice",    "SpaceToDepth",
+        "Split",    "Squeeze",      "Tile",    "Transpose",       "Unsqueeze"};
+    return kMoving.contains(type);
+}
+
 bool hasDataDependentShape(std::string_view type) {
     return type == "NonZero" || type == "Unique" || type == "Compress" ||
            type == "NonMaxSuppression";

@@ -2,6 +2,7 @@
 
 // What we know of operators beyond their schemas. Without a domain, the standard one is meant.
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -23,10 +24,17 @@ enum class OperatorFamily : std::uint8_t {
 /// For any domain.
 OperatorFamily familyOf(std::string_view type);
 
+/// The attributes, besides a Cast's "to", that name the type in which a node computes.
+inline constexpr std::array kTypeAttributes{"dtype", "output_dtype", "precision",
+                                            "softmax_precision"};
+
 /// Its result may differ from run to run.
 bool isRandom(std::string_view type);
 /// QuantizeLinear and its kin, which runtimes look for around each layer.
 bool isQuantizing(std::string_view type);
+bool isComparison(std::string_view type);
+/// Its outputs have only elements of its first input, rearranged, repeated or picked.
+bool movesElements(std::string_view type);
 /// The size of its output depends on its input's values.
 bool hasDataDependentShape(std::string_view type);
 

@@ -28,12 +28,21 @@ Job jobOfStep(const Job& job, const char* activity) {
     return named;
 }
 
+/// Before IR version 4 that was required, and exporters went on doing so. Nobody feeds them.
+bool listsAllWeightsAsInputs(const Graph& graph) {
+    constexpr int kFewestWeights = 4;
+    const auto count = std::ranges::count_if(graph.inputs(kMainGraph),
+                                             [](Value input) { return input.tensor() != kNone; });
+    return count >= kFewestWeights && count == graph.model().proto->graph().initializer_size();
+}
+
 /// The steps that the pipeline's passes rely on.
-Pipeline preparationOf(const Pipeline& pipeline, const Model& source) {
+Pipeline preparationOf(const Pipeline& pipeline, const Graph& source) {
     Arguments needed;
     for (const Step& step : pipeline) {
         if (!step.pass->takesAnyGraph) needed["sort-nodes"];
-        if (!step.pass->addsNoWeights && source.proto->ir_version() < 4)
+        if ((!step.pass->addsNoWeights && source.model().proto->ir_version() < 4) ||
+            (step.pass->needsConstantWeights && listsAllWeightsAsInputs(source)))
             needed["remove-initializer-inputs"];
     }
     return pipelineOf(needed);
@@ -49,7 +58,7 @@ Conversion convertModel(const GraphPtr& source, const Pipeline& pipeline, const 
     if (std::ranges::any_of(pipeline, [](const Step& step) { return !step.pass->takesAnyGraph; }))
         requireUnambiguous(*source, jobOfStep(job, "Checking the source"));
 
-    Pipeline steps = preparationOf(pipeline, source->model());
+    Pipeline steps = preparationOf(pipeline, *source);
     steps.insert(steps.end(), pipeline.begin(), pipeline.end());
     PassContext context(source, sourceShapes);
     for (const Step& step : steps) {
@@ -64,6 +73,20 @@ Conversion convertModel(const GraphPtr& source, const Pipeline& pipeline, const 
     }
     source->model().throwIfChanged();
     return context.finish();
+}
+
+OutputCheckOptions checkOptionsFor(const Model& model, const Conversion& conversion,
+                                   const Arguments& arguments, bool isItsSource) {
+    OutputCheckOptions options{.tolerance = defaultTolerance(model, *conversion.model()),
+                               .isConversion = true,
+                               .provenance = isItsSource ? conversion.provenance : nullptr,
+                               .tracedSizes = conversion.tracedSizes};
+    // The check goes by the calibration's samples and its tolerance.
+    for (const std::string& folder : textsOf(arguments, "calibration"))
+        options.samples.emplace_back(folder);
+    for (const std::string& allowed : textsOf(arguments, "max-error"))
+        options.tolerance = {parseAmount(allowed), parseAmount(allowed)};
+    return options;
 }
 
 SaveLayout defaultLayout(const Model& result) {

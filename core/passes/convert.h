@@ -7,6 +7,7 @@
 
 #include "core/graph/provenance.h"
 #include "core/passes/registry.h"
+#include "core/runtime/output_check.h"
 #include "core/shapes/shapes.h"
 #include "onnxscope/options.h"
 
@@ -17,8 +18,10 @@ struct Conversion {
     GraphPtr graph;
     /// The result's, where they have been inferred on the way. Else null.
     ShapesPtr shapes;
-    /// Nothing if nothing changed.
-    std::optional<Provenance> provenance;
+    /// Null if nothing changed.
+    std::shared_ptr<const Provenance> provenance;
+    /// Dimensions that the source calls open, although it is right only at these sizes.
+    Binding tracedSizes;
     /// What the user should know, in whole and printable sentences.
     std::vector<std::string> notes;
     /// How often each rule of simplifying was applied, if at all.
@@ -32,6 +35,10 @@ struct Conversion {
 /// sizes, spare an inference where they are at hand.
 Conversion convertModel(const GraphPtr& source, const Pipeline& pipeline, const Job& job = {},
                         const ShapesPtr& sourceShapes = nullptr);
+
+/// For comparing a conversion with a model. Unless that is `isItsSource`, other edits lie between.
+OutputCheckOptions checkOptionsFor(const Model& model, const Conversion& conversion,
+                                   const Arguments& arguments, bool isItsSource = true);
 
 /// As the source is laid out, unless the result is too large for one file.
 SaveLayout defaultLayout(const Model& result);

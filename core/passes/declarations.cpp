@@ -84,16 +84,13 @@ Declaration declareAsEnd(GraphEditor& editor, const Shapes& shapes, Value value)
     return editor.declaration(value, declarationOf(info, shapes.algebra));
 }
 
-void setInputShapes(PassContext& context,
-                    const std::map<std::string, std::vector<ModelInput::Axis>>& shapes) {
+void setInputShapes(PassContext& context, const InputShapes& shapes) {
     const std::vector<ModelInput> inputs = inputsOf(context.model());
     for (const auto& [name, axes] : shapes) {
         const auto known = std::ranges::find(inputs, name, &ModelInput::name);
         if (known != inputs.end() && known->type.code != 0) continue;
-        std::vector<std::string> all;
-        for (const ModelInput& input : inputs) all.push_back(input.name);
         throw Error(ErrorKind::BadOption, cat("The model has no input tensor ", quote(name), "."),
-                    cat("Its inputs are ", quoteSome(all), "."));
+                    cat("Its inputs are ", quoteSome(namesOf(inputs)), "."));
     }
     GraphEditor editor(context.graph());
     editor.changeTypes(kMainGraph, [&](Value value, Declared where, onnx::TypeProto& type) {

@@ -23,8 +23,9 @@ bool redeclare(PassContext& context, Redeclare which);
 /// For a value that becomes an input or output. Throws Error if its type or rank is unknown.
 Declaration declareAsEnd(GraphEditor& editor, const Shapes& shapes, Value value);
 
+using InputShapes = std::map<std::string, std::vector<ModelInput::Axis>>;
+
 /// Gives inputs of the main graph these shapes, and the other values what follows from them.
-void setInputShapes(PassContext& context,
-                    const std::map<std::string, std::vector<ModelInput::Axis>>& shapes);
+void setInputShapes(PassContext& context, const InputShapes& shapes);
 
 }  // namespace onnxscope

@@ -28,6 +28,8 @@ struct Parameter {
         Switch,
         /// One text.
         Choice,
+        /// One path.
+        Folder,
         /// Any number of texts.
         List,
         /// A list that may also take the nodes that are selected in the window.
@@ -73,6 +75,8 @@ struct Pass {
     bool takesAnyGraph = false;
     /// Else a model before IR version 4, where every initializer is an input, is raised to 4 first.
     bool addsNoWeights = false;
+    /// If an old export lists all its weights as inputs, they are taken off that list first.
+    bool needsConstantWeights = false;
     /// It may show that a branch cannot run at the model's sizes, as one for another sample rate.
     /// That gets a note, where the guard would otherwise take it for damage.
     bool narrowsShapes = false;

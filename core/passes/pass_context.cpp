@@ -41,8 +41,9 @@ ShapesPtr PassContext::sourceShapes() {
 
 void PassContext::adopt(Edited edited) {
     result_.graph = std::move(edited.graph);
-    result_.provenance = result_.provenance ? result_.provenance->then(edited.provenance)
-                                            : std::move(edited.provenance);
+    result_.provenance = std::make_shared<const Provenance>(
+        result_.provenance ? result_.provenance->then(edited.provenance)
+                           : std::move(edited.provenance));
     result_.shapes = provenShapes_ = nullptr;
 }
 

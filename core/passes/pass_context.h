@@ -25,6 +25,9 @@ public:
     void adopt(Edited edited);
 
     void note(std::string sentence) { result_.notes.push_back(std::move(sentence)); }
+    void noteTracedSize(const std::string& symbol, std::int64_t size) {
+        result_.tracedSizes[symbol] = size;
+    }
     void countRule(const std::string& name, std::uint64_t times) { result_.rules[name] += times; }
 
     /// These throw an Error unless exactly one is meant. A value is one of the main graph.

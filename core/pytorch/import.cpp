@@ -81,6 +81,12 @@ private:
             .secondsAllowed = request_.checkSecondsAllowed};
         try {
             result_.checks = checkRecordings(model_, exported_.recordings, options, folder, job_);
+            if (!result_.differs() && std::ranges::none_of(result_.checks, &OutputCheck::isSame) &&
+                !result_.checks.empty())
+                result_.checkError = Error(
+                    ErrorKind::BadOption,
+                    "An output was empty on the example, so it was not compared with PyTorch's.",
+                    "Give a real input as the example.");
         } catch (const Error& error) {
             result_.checkError = error;
         }
@@ -134,7 +140,7 @@ std::string keepExport(const Path& model, const Path& parent) {
 }  // namespace
 
 bool ImportResult::differs() const {
-    return !std::ranges::all_of(checks, &OutputCheck::isSame);
+    return std::ranges::any_of(checks, &OutputCheck::differs);
 }
 
 std::string ImportResult::verdict() const {
@@ -146,7 +152,8 @@ std::string ImportResult::verdict() const {
     for (const OutputCheck& check : checks) {
         for (const ValueDifference& output : check.outputs) {
             largest = std::max(largest, output.absolute);
-            hasOtherFault = hasOtherFault || output.verdict > Verdict::Differs;
+            hasOtherFault = hasOtherFault || (output.verdict > Verdict::Differs &&
+                                              output.verdict != Verdict::Uncompared);
         }
     }
     const std::string error = formatNumber(largest, kDigits);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,9 @@ struct Array {
 /// Rounded to the type. Throws Error for one that has no such conversion.
 Array arrayOf(ElementType type, std::vector<std::int64_t> dims, const std::vector<double>& numbers);
 
-/// Reads a .npy file of numbers in C order. Throws Error.
-Array readNumpy(const Path& path);
+/// Some positions along an axis. These two are not for packed types.
+Array partAlong(const Array& array, int axis, std::int64_t first, std::int64_t count);
+/// Nothing if the parts differ along another axis.
+std::optional<Array> joinedAlong(const std::vector<Array>& parts, int axis);
 
 }  // namespace onnxscope

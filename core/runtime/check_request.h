@@ -2,17 +2,21 @@
 
 #include <array>
 
-#include "core/runtime/output_check.h"
+#include "core/runtime/branch_probes.h"
+#include "core/runtime/pairing.h"
 
 namespace onnxscope {
 
 /// A comparison of models that are files.
 struct CheckRequest {
     std::array<Path, 2> models;
+    std::array<BranchProbes, 2> probes;
     OutputCheckOptions options;
-    /// How many outputs each model had before the intermediates were added.
-    std::array<int, 2> outputCounts{};
-    std::vector<std::string> intermediates;
+    Pairing pairing;
+    /// The sizes that the first model had where the second has opened them.
+    Binding formerSizes;
+    /// Outputs that are empty whatever the inputs, by their names in the second model.
+    std::vector<std::string> alwaysEmpty;
     /// They stand for the first model where that has no path.
     std::vector<std::pair<std::string, Path>> recordedOutputs;
 };

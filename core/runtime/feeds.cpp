@@ -7,23 +7,88 @@
 #include "core/base/units.h"
 
 namespace onnxscope {
+
 namespace {
 
 constexpr std::uint64_t kMaxMadeUp = std::uint64_t{1} << 28;
+/// An input with no more elements may be a switch or a setting.
+constexpr std::uint64_t kLargestSetting = 4;
 
-std::vector<std::string> namesOf(const std::vector<ModelInput>& inputs) {
-    std::vector<std::string> names;
-    for (const ModelInput& input : inputs) names.push_back(input.name);
-    return names;
+bool isCalled(const ModelInput& input, std::initializer_list<const char*> parts) {
+    const std::string name = asciiLower(input.name);
+    return std::ranges::any_of(
+        parts, [&](const char* part) { return name.find(part) != std::string::npos; });
 }
 
-/// Large enough that a mix-up of axes shows, and that an image survives its strides.
-std::int64_t defaultSize(const ModelInput& input, std::size_t axis) {
-    if (axis == 0) return 2;
-    return input.axes.size() > 3 && !input.type.isInteger() && axis > 1 ? 64 : 8;
+bool isMask(const ModelInput& input) {
+    return isCalled(input, {"mask"}) && !input.axes.empty() && !input.type.isString();
 }
 
-Array madeUp(const ModelInput& input, Binding& sizes, std::mt19937_64& random) {
+Array shapedLike(const ModelInput& input, const Binding& sizes) {
+    Array shaped{input.type};
+    for (const auto& [size, symbol] : input.axes)
+        shaped.dims.push_back(symbol.empty()           ? size
+                              : sizes.contains(symbol) ? sizes.at(symbol)
+                                                       : 1);
+    return shaped;
+}
+
+class Dice {
+public:
+    Dice(std::uint64_t seed, Style style) : random_(seed), style_(style) {}
+
+    double integer(ElementType type, Interval bounds, const std::vector<double>& tested) {
+        constexpr double kMostChoices = 1e9;
+        const Interval all = rangeOfIntegers(type);
+        const double first = std::clamp(std::ceil(bounds.low), all.low, all.high);
+        const double last = std::clamp(std::floor(bounds.high), first, all.high);
+        // Pixels and indices use their whole range.
+        const bool isBounded =
+            type.bits() == 8 || (std::isfinite(bounds.low) && last - first < kMostChoices);
+        const double low =
+            isBounded && style_ != Style::Plain ? first : std::clamp(0.0, first, last);
+        const double high = isBounded && style_ != Style::Plain
+                                ? last
+                                : std::min(last, low + (style_ >= Style::Large ? 20 : 1));
+        if (!isBounded && !tested.empty() && style_ != Style::Plain && random_() % 2 == 0)
+            return std::clamp(std::floor(tested[random_() % tested.size()]), std::max(low, first),
+                              last);
+        return low + static_cast<double>(random_() % static_cast<std::uint64_t>(high - low + 1));
+    }
+
+    double real(Interval bounds) {
+        if (std::isfinite(bounds.low) && std::isfinite(bounds.high))
+            return std::lerp(bounds.low, bounds.high,
+                             std::uniform_real_distribution(0.05, 0.95)(random_));
+        const double number = normal_(random_) * (style_ == Style::Small   ? 0.01
+                                                  : style_ == Style::Large ? 30
+                                                  : style_ == Style::Huge  ? 1000
+                                                                           : 1);
+        if (std::isfinite(bounds.low)) return bounds.low + 0.1 + std::abs(number);
+        if (std::isfinite(bounds.high)) return bounds.high - 0.1 - std::abs(number);
+        return style_ == Style::Positive   ? std::abs(number)
+               : style_ == Style::Negative ? -std::abs(number)
+                                           : number;
+    }
+
+private:
+    std::mt19937_64 random_;
+    std::normal_distribution<double> normal_;
+    Style style_;
+};
+
+/// The longest axis that a list of lengths may be meant for.
+double longestOpenSize(const std::vector<ModelInput>& inputs, const Binding& sizes) {
+    for (const ModelInput& input : inputs) {
+        for (std::size_t axis = 1; axis < input.axes.size(); ++axis) {
+            if (!input.axes[axis].symbol.empty())
+                return static_cast<double>(sizes.at(input.axes[axis].symbol));
+        }
+    }
+    return inputs[0].axes.size() > 1 ? static_cast<double>(inputs[0].axes[1].size) : 1;
+}
+
+void requireMakeable(const ModelInput& input, const Array& shaped) {
     if (!input.hasShape || input.type.code == 0) {
         throw Error(ErrorKind::BadOption,
                     cat("The input ", quote(input.name),
@@ -31,113 +96,83 @@ Array madeUp(const ModelInput& input, Binding& sizes, std::mt19937_64& random) {
                         ", so no values can be made up."),
                     "Give it as a .npy file.");
     }
-    Array shaped;
-    for (const ModelInput::Axis& axis : input.axes)
-        shaped.dims.push_back(
-            axis.symbol.empty()
-                ? axis.size
-                : sizes.try_emplace(axis.symbol, defaultSize(input, shaped.dims.size()))
-                      .first->second);
     if (shaped.count() > kMaxMadeUp)
         throw Error(ErrorKind::PastLimit,
                     cat("The input ", quote(input.name), " would have ",
                         countOf(shaped.count(), "element"), ", and at most 2^28 are made up."),
                     "Give its dimensions smaller sizes.");
-    std::vector<double> numbers(shaped.count());
-    std::normal_distribution<double> normal;
-    const bool isMask = asciiLower(input.name).find("mask") != std::string::npos;
-    // 0 and 1 are valid as indices into any table.
-    for (double& number : numbers)
-        number = isMask                   ? 1
-                 : input.type.isInteger() ? static_cast<double>(random() % 2)
-                                          : normal(random);
-    return arrayOf(input.type, shaped.dims, numbers);
-}
-
-Array inTypeOf(const ModelInput& input, const Array& array) {
-    if (array.type.code == input.type.code) return array;
-    if (array.type.isString() || (input.type.isInteger() && !array.type.isInteger()))
-        throw Error(ErrorKind::BadOption,
-                    cat("The input ", quote(input.name), " is ", input.type.name(),
-                        ", and would be given ", array.type.name(), "."),
-                    "Give it values of its own type.");
-    return arrayOf(input.type, array.dims, array.numbers());
-}
-
-void adoptSizes(const ModelInput& input, const std::vector<ModelInput::Axis>& known,
-                Binding& sizes) {
-    for (std::size_t i = 0; i < input.axes.size() && input.axes.size() == known.size(); ++i) {
-        if (!input.axes[i].symbol.empty() && known[i].symbol.empty())
-            sizes.try_emplace(input.axes[i].symbol, known[i].size);
-    }
-}
-
-void requireCommonShape(const ModelInput& first, const ModelInput& second) {
-    const auto canAgree = [](const ModelInput::Axis& a, const ModelInput::Axis& b) {
-        return !a.symbol.empty() || !b.symbol.empty() || a.size == b.size;
-    };
-    if (first.hasShape && second.hasShape && !std::ranges::equal(first.axes, second.axes, canAgree))
-        throw Error(ErrorKind::BadOption,
-                    cat("No shape of the input ", quote(second.name), " fits both models."),
-                    "They cannot be compared, so leave out the check.");
 }
 
 }  // namespace
 
-std::vector<int> pairUp(const std::vector<std::string>& first,
-                        const std::vector<std::string>& second) {
-    std::map<std::string_view, int> unpaired;
-    for (int i = 0; const std::string& name : first) unpaired.try_emplace(name, i++);
-    std::vector<int> partners;
-    for (const std::string& name : second) {
-        const auto namesake = unpaired.extract(name);
-        partners.push_back(namesake ? namesake.mapped() : kNone);
+FeedMaker::FeedMaker(ShapesPtr formulas)
+    : formulas_(std::move(formulas)),
+      flow_(*formulas_->graph),
+      inputs_(inputsOf(formulas_->graph->model())) {}
+
+const std::vector<InputDomain>& FeedMaker::domainsAt(const Binding& sizes) {
+    const auto [found, isNew] = domains_.try_emplace(sizes);
+    if (!isNew) return found->second;
+    const ShapesPtr shapes = shapesAt(formulas_, sizes);
+    for (const ModelInput& input : inputs_) {
+        InputDomain& domain = found->second.emplace_back(
+            domainOf(*shapes, flow_, shapes->graph->find(kMainGraph, input.name)));
+        if (!domain.length && input.type.isIndex() && input.axes.size() == 1 &&
+            isCalled(input, {"len"}) && !isCalled(input, {"past", "cache"}))
+            domain.length = longestOpenSize(inputs_, sizes);
     }
-    if (std::cmp_not_equal(std::ranges::count(partners, kNone), unpaired.size())) return partners;
-    std::vector<int> rest;
-    for (const auto& [name, position] : unpaired) rest.push_back(position);
-    std::ranges::sort(rest);
-    for (auto next = rest.begin(); int& partner : partners)
-        partner = partner == kNone ? *next++ : partner;
-    return partners;
+    return found->second;
 }
 
-FeedPair makeFeeds(const std::vector<ModelInput>& first, const std::vector<ModelInput>& second,
-                   const OutputCheckOptions& options) {
-    const std::vector<int> partners = pairUp(namesOf(first), namesOf(second));
-    FeedPair feeds;
-    Binding sizes = options.sizes;
-    for (const auto& [name, path] : options.inputFiles) {
-        const auto input = std::ranges::find(first, name, &ModelInput::name);
-        if (input == first.end())
-            throw Error(ErrorKind::BadOption,
-                        cat("The first model has no input ", quote(name), "."),
-                        cat("It has ", quoteSome(namesOf(first)), "."));
-        const Array& array = feeds.first[name] = inTypeOf(*input, readNumpy(path));
-        std::vector<ModelInput::Axis> given;
-        for (const std::int64_t size : array.dims) given.push_back({size});
-        adoptSizes(*input, given, sizes);
+Feeds FeedMaker::make(const Recipe& recipe, Feeds given) {
+    Dice dice(recipe.seed, recipe.style);
+    for (std::size_t which = 0; which < inputs_.size(); ++which) {
+        const ModelInput& input = inputs_[which];
+        if (given.contains(input.name)) continue;
+        const Array shaped = shapedLike(input, recipe.sizes);
+        requireMakeable(input, shaped);
+        const InputDomain& domain = domainsAt(recipe.sizes)[which];
+        const bool isPlain = recipe.style == Style::Plain;
+        double setting = isPlain ? NAN : domain.length.value_or(NAN);
+        if (domain.expected && shaped.count() == 1 && !isPlain) setting = *domain.expected;
+        if (recipe.settings.contains(input.name)) setting = recipe.settings.at(input.name);
+        // An attention mask marks what is seen, and a padding mask what is hidden.
+        const double seen = isCalled(input, {"pad", "ignore"}) ? 0 : 1;
+        const bool isMasking = isMask(input);
+        const std::uint64_t row = isMasking ? shaped.dims.back() : 0;
+        std::vector<double> numbers(shaped.count());
+        for (std::size_t i = 0; i < numbers.size(); ++i) {
+            const Interval bounds = domain.bounds[i % domain.bounds.size()];
+            const bool isEnd =
+                recipe.style == Style::Padded && row > 1 && i % row >= row - (row + 3) / 4;
+            numbers[i] = isMasking                ? (isEnd ? 1 - seen : seen)
+                         : !std::isnan(setting)   ? setting
+                         : input.type.isInteger() ? dice.integer(input.type, bounds, domain.tested)
+                                                  : dice.real(bounds);
+        }
+        given[input.name] = arrayOf(input.type, shaped.dims, numbers);
     }
-    for (std::size_t i = 0; i < second.size(); ++i) {
-        if (partners[i] == kNone)
-            throw Error(ErrorKind::BadOption,
-                        cat("Only the second model has the input ", quote(second[i].name), "."),
-                        "Compare models that take the same inputs.");
-        requireCommonShape(first[partners[i]], second[i]);
-        adoptSizes(first[partners[i]], second[i].axes, sizes);
+    return given;
+}
+
+std::vector<std::pair<std::string, double>> FeedMaker::settings(const Binding& sizes) {
+    std::vector<std::pair<std::string, double>> all;
+    for (std::size_t which = 0; which < inputs_.size(); ++which) {
+        const ModelInput& input = inputs_[which];
+        if (!input.hasShape || input.type.bits() == 0 ||
+            shapedLike(input, sizes).count() > kLargestSetting)
+            continue;
+        std::vector<double> values = input.type.code == ElementType::kBool
+                                         ? std::vector<double>()
+                                         : domainsAt(sizes)[which].tested;
+        if (input.type.isInteger()) values.insert(values.end(), {0, 1});
+        for (const double value : values) all.emplace_back(input.name, value);
     }
-    std::mt19937_64 random(options.seed);
-    for (const ModelInput& input : first) {
-        const bool isGiven = feeds.first.contains(input.name);
-        const Array& array = isGiven ? feeds.first[input.name]
-                                     : feeds.first[input.name] = madeUp(input, sizes, random);
-        feeds.descriptions.push_back(
-            cat(quote(input.name), " ", array.type.name(), " ", formatDims(array.dims),
-                isGiven ? cat(" from ", quoteName(options.inputFiles.at(input.name))) : ""));
-    }
-    for (std::size_t i = 0; i < second.size(); ++i)
-        feeds.second[second[i].name] = inTypeOf(second[i], feeds.first[first[partners[i]].name]);
-    return feeds;
+    return all;
+}
+
+bool FeedMaker::hasMask() const {
+    return std::ranges::any_of(inputs_, isMask);
 }
 
 }  // namespace onnxscope

@@ -1,26 +1,52 @@
 #pragma once
 
-#include "core/runtime/array.h"
-#include "core/runtime/output_check.h"
+#include "core/runtime/input_domain.h"
+#include "core/runtime/samples.h"
 
 namespace onnxscope {
 
-using Feeds = std::map<std::string, Array>;
-
-/// The same values for two models, each under its own names and in its own types.
-struct FeedPair {
-    Feeds first;
-    Feeds second;
-    std::vector<std::string> descriptions;
+/// How values are drawn. All but the first are for when that shows too little, or does not run.
+enum class Style : std::uint8_t {
+    Usual,
+    /// Integers are 0 or 1, which fit any table.
+    Plain,
+    /// Masks hide the end of each row, whichever value means hidden.
+    Padded,
+    Positive,
+    Negative,
+    Small,
+    Large,
+    Huge,
 };
 
-/// Inputs are paired by name, and else by position. Throws Error.
-FeedPair makeFeeds(const std::vector<ModelInput>& first, const std::vector<ModelInput>& second,
-                   const OutputCheckOptions& options);
+/// Everything that decides the made-up inputs of one run.
+struct Recipe {
+    Binding sizes;
+    Style style = Style::Usual;
+    std::uint64_t seed = 0;
+    /// One value for all elements of a small input, by its name.
+    std::map<std::string, double> settings;
+};
 
-/// For each name of `second`, the position of its partner in `first`, or kNone. Those without a
-/// namesake are paired in order, if both sides have equally many.
-std::vector<int> pairUp(const std::vector<std::string>& first,
-                        const std::vector<std::string>& second);
+/// Makes up inputs that the model's operators accept.
+class FeedMaker {
+public:
+    explicit FeedMaker(ShapesPtr formulas);
+
+    const std::vector<ModelInput>& inputs() const { return inputs_; }
+    /// Adds the inputs that are not given. Throws Error.
+    Feeds make(const Recipe& recipe, Feeds given);
+    /// Values of small inputs that may steer the model into another branch.
+    std::vector<std::pair<std::string, double>> settings(const Binding& sizes);
+    bool hasMask() const;
+
+private:
+    const std::vector<InputDomain>& domainsAt(const Binding& sizes);
+
+    ShapesPtr formulas_;
+    DataFlow flow_;
+    std::vector<ModelInput> inputs_;
+    std::map<Binding, std::vector<InputDomain>> domains_;
+};
 
 }  // namespace onnxscope

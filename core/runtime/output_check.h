@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/job.h"
+#include "core/graph/provenance.h"
 #include "core/shapes/input_sizes.h"
 
 namespace onnxscope {
@@ -16,7 +17,10 @@ struct Tolerance {
     double relative = 1e-4;
 };
 
-/// Wider if either model computes in half precision and the other does not.
+inline constexpr Tolerance kFloat16Tolerance{1e-2, 1e-2};
+inline constexpr Tolerance kBfloat16Tolerance{5e-2, 5e-2};
+
+/// Wider if either model computes in half precision.
 Tolerance defaultTolerance(const Model& first, const Model& second);
 
 /// A tolerance or a time: a finite number from 0 up, whatever the locale. Throws Error.
@@ -26,16 +30,24 @@ struct OutputCheckOptions {
     Tolerance tolerance;
     std::uint64_t seed = 0;
     Binding sizes;
-    /// .npy files by the first model's input names. The other inputs are made up.
+    /// Files by the first model's input names. The other inputs are made up.
     std::map<std::string, Path> inputFiles;
+    /// Files of one sample each, and folders of them. Both models run on each.
+    std::vector<Path> samples;
     bool comparesIntermediates = false;
-    /// For a model from which outputs were dropped on purpose.
-    bool allowsMissingOutputs = false;
+    /// The second model is a conversion of the first, so it may have other outputs and input sizes.
+    bool isConversion = false;
+    /// How the second model came from the first. May be null.
+    std::shared_ptr<const Provenance> provenance;
+    /// Dimensions that the first model calls open, although it is right only at these sizes.
+    Binding tracedSizes;
+    /// For a search that only asks whether the models agree.
+    bool stopsAtFirstDifference = false;
     double secondsAllowed = 300;
 };
 
-enum class Verdict : std::uint8_t { Same, Differs, NotANumber, OtherShape, Missing };
-/// "same", "differs", "nan", "shape" or "missing".
+enum class Verdict : std::uint8_t { Same, Differs, NotANumber, OtherShape, Missing, Uncompared };
+/// "same", "differs", "nan", "shape", "missing" or "uncompared".
 std::string_view verdictName(Verdict verdict);
 
 struct ValueDifference {
@@ -51,6 +63,11 @@ struct ValueDifference {
     std::uint64_t failures = 0;
     /// Printable: "float32 2×10", or both if they differ.
     std::string shape;
+    /// The failures that are NaN or infinite in the second model.
+    std::uint64_t nonFinite = 0;
+
+    /// Adds another run.
+    void merge(const ValueDifference& other);
 
     /// "same", "3 of 20 differ" and so on.
     std::string verdictText() const;
@@ -62,14 +79,22 @@ struct OutputCheck {
     std::size_t intermediateCount = 0;
     /// In the second model's order of nodes.
     std::optional<ValueDifference> firstDivergence;
-    /// Printable: each input with its shape and where it came from.
+    std::optional<ValueDifference> firstNonFinite;
+    /// How many sets of inputs were compared.
+    std::size_t runs = 0;
+    /// Printable: each input with its shape and where it came from, for the first run that differs,
+    /// or else the first.
     std::vector<std::string> inputs;
     std::vector<std::string> notes;
+    /// Sentences on what the runs did not show.
+    std::vector<std::string> uncovered;
 
+    bool differs() const;
+    /// Each output had something to compare, and nothing differs.
     bool isSame() const;
     /// One sentence.
     std::string headline() const;
-    /// Another, or empty if none were compared.
+    /// One or two more, or empty if none were compared.
     std::string intermediatesText() const;
 };
 

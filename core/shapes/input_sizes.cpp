@@ -92,6 +92,12 @@ std::vector<ModelInput> inputsOf(const Model& model) {
     return inputs;
 }
 
+std::vector<std::string> namesOf(const std::vector<ModelInput>& inputs) {
+    std::vector<std::string> names;
+    for (const ModelInput& input : inputs) names.push_back(input.name);
+    return names;
+}
+
 std::vector<std::string> symbolsOf(const std::vector<ModelInput>& inputs) {
     std::vector<std::string> symbols;
     std::set<std::string_view> seen{""};

@@ -48,6 +48,7 @@ struct ModelInput {
 };
 
 std::vector<ModelInput> inputsOf(const Model& model);
+std::vector<std::string> namesOf(const std::vector<ModelInput>& inputs);
 /// A size that the model leaves nameless goes by its input and axis: "image_dim0".
 std::string symbolName(std::string_view declared, std::string_view input, int axis);
 /// Each once, in the order in which the inputs have them.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/ops/formals.h"
 #include "core/shapes/isolated_inference.h"
 #include "core/shapes/library_inference.h"
 
@@ -97,10 +98,9 @@ void refuseHazards(const InferenceContext& context) {
     }
 }
 
-const onnx::OpSchema::FormalParameter* formalAt(
-    const std::vector<onnx::OpSchema::FormalParameter>& formals, std::size_t position) {
+const Formal* homogeneousAt(const std::vector<Formal>& formals, std::size_t position) {
     if (formals.empty()) return nullptr;
-    const auto& formal = formals[std::min(position, formals.size() - 1)];
+    const Formal& formal = formalAt(formals, position);
     return formal.GetIsHomogeneous() ? &formal : nullptr;
 }
 
@@ -108,7 +108,7 @@ const onnx::OpSchema::FormalParameter* formalAt(
 void takeTypesFromSchema(InferenceContext& context) {
     const onnx::OpSchema& schema = *context.op.schema;
     for (std::size_t output = 0; output < context.outputs.size(); ++output) {
-        const auto* formal = formalAt(schema.outputs(), output);
+        const auto* formal = homogeneousAt(schema.outputs(), output);
         if (formal == nullptr || context.outputs[output].hasType()) continue;
         ElementType& type = context.outputs[output].type;
         if (formal->GetTypes().size() == 1) {
@@ -117,7 +117,7 @@ void takeTypesFromSchema(InferenceContext& context) {
             if (only == "tensor(int64)") type = {ElementType::kInt64};
         }
         for (std::size_t input = 0; input < context.inputs.size() && type.code == 0; ++input) {
-            const auto* other = formalAt(schema.inputs(), input);
+            const auto* other = homogeneousAt(schema.inputs(), input);
             if (other != nullptr && other->GetTypeStr() == formal->GetTypeStr())
                 type = context.in(input).type;
         }

@@ -25,6 +25,14 @@ bool applyRuntimeRule(InferenceContext& context) {
     const std::string& type = context.node.op_type();
     if (context.node.domain() != "com.microsoft" && !isStandardDomain(context.node.domain()))
         return false;
+    if (type == "EmbedLayerNormalization") {
+        for (std::size_t i = 0; i < context.outputs.size(); ++i)
+            context.outputs[i].type =
+                i == 1 ? ElementType{ElementType::kInt32} : context.in(2).type;
+    }
+    if (type == "Attention" || type == "GroupQueryAttention" || type == "MultiHeadAttention") {
+        for (ValueInfo& output : context.outputs) output.type = context.in(0).type;
+    }
     const bool isProduct = type == "MatMulNBits" && context.in(0).rank() > 0;
     if (!isProduct && std::ranges::count(kLikeTheirInput, type) == 0) return false;
     ValueInfo& result = context.outputs[0];

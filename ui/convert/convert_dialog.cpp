@@ -113,7 +113,9 @@ void ConvertDialog::startPreview() {
                                ? editedSnapshot(*source, result.graph, result.shapes, job)
                                : nullptr,
                            describeChange(*source->model, *result.model()), result.notes,
-                           result.rules};
+                           result.rules,
+                           checkOptionsFor(*source->loaded, result, arguments,
+                                           source->model == source->loaded)};
         },
         [this](Outcome<Preview> outcome) { showPreview(std::move(outcome)); });
 }
@@ -130,7 +132,12 @@ void ConvertDialog::showPreview(Outcome<Preview> outcome) {
     }
     // With no pass chosen, the tab's own edits can be checked.
     const bool hasOnlyEdits = !outcome.error && source_->model->isDerived;
-    check_->setConverted(result_ ? result_->model : hasOnlyEdits ? source_->model : nullptr);
+    check_->setConverted(result_        ? result_->model
+                         : hasOnlyEdits ? source_->model
+                                        : nullptr,
+                         outcome.value
+                             ? outcome.value->check
+                             : checkOptionsFor(*source_->loaded, {source_->graph}, {}, false));
 }
 
 void ConvertDialog::updateButtons() {

@@ -3,6 +3,7 @@
 #include <QDialog>
 
 #include "core/passes/change.h"
+#include "core/runtime/output_check.h"
 #include "ui/document/document.h"
 
 namespace onnxscope::ui {
@@ -30,6 +31,7 @@ private:
         Change change;
         std::vector<std::string> notes;
         std::map<std::string, std::uint64_t> rules;
+        OutputCheckOptions check;
     };
 
     void arrange();

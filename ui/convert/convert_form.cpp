@@ -11,6 +11,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/browse_button.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
@@ -94,6 +95,7 @@ ConvertForm::Reader ConvertForm::addControl(const Parameter& parameter) {
                        Arguments& given) {
                 if (box->isChecked()) given[parameter.flag];
             };
+        case Parameter::Kind::Folder: return addFolder(parameter);
         case Parameter::Kind::Nodes: return addNodes(parameter);
         case Parameter::Kind::PerInput: return addPerInput(parameter);
         default:
@@ -154,6 +156,17 @@ ConvertForm::Reader ConvertForm::addList(const Parameter& parameter) {
             if (!entry.trimmed().isEmpty())
                 given[parameter.flag].emplace_back(entry.trimmed().toStdString());
         }
+    };
+}
+
+ConvertForm::Reader ConvertForm::addFolder(const Parameter& parameter) {
+    QLineEdit* field = addField(parameter.label, placeholderOf(parameter), parameter.flag);
+    auto* both = new QWidget;
+    delete form_->replaceWidget(field, both);
+    both->setLayout(withBrowseButton(field, field, parameter.label, BrowseFor::Folder));
+    both->layout()->setContentsMargins({});
+    return [&parameter, field](Arguments& given) {
+        if (!field->text().isEmpty()) given[parameter.flag] = {toUtf8(toPath(field->text()))};
     };
 }
 

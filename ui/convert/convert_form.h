@@ -45,6 +45,7 @@ private:
     Reader addChoice(const Parameter& parameter);
     Reader addChecklist(const Parameter& parameter);
     Reader addList(const Parameter& parameter);
+    Reader addFolder(const Parameter& parameter);
     Reader addNodes(const Parameter& parameter);
     Reader addPerInput(const Parameter& parameter);
     QCheckBox* addSwitch(const QString& text, const QString& tip, const QString& name);

@@ -82,7 +82,7 @@ QLayout* OutputCheckPane::createOptions() {
     tolerance_->setFixedWidth(3 * kSpaceXL);
     inputs_->setAutoDefault(false);
     inputs_->setToolTip(tr(
-        "Choose .npy files that are named after the inputs. The other inputs get seeded values."));
+        "Choose .npz files with one sample each, or .npy files that are named after the inputs"));
     connect(intermediates_, &QCheckBox::toggled, this, &OutputCheckPane::run);
     connect(tolerance_, &QLineEdit::textChanged, this, &OutputCheckPane::run);
     connect(inputs_, &QPushButton::clicked, this, &OutputCheckPane::chooseInputs);
@@ -97,32 +97,36 @@ QLayout* OutputCheckPane::createOptions() {
 
 void OutputCheckPane::chooseInputs() {
     auto* dialog = new QFileDialog(this, tr("Input values"), pathText(source_->path.parent_path()),
-                                   tr("NumPy arrays (*.npy)"));
+                                   tr("NumPy arrays (*.npy *.npz)"));
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(QFileDialog::ExistingFiles);
     connect(dialog, &QFileDialog::filesSelected, this, [this](const QStringList& names) {
         const std::vector<ModelInput> inputs = inputsOf(*source_);
         inputFiles_.clear();
-        for (const QString& name : names)
-            inputFiles_[inputs.size() == 1 && names.size() == 1 ? inputs[0].name
-                                                                : toUtf8(toPath(name).stem())] =
-                toPath(name);
+        samples_.clear();
+        for (const QString& name : names) {
+            const Path file = toPath(name);
+            inputs.size() == 1 || lowerExtension(file) == ".npz"
+                ? samples_.push_back(file)
+                : void(inputFiles_[toUtf8(file.stem())] = file);
+        }
         run();
     });
     dialog->open();
 }
 
-void OutputCheckPane::setConverted(ModelPtr converted) {
+void OutputCheckPane::setConverted(ModelPtr converted, OutputCheckOptions known) {
+    known_ = std::move(known);
     converted_ = std::move(converted);
     run();
 }
 
 OutputCheckOptions OutputCheckPane::options() {
-    OutputCheckOptions chosen{.tolerance = defaultTolerance(*source_, *converted_),
-                              .sizes = sizes_,
-                              .inputFiles = inputFiles_,
-                              .comparesIntermediates = intermediates_->isChecked(),
-                              .allowsMissingOutputs = true};
+    OutputCheckOptions chosen = known_;
+    chosen.sizes = sizes_;
+    chosen.inputFiles = inputFiles_;
+    if (!samples_.empty() || !inputFiles_.empty()) chosen.samples = samples_;
+    chosen.comparesIntermediates = intermediates_->isChecked();
     tolerance_->setPlaceholderText(toQt(formatNumber(chosen.tolerance.absolute)));
     if (!tolerance_->text().isEmpty()) {
         const double given = parseAmount(tolerance_->text().toStdString());
@@ -159,11 +163,13 @@ void OutputCheckPane::run() {
 void OutputCheckPane::showCheck(const OutputCheck& check) {
     addOutputs(*outputs_, check, false);
     verdict_->setToolTip(plainToolTip(toQt(join(check.inputs, "\n"))));
-    if (check.firstDivergence) divergentValue_ = check.firstDivergence->name;
+    if (check.firstDivergence)
+        divergentValue_ = check.firstNonFinite.value_or(*check.firstDivergence).name;
     goTo_->setVisible(check.firstDivergence.has_value());
     setState(check.isSame() ? State::Same : State::Different,
-             toQt(trim(cat(check.headline(), " ", check.intermediatesText(), " ",
-                           join(check.notes, " ")))));
+             toQt(cat(check.headline(), " ", join(check.uncovered, " "), " ",
+                      check.intermediatesText(), " ", join(check.notes, " ")))
+                 .simplified());
 }
 
 void OutputCheckPane::setState(State state, const QString& text) {

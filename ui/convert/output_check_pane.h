@@ -23,8 +23,8 @@ public:
     /// `sizes` are for the made-up inputs.
     OutputCheckPane(ModelPtr source, Binding sizes);
 
-    /// Null while there is none.
-    void setConverted(ModelPtr converted);
+    /// Null while there is none. `known` has what the conversion adds to the check.
+    void setConverted(ModelPtr converted, OutputCheckOptions known = {});
     State state() const { return state_; }
 
 signals:
@@ -42,7 +42,9 @@ private:
     ModelPtr source_;
     ModelPtr converted_;
     Binding sizes_;
+    OutputCheckOptions known_;
     std::map<std::string, Path> inputFiles_;
+    std::vector<Path> samples_;
     std::string divergentValue_;
     State state_ = State::Off;
     QCheckBox* wanted_;

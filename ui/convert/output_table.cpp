@@ -29,8 +29,11 @@ void addOutputs(QTreeWidget& table, const OutputCheck& check, bool withShapes) {
         QTreeWidgetItem* row =
             addFigures(table, {toQt(name), figure(output.absolute), figure(output.relative),
                                toQt(output.verdictText())});
-        row->setIcon(0, output.verdict == Verdict::Same ? icon("done", &Theme::success)
-                                                        : icon("error", &Theme::error));
+        row->setIcon(0, output.verdict == Verdict::Same && check.uncovered.empty()
+                            ? icon("done", &Theme::success)
+                        : output.verdict == Verdict::Same || output.verdict == Verdict::Uncompared
+                            ? icon("warning", &Theme::warning)
+                            : icon("error", &Theme::error));
         row->setToolTip(0, plainToolTip(toQt(output.shape)));
     }
 }

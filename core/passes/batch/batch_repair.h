@@ -1,17 +1,13 @@
 #pragma once
 
+#include "core/passes/batch/batch_plan.h"
 #include "core/passes/pass_context.h"
 
 namespace onnxscope {
 
-struct Batch {
-    std::string symbol;
-    /// The size that the model was traced with. 0 until that is known.
-    std::int64_t traced = 0;
-};
-
-/// Repairs the Reshapes and Resizes that have a number in place of the batch, and returns how many.
-/// Throws Error for a Reshape in which that number cannot be told.
-std::size_t repairFixedBatch(PassContext& context, Batch& batch);
+/// Carries out a plan that has no obstacle, and returns how many nodes needed it. The inputs keep
+/// their declarations.
+std::size_t repairBatch(PassContext& context, TracedShapes& traced, const BatchRequest& request,
+                        const BatchPlan& plan);
 
 }  // namespace onnxscope

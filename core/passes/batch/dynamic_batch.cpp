@@ -1,97 +1,369 @@
+#include "core/passes/batch/dynamic_batch.h"
+
 #include <algorithm>
 
+#include "core/check/fixed_reshapes.h"
 #include "core/passes/batch/batch_repair.h"
-#include "core/passes/batch/sample_mixing.h"
-#include "core/passes/declarations.h"
+#include "core/passes/batch/resized_inputs.h"
+#include "core/passes/opset/inlining.h"
 
 namespace onnxscope {
 
 namespace {
 
-/// The first input says what the batch is, and those that start with the same size share it.
-Batch openInputs(PassContext& context) {
-    const std::vector<ModelInput> inputs = inputsOf(context.model());
-    auto first =
-        std::ranges::find_if(inputs, [](const ModelInput& input) { return input.axes.size() > 1; });
-    if (first == inputs.end())
-        first = std::ranges::find_if(inputs,
-                                     [](const ModelInput& input) { return !input.axes.empty(); });
-    if (first == inputs.end())
-        throw Error(ErrorKind::BadOption, "No input has a first dimension that could be the batch.",
-                    "Give the input its shape first.");
-    if (!first->axes[0].symbol.empty()) return {first->axes[0].symbol};
-    const Batch batch{"batch", first->axes[0].size};
-    std::map<std::string, std::vector<ModelInput::Axis>> shapes;
-    std::vector<std::string> others;
-    for (const ModelInput& input : inputs) {
-        if (input.axes.empty() || !input.axes[0].symbol.empty()) continue;
-        if (input.axes[0].size != batch.traced) {
-            others.push_back(input.name);
-            continue;
-        }
-        (shapes[input.name] = input.axes)[0].symbol = batch.symbol;
-    }
-    setInputShapes(context, shapes);
-    context.note(cat("The first dimension of ", countOf(shapes.size(), "input"),
-                     " is now “batch” in place of ", batch.traced, "."));
-    if (!others.empty())
-        context.note(
-            cat("Left as they are, since they start with another size: ", quoteSome(others), "."));
-    return batch;
+constexpr const char* kExportAgain = "Export the model again with a dynamic batch.";
+
+std::string titleOf(Node node) {
+    return cat(printable(node.type()), " ", quote(node.label()));
 }
 
-void requireOtherSizesFit(PassContext& context, const Batch& batch, bool isChanged) {
-    const ShapesPtr shapes = context.shapes(ShapeSource::Proof);
+std::string labelsOf(const std::vector<Node>& nodes) {
+    std::vector<std::string> labels;
+    std::set<NodeId> seen;
+    for (const Node node : nodes) {
+        if (seen.insert(node).second) labels.emplace_back(node.label());
+    }
+    return quoteSome(labels);
+}
+
+const ShapeProblem* firstConflict(const Shapes& shapes) {
+    const auto found = std::ranges::find_if(shapes.problems, [](const ShapeProblem& problem) {
+        return problem.kind == ShapeProblem::Kind::Shape && problem.isCertain;
+    });
+    return found == shapes.problems.end() ? nullptr : &*found;
+}
+
+/// Beyond an operator that is not known, the model's own word is all there is.
+ShapesPtr shapesToFollow(PassContext& context, const Binding& sizes) {
+    const GraphPtr graph = context.graph();
+    const bool knowsAll = std::ranges::all_of(graph->nodes(kMainGraph), [](Node node) {
+        return node.op().schema != nullptr || node.callee() != kNone;
+    });
+    return shapesAt(context.shapes(knowsAll ? ShapeSource::Proof : ShapeSource::Declarations),
+                    sizes, context.job);
+}
+
+/// The input that says what the batch is.
+ModelInput leadingInput(const Model& model) {
+    const std::vector<ModelInput> inputs = inputsOf(model);
+    for (const std::size_t least : {2, 1}) {
+        const auto found = std::ranges::find_if(
+            inputs, [&](const ModelInput& input) { return input.axes.size() >= least; });
+        if (found != inputs.end()) return *found;
+    }
+    throw Error(ErrorKind::BadOption, "No input has a first dimension that could be the batch.",
+                "Give the input its shape first.");
+}
+
+/// The analysis of one model at one traced batch.
+struct BatchStudy {
+    BatchStudy(PassContext& context, const Binding& sizes, std::int64_t batch)
+        : job(context.job), traced(shapesToFollow(context, sizes), batch), costs(traced, job) {}
+
+    Value valueOf(const ModelInput& input) const {
+        return traced.graph().find(kMainGraph, input.name);
+    }
+
+    /// Inputs that start with another open size may have the batch or not.
+    void addOpenInputs(const std::string& symbol) {
+        for (const ModelInput& input : inputsOf(traced.graph().model())) {
+            const auto axis = std::ranges::find(input.axes, symbol, &ModelInput::Axis::symbol);
+            if (axis != input.axes.end()) {
+                request.inputs.emplace_back(
+                    valueOf(input),
+                    BatchLayout::along(static_cast<int>(axis - input.axes.begin())));
+            } else if (!input.axes.empty() && !input.axes[0].symbol.empty() &&
+                       std::ranges::count(request.inputs, valueOf(input), &Input::first) == 0) {
+                request.inputs.emplace_back(valueOf(input),
+                                            BatchLayout{BatchLayout::Kind::Unknown});
+            }
+        }
+        std::ranges::stable_partition(request.inputs,
+                                      [](const Input& input) { return input.second.isBatched(); });
+    }
+
+    BatchPlan plan() { return planBatch(traced, costs, request, job); }
+
+    using Input = std::pair<Value, BatchLayout>;
+    const Job& job;
+    TracedShapes traced;
+    AxisCosts costs;
+    BatchRequest request;
+};
+
+/// Of an input beside the leading one. Nothing for one that all samples share.
+std::optional<int> batchAxisOf(const BatchStudy& study, const ModelInput& input) {
+    const Value value = study.valueOf(input);
+    std::optional<int> best;
+    for (int axis = 0; const auto& [size, symbol] : input.axes) {
+        if (symbol.empty() && size == study.traced.batch &&
+            study.costs.of(value, axis) < (best ? study.costs.of(value, *best) : AxisCost::Mixes))
+            best = axis;
+        ++axis;
+    }
+    const bool isState =
+        std::ranges::any_of(study.traced.graph().outputs(kMainGraph), [&](Value output) {
+            return study.traced.of(output).shape == study.traced.of(value).shape;
+        });
+    const bool isPlain =
+        best && (input.axes[0].size == study.traced.batch ||
+                 (input.axes.size() > 2 && study.costs.of(value, *best) == AxisCost::Free));
+    return isState || isPlain ? best : std::nullopt;
+}
+
+void noteDoubts(PassContext& context, const BatchPlan& plan, bool namesUnproven) {
+    if (namesUnproven && !plan.unproven.empty())
+        context.note(cat("The batch could not be followed through ", labelsOf(plan.unproven),
+                         ", so it is not proven that the samples stay apart. Check the outputs."));
+    if (!plan.sharingScale.empty())
+        context.note(cat("All samples of a batch share one quantization scale in ",
+                         labelsOf(plan.sharingScale),
+                         ", so each one's result depends a little on the others."));
+}
+
+void noteOutputs(PassContext& context, BatchStudy& study, const BatchPlan& plan) {
+    std::vector<std::string> shared;
+    std::vector<std::string> folded;
+    for (const Value output : study.traced.graph().outputs(kMainGraph)) {
+        const BatchLayout& layout = plan.of(output);
+        if (layout.isShared()) shared.emplace_back(output.name());
+        if (layout.isBatched() &&
+            !study.traced.of(output).sizeAt(layout.axis).is(study.traced.batch))
+            folded.emplace_back(output.name());
+    }
+    if (!shared.empty())
+        context.note(
+            cat("The same for all samples, and so without a batch: ", quoteSome(shared), "."));
+    if (!folded.empty())
+        context.note(cat("No axis is the batch alone, so the samples follow each other along one: ",
+                         quoteSome(folded), "."));
+}
+
+/// Repairs the nodes, and notes what the user should know.
+void carryOut(PassContext& context, BatchStudy& study, const BatchPlan& plan) {
+    if (plan.obstacle)
+        throw Error(ErrorKind::BadOption, cat(titleOf(plan.obstacle), " ", plan.why, "."),
+                    cat(kExportAgain, " If that is meant, set the input's shape instead."));
+    if (const std::size_t count = repairBatch(context, study.traced, study.request, plan);
+        count > 0)
+        context.note(cat("Repaired ", countOf(count, "node"), " that fixed the batch."));
+    noteDoubts(context, plan, true);
+    noteOutputs(context, study, plan);
+}
+
+/// Inference by itself must agree with the analysis.
+void requireOtherBatchFits(PassContext& context, const std::string& symbol, std::int64_t traced) {
     // An unusual size, so that nothing fits it by chance.
-    const std::int64_t size = batch.traced == 7 ? 11 : 7;
-    const ShapesPtr sized = shapesAt(shapes, {{batch.symbol, size}}, context.job);
-    for (const ShapeProblem& problem : sized->problems) {
-        if (problem.kind != ShapeProblem::Kind::Shape || !problem.isCertain) continue;
+    const std::int64_t size = traced == 7 ? 11 : 7;
+    const ShapesPtr sized =
+        shapesAt(context.shapes(ShapeSource::Proof), {{symbol, size}}, context.job);
+    if (const ShapeProblem* problem = firstConflict(*sized))
         throw Error(ErrorKind::BadOption,
-                    cat("The batch is fixed in more than Reshapes: ",
-                        quote(shapes->graph->node(problem.node).label()),
-                        " could not run at a batch of ", size, ". ", problem.reason, "."),
-                    "Export the model again with a dynamic batch.");
-    }
-    if (const Node mixing =
-            isChanged ? findSampleMixing(*shapes, batch.symbol, context.job) : Node()) {
+                    cat("The batch is fixed in a way that cannot be repaired: ",
+                        quote(sized->graph->node(problem->node).label()),
+                        " could not run at a batch of ", size, ". ", problem->reason, "."),
+                    kExportAgain);
+}
+
+/// A sequence may come first, with a batch of one after it.
+int leadingAxisOf(PassContext& context, const ModelInput& input) {
+    if (input.axes.size() < 3 || input.axes[0].size == 1 || !input.axes[1].symbol.empty() ||
+        input.axes[1].size != 1)
+        return 0;
+    const BatchStudy study(context, {}, input.axes[0].size);
+    return study.costs.of(study.valueOf(input), 0) > study.costs.of(study.valueOf(input), 1) ? 1
+                                                                                             : 0;
+}
+
+void openFixedBatch(PassContext& context, const ModelInput& leading) {
+    const std::string symbol = "batch";
+    inlineFunctions(context);
+    const int leadingAxis = leadingAxisOf(context, leading);
+    const std::int64_t traced = leading.axes[leadingAxis].size;
+    if (traced == 0)
         throw Error(ErrorKind::BadOption,
-                    cat(printable(mixing.type()), " ", quote(mixing.label()),
-                        " would drop the batch or mix its samples."),
-                    "Export the model again with a dynamic batch. If that is meant, set the "
-                    "input's shape instead.");
+                    cat("The input ", quote(leading.name), " has a batch of 0."),
+                    "Give the input its shape first.");
+    BatchStudy study(context, {{symbol, traced}}, traced);
+    InputShapes opened;
+    std::vector<std::string> later;
+    std::vector<std::string> shared;
+    for (const ModelInput& input : inputsOf(context.model())) {
+        const bool isOpen = std::ranges::count(input.axes, symbol, &ModelInput::Axis::symbol) > 0;
+        const auto axis = input.name == leading.name ? leadingAxis
+                          : isOpen                   ? std::nullopt
+                                                     : batchAxisOf(study, input);
+        if (!axis && !isOpen && !input.axes.empty()) shared.push_back(input.name);
+        if (!axis) continue;
+        (opened[input.name] = input.axes)[*axis].symbol = symbol;
+        study.request.inputs.emplace_back(study.valueOf(input), BatchLayout::along(*axis));
+        if (*axis > 0) later.push_back(cat("axis ", *axis, " of ", quote(input.name)));
     }
-    std::vector<std::string> without;
-    const auto hasBatch = [&](Dim dim) {
-        return shapes->algebra.mentions(dim, shapes->algebra.find(batch.symbol));
+    study.addOpenInputs(symbol);
+    context.note(cat("The batch of ", countOf(opened.size(), "input"),
+                     " is now “batch” in place of ", traced, "."));
+    constexpr std::size_t kMostNamed = 6;
+    if (!later.empty())
+        context.note(cat("It is ",
+                         join({later.begin(), later.begin() + static_cast<std::ptrdiff_t>(std::min(
+                                                                  kMostNamed, later.size()))},
+                              ", "),
+                         later.size() > kMostNamed ? " and so on." : "."));
+    if (!shared.empty())
+        context.note(cat("Left as they are, for all samples to share: ", quoteSome(shared), "."));
+    carryOut(context, study, study.plan());
+    setInputShapes(context, opened);
+    requireOtherBatchFits(context, symbol, traced);
+}
+
+/// A number where the batch should be. That a node works along the batch may be meant.
+bool showsFixedBatch(const Graph& graph, const BatchPlan& plan) {
+    return std::ranges::any_of(graph.scopes(), [&](ScopeId scope) {
+        return std::ranges::any_of(graph.nodes(scope), [&](Node node) {
+            const Repair& repair = plan.repairs.get(node);
+            return (repair.kind == Repair::Kind::Retarget &&
+                    (node.is("Reshape") || node.is("Resize")) && !isBranch(graph.scope(scope))) ||
+                   (repair.lifting == Lifting::ScatterNd && node.input(1).isConstant());
+        });
+    });
+}
+
+/// The sizes that a model with an open batch may have been traced at, the likeliest first.
+Numbers tracedCandidates(const Shapes& shapes, const std::string& symbol, bool& hasFixedReshape,
+                         const Job& job) {
+    Numbers sizes;
+    for (const FixedReshape& fixed : findFixedReshapes(shapes, job)) {
+        if (fixed.symbol != symbol || std::exchange(hasFixedReshape, true)) continue;
+        const Numbers target =
+            numbersOf(shapes.of(fixed.node.input(1)).elements).value_or(Numbers());
+        const Dim first = shapes.of(fixed.node.output()).sizeAt(0);
+        if (first.isWhole() && first.number > 0 &&
+            (target.empty() || std::ranges::count(target, -1) > 0))
+            sizes.push_back(first.number);
+    }
+    sizes.insert(sizes.end(), {1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 32, 64, 100, 128, 256});
+    return sizes;
+}
+
+/// The model calls its batch open, and may still have it as a number inside.
+void repairOpenBatch(PassContext& context, const std::string& symbol) {
+    const ShapesPtr formulas = context.shapes(ShapeSource::Proof);
+    const auto runsAt = [&](std::int64_t size) {
+        return firstConflict(*shapesAt(formulas, {{symbol, size}}, context.job)) == nullptr;
     };
-    for (const Value output : shapes->graph->outputs(kMainGraph)) {
-        if (std::ranges::none_of(shapes->of(output).shape.value_or(DimList()), hasBatch))
-            without.emplace_back(output.name());
+    bool isFixed = false;
+    const Numbers candidates = tracedCandidates(*formulas, symbol, isFixed, context.job);
+    const auto traced = std::ranges::find_if(candidates, runsAt);
+    if (traced == candidates.end()) return requireOtherBatchFits(context, symbol, 1);
+    if (!isFixed && runsAt(7)) {
+        BatchStudy study(context, {{symbol, *traced}}, *traced);
+        study.addOpenInputs(symbol);
+        study.request.trustsSizes = true;
+        const BatchPlan plan = study.plan();
+        if (!showsFixedBatch(study.traced.graph(), plan)) {
+            context.note("The batch is dynamic already.");
+            const std::vector<Node> nodes = study.traced.graph().nodes(kMainGraph);
+            const auto lifted = std::ranges::find_if(nodes, [&](Node node) {
+                return plan.repairs.get(node).kind == Repair::Kind::Lift;
+            });
+            if (const Node meeting = plan.obstacle           ? plan.obstacle
+                                     : lifted != nodes.end() ? *lifted
+                                                             : Node())
+                context.note(
+                    cat(titleOf(meeting),
+                        " works across its samples, which may be meant. It is left as it is."));
+            return noteDoubts(context, plan, false);
+        }
     }
-    if (!without.empty())
-        context.note(cat("The batch could not be followed to ", quoteSome(without),
-                         ". Check the outputs at another size."));
+    inlineFunctions(context);
+    BatchStudy study(context, {{symbol, *traced}}, *traced);
+    study.addOpenInputs(symbol);
+    context.note(cat("The batch is open, but the model was right only at ", printable(symbol), "=",
+                     *traced, "."));
+    context.noteTracedSize(symbol, *traced);
+    carryOut(context, study, study.plan());
+    redeclare(context, Redeclare::Afresh);
+    requireOtherBatchFits(context, symbol, *traced);
 }
 
 void makeBatchDynamic(PassContext& context, const Arguments&) {
-    const GraphPtr source = context.graph();
-    Batch batch = openInputs(context);
-    if (const std::size_t repaired = repairFixedBatch(context, batch); repaired > 0) {
-        redeclare(context, Redeclare::Afresh);
-        context.note(cat("Repaired ", countOf(repaired, "node"), " that fixed the batch."));
+    const ModelInput leading = leadingInput(context.model());
+    const auto named = std::ranges::find_if(leading.axes, [](const ModelInput::Axis& axis) {
+        return asciiLower(axis.symbol).find("batch") != std::string::npos;
+    });
+    const std::string& symbol = (named != leading.axes.end() ? *named : leading.axes[0]).symbol;
+    if (symbol.empty()) return openFixedBatch(context, leading);
+    repairOpenBatch(context, symbol);
+}
+
+/// The first node whose repair would move samples past each other's elements.
+Node firstRearranging(const Graph& graph, const BatchPlan& plan) {
+    for (const ScopeId scope : graph.scopes()) {
+        for (const Node node : graph.nodes(scope)) {
+            const Repair& repair = plan.repairs.get(node);
+            if (repair.kind == Repair::Kind::Lift ||
+                std::ranges::any_of(repair.layouts, [&](const auto& input) {
+                    return plan.of(node.input(input.first)).isBatched();
+                }))
+                return node;
+        }
     }
-    requireOtherSizesFit(context, batch, context.graph() != source);
-    if (context.graph() == source) context.note("The batch is dynamic already.");
+    return {};
 }
 
 }  // namespace
+
+void setInputShapesWithBatch(PassContext& context, const InputShapes& shapes) {
+    std::optional<std::pair<std::int64_t, ModelInput::Axis>> change;
+    InputShapes atOldBatch = shapes;
+    std::map<std::string, int> axes;
+    for (const ModelInput& input : inputsOf(context.model())) {
+        const auto given = atOldBatch.find(input.name);
+        for (int i = 0; given != atOldBatch.end() && given->second.size() == input.axes.size() &&
+                        i < std::ssize(input.axes);
+             ++i) {
+            const ModelInput::Axis& old = input.axes[i];
+            ModelInput::Axis& axis = given->second[i];
+            if (!old.symbol.empty() || old.size == 0 ||
+                (axis.symbol.empty() && axis.size == old.size))
+                continue;
+            if (!change && i == 0 && input.axes.size() > 1) change = {old.size, axis};
+            if (!change || old.size != change->first || axis.symbol != change->second.symbol ||
+                axis.size != change->second.size)
+                continue;
+            axes[input.name] = i;
+            axis = old;
+            break;
+        }
+    }
+    setInputShapesWithCare(context, atOldBatch);
+    if (!change) return;
+    if (firstConflict(*context.shapes(ShapeSource::Proof)) == nullptr) {
+        BatchStudy study(context, {}, change->first);
+        for (const auto& [name, axis] : axes)
+            study.request.inputs.emplace_back(study.traced.graph().find(kMainGraph, name),
+                                              BatchLayout::along(axis));
+        const BatchPlan plan = study.plan();
+        // The axis may as well be a sequence's, along which the model is meant to work.
+        if (const Node meeting =
+                plan.obstacle ? plan.obstacle : firstRearranging(study.traced.graph(), plan)) {
+            context.note(
+                cat(titleOf(meeting),
+                    " works along the axis that has changed, so nothing was repaired. If that is "
+                    "the batch, its "
+                    "samples now mix: use --dynamic-batch, with --dim batch=N for a fixed one."));
+        } else {
+            carryOut(context, study, plan);
+        }
+    }
+    setInputShapes(context, shapes);
+}
 
 Pass dynamicBatchPass() {
     return {.activity = "Making the batch dynamic",
             .section = Section::Inputs,
             .parameters = {{.flag = "dynamic-batch",
-                            .help = "Open the first dimension, and repair fixed Reshapes",
+                            .help = "Open the batch, and repair the nodes that fix it",
                             .label = "Make the &batch dynamic"}},
             .narrowsShapes = true,
             .run = makeBatchDynamic};

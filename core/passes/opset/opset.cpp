@@ -1,60 +1,52 @@
 #include "core/passes/opset/opset.h"
 
-#include <onnx/defs/schema.h>
-
-#include <array>
-
 #include "core/graph/dead_code.h"
-#include "core/passes/opset/node_converter.h"
-#include "core/passes/opset/opset_rules.h"
+#include "core/passes/declarations.h"
+#include "core/passes/opset/inlining.h"
+#include "core/passes/opset/ir_version.h"
+#include "core/passes/opset/node_writer.h"
 
 namespace onnxscope {
 
 namespace {
 
-/// The IR version that came with each opset that needs a newer one.
-constexpr std::array<std::pair<int, int>, 10> kIrVersions{
-    {{9, 4}, {10, 5}, {11, 6}, {12, 7}, {15, 8}, {19, 9}, {21, 10}, {23, 11}, {24, 12}, {25, 13}}};
-
 /// Returns how many nodes have another definition in the target.
-std::size_t convertNodes(GraphEditor& editor, const Shapes& shapes, int target, const Job& job) {
-    std::map<int, NodeConverter> converters;
+std::size_t convertNodes(NodeWriter& writer, const Graph& source, const Job& job) {
     std::size_t count = 0;
-    NodeMeter meter(job, "", shapes.graph->nodeCount());
-    for (const ScopeId scope : shapes.graph->scopes()) {
-        for (const Node node : shapes.graph->nodes(scope)) {
+    NodeMeter meter(job, "", source.nodeCount());
+    for (const ScopeId scope : source.scopes()) {
+        for (const Node original : source.nodes(scope)) {
             meter.advance();
-            const Operator& op = node.op();
-            if (!node.isStandard() || op.schema == nullptr) continue;
-            const onnx::OpSchema* wanted = findSchema("", node.type(), target);
-            if (wanted == op.schema) continue;
-            if (wanted == nullptr) refuseOpset(node, target, "that opset has no such operator");
-            const OpsetStep step{shapes, node, op, target, *wanted};
-            if (const std::string obstacle = obstacleTo(step); !obstacle.empty())
-                refuseOpset(node, target, obstacle);
-            // These only ever gained types, which the check of the result sees to.
-            if (node.is("If") || node.is("Loop") || node.is("Scan") || node.is("Constant"))
+            const Operator& op = original.op();
+            if (!original.isStandard() || op.version == writer.target || op.function != kNone)
                 continue;
-            if (node.hasOpenAttribute())
-                refuseOpset(node, target,
-                            "it takes an attribute from its function's caller, so the functions "
-                            "must be inlined first");
-            ++count;
-            if (!adaptAttributes(editor, step))
-                converters.try_emplace(op.version, editor, shapes, op.version, target)
-                    .first->second.add(node);
+            count += op.schema != findSchema("", original.type(), writer.target) ? 1 : 0;
+            writer.moveTo(Position::before(original), original);
+            writer.convert(writer.editor.graph().node(original), op.version);
         }
     }
-    for (auto& [from, converter] : converters) converter.convert(job);
     return count;
 }
 
-/// A conversion that changes any shape has gone wrong, whatever libonnx says.
+void setIrVersion(PassContext& context) {
+    const IrNeed need = neededIrVersion(*context.graph());
+    const std::int64_t old = context.model().proto->ir_version();
+    if (!need.cause.empty())
+        context.note(cat("The model needs IR version ", need.version, " for ", need.cause,
+                         ". Runtimes as old as the opset may not read that."));
+    if (need.version == old) return;
+    GraphEditor editor(context.graph());
+    editor.header().set_ir_version(need.version);
+    context.commit(editor);
+    context.note(cat("The IR version is now ", need.version, " in place of ", old, "."));
+}
+
+/// A conversion that changes any shape has gone wrong.
 void requireSameShapes(const Shapes& before, const Shapes& after, const Provenance& provenance) {
     for (const Value value : after.graph->values(kMainGraph)) {
         if (!contradicts(after.of(value), before.of(provenance.sourceOfValue.get(value)))) continue;
         throw Error(ErrorKind::BadOption,
-                    cat("libonnx's converter would change the shape of ", quote(value.name()), "."),
+                    cat("The other opset would change the shape of ", quote(value.name()), "."),
                     "Export the model with that opset.");
     }
 }
@@ -87,26 +79,48 @@ void convertOpset(PassContext& context, int target) {
                     source == 0 ? "The model uses no standard opset."
                                 : cat("Opset ", source, " is newer than onnxscope knows."),
                     "Keep its opset.");
+    if (source == target && context.model().proto->functions().empty())
+        return context.note(cat("The model has opset ", target, " already."));
     const ShapesPtr shapes = context.shapes(ShapeSource::Proof);
     GraphEditor editor(context.graph());
-    const std::size_t count = convertNodes(editor, *shapes, target, context.job);
-    if (source == target && count == 0 && context.model().proto->functions().empty())
-        return context.note(cat("The model has opset ", target, " already."));
-
     editor.setOpset("", target);
-    for (const auto& [opset, version] : kIrVersions) {
-        if (target >= opset && target > source && editor.header().ir_version() < version)
-            editor.header().set_ir_version(version);
-    }
+    NodeWriter writer(editor, *shapes, target, context.job);
+    const std::size_t count = convertNodes(writer, *shapes->graph, context.job);
     // Going down, operands become attributes and are left over.
-    if (target < source) removeDeadCode(editor);
+    target < source ? removeDeadCode(editor) : removeNewlyUnused(editor);
     const Edited edited = editor.commit(context.job);
     context.adopt(edited);
     requireSameShapes(*shapes, *context.shapes(ShapeSource::Proof), edited.provenance);
     if (source != target)
         context.note(cat("Converted from opset ", source, " to ", target, ", which concerned ",
                          countOf(count, "node"), "."));
+    for (auto& [sentence, labels] : writer.caveats) {
+        labels.erase(std::ranges::unique(labels).begin(), labels.end());
+        context.note(cat(sentence, ": ", quoteSome(labels), "."));
+    }
 }
+
+namespace {
+
+void changeOpset(PassContext& context, const Arguments& arguments) {
+    const int target = targetOf(arguments);
+    const GraphPtr source = context.graph();
+    try {
+        convertOpset(context, target);
+    } catch (const Error& error) {
+        // In a function, attributes, types and ranks may be left to its callers.
+        if (error.kind() != ErrorKind::BadOption || context.graph() != source ||
+            source->model().proto->functions().empty())
+            throw;
+        inlineFunctions(context);
+        convertOpset(context, target);
+    }
+    // Opset 22 corrected the sizes that pooling makes.
+    if (context.graph() != source) redeclare(context, Redeclare::Contradicted);
+    setIrVersion(context);
+}
+
+}  // namespace
 
 Pass opsetPass() {
     return {
@@ -121,8 +135,7 @@ Pass opsetPass() {
                         .placeholder =
                             [](const Model& model) { return cat("Keep ", standardOpset(model)); }}},
         .validate = [](const Graph&, const Arguments& arguments) { targetOf(arguments); },
-        .run = [](PassContext& context,
-                  const Arguments& arguments) { convertOpset(context, targetOf(arguments)); }};
+        .run = changeOpset};
 }
 
 }  // namespace onnxscope

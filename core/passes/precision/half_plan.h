@@ -1,8 +1,7 @@
 #pragma once
 
-#include <set>
-
 #include "core/passes/pass_context.h"
+#include "core/passes/precision/half_flow.h"
 
 namespace onnxscope {
 
@@ -11,8 +10,8 @@ struct HalfOptions {
     ElementType type;
     /// Otherwise inputs and outputs keep float32.
     bool convertsEnds = false;
-    /// For the nodes that the user keeps in float32.
-    std::function<bool(Node)> isKept;
+    /// The nodes that the user or the calibration keeps in float32.
+    NodeMap<bool> isKept;
 };
 
 enum class Width : std::uint8_t {
@@ -28,10 +27,15 @@ struct HalfPlan {
     ValueMap<Width> ofValue;
     /// As each node wants each of its inputs.
     NodeMap<std::vector<Width>> ofInputs;
+    /// The inputs and outputs of the model that change their type.
+    ValueMap<bool> isHalfEnd;
+    /// In the order of their scopes.
+    std::vector<Node> halfNodes;
+    bool changesAnything = false;
     std::vector<std::string> notes;
 };
 
-/// Reads every float32 weight once, to find those that the type cannot hold.
-HalfPlan planHalf(const Shapes& shapes, const HalfOptions& options, const Job& job);
+HalfPlan planHalf(const Shapes& shapes, const HalfFlow& flow, const HalfOptions& options,
+                  const Job& job);
 
 }  // namespace onnxscope

@@ -1,0 +1,438 @@
+#include "core/passes/batch/axis_map.h"
+
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/model/structure.h"
+
+namespace onnxscope {
+
+namespace {
+
+using Labels = AxisMap::Labels;
+constexpr int kWorked = AxisMap::kWorked;
+
+/// `count` labels from `first` on.
+Labels labelsFrom(int first, int count) {
+    Labels labels(std::max(count, 0));
+    std::iota(labels.begin(), labels.end(), first);
+    return labels;
+}
+
+Labels joined(Labels front, const Labels& back) {
+    front.insert(front.end(), back.begin(), back.end());
+    return front;
+}
+
+/// Fills in a map in which all inputs start as parameters. Each rule returns whether it could.
+class Mapper {
+public:
+    Mapper(const Shapes& shapes, Node node) : shapes_(shapes), node_(node) {
+        map.inputs.resize(node.inputCount());
+        for (const Value output : node.outputs())
+            map.outputs.emplace_back(std::max(shapes.of(output).rank(), 0), kWorked);
+    }
+
+    bool elementwise() {
+        for (int i = 0; i < node_.inputCount(); ++i)
+            set(i, labelsFrom(outputRank() - rank(i), rank(i)));
+        setOutputs(labelsFrom(0, outputRank()));
+        map.broadcasts = true;
+        map.lifting = Lifting::Broadcast;
+        // Before opset 7, broadcasting went by attributes.
+        return node_.attribute("axis") == nullptr;
+    }
+
+    /// The other inputs are parameters.
+    bool likeFirstInput() {
+        set(0, labelsFrom(outputRank() - rank(0), rank(0)));
+        setOutputs(labelsFrom(0, outputRank()));
+        map.lifting = Lifting::Broadcast;
+        return true;
+    }
+
+    bool quantization() {
+        if (shapes_.of(node_.input(1)).elementCount() == 1) return likeFirstInput();
+        return node_.integer("block_size", 0) == 0 &&
+               allBut({axisOf(node_.integer("axis", 1))}, {0});
+    }
+
+    bool firstAxisOnly() {
+        static const std::map<std::string_view, std::vector<int>> kBatchedInputs{
+            {"Attention", {0, 1, 2, 4, 5, 6}},
+            {"DeformConv", {0, 2, 4}},
+            {"GridSample", {0, 1}},
+            {"MaxUnpool", {0, 1}}};
+        const auto listed = kBatchedInputs.find(node_.type());
+        for (const int i : listed == kBatchedInputs.end() ? std::vector{0} : listed->second)
+            set(i, only(rank(i), 0));
+        for (Labels& output : map.outputs) output = only(static_cast<int>(output.size()), 0);
+        if (node_.is("Attention") && rank(3) == 4 && !size(3, 0).is(1)) set(3, only(4, 0));
+        // Its indices count through the whole batch, and training takes the batch's statistics.
+        const auto isUnpooling = [](Node user) { return user.is("MaxUnpool"); };
+        const Value second = node_.output(1);
+        if ((node_.is("MaxPool") &&
+             (second.isOutput() || !std::ranges::all_of(second.users(), isUnpooling))) ||
+            (node_.is("BatchNormalization") && (second || node_.integer("training_mode", 0) != 0)))
+            return mixesAll();
+        return true;
+    }
+
+    bool mixesAll() {
+        for (int i = 0; i < node_.inputCount(); ++i) set(i, Labels(rank(i), kWorked));
+        map.combines = true;
+        return true;
+    }
+
+    bool matMul() {
+        const int second = node_.is("QLinearMatMul") ? 3 : 1;
+        const int stacked = std::max({rank(0), rank(second), 2}) - 2;
+        const auto stack = [&](int input) {
+            return labelsFrom(stacked - (rank(input) - 2), rank(input) - 2);
+        };
+        const Labels rows = rank(0) > 1 ? Labels{stacked} : Labels();
+        const Labels columns = rank(second) > 1 ? Labels{stacked + 1} : Labels();
+        set(0, joined(joined(stack(0), rows), {kWorked}));
+        set(second, joined(joined(stack(second), {kWorked}), columns));
+        setOutputs(joined(joined(labelsFrom(0, stacked), rows), columns));
+        map.broadcasts = map.combines = true;
+        if (rank(0) > 1 && rank(second) > 1) map.lifting = Lifting::Broadcast;
+        return true;
+    }
+
+    bool gemm() {
+        set(0, node_.integer("transA", 0) != 0 ? Labels{kWorked, 0} : Labels{0, kWorked});
+        set(1, node_.integer("transB", 0) != 0 ? Labels{1, kWorked} : Labels{kWorked, 1});
+        set(2, labelsFrom(2 - rank(2), rank(2)));
+        setOutputs({0, 1});
+        map.broadcasts = map.combines = true;
+        return true;
+    }
+
+    bool einsum() {
+        std::string equation(node_.text("equation"));
+        std::erase(equation, ' ');
+        const std::size_t arrow = equation.find("->");
+        std::string result = arrow == std::string::npos ? "..." : equation.substr(arrow + 2);
+        for (char letter = 'A'; letter <= 'z' && arrow == std::string::npos; ++letter)
+            result.append(std::ranges::count(equation, letter) == 1 ? 1 : 0, letter);
+        const auto labelsOf = [&](std::string_view letters, int count) {
+            constexpr int kAfterEllipsis = 1000;
+            Labels labels;
+            for (std::size_t i = 0; i < letters.size(); ++i) {
+                const int spread = count + 3 - static_cast<int>(letters.size());
+                const bool isKept = result.find(letters[i]) != std::string::npos &&
+                                    std::ranges::count(letters, letters[i]) == 1;
+                labels =
+                    joined(labels, letters[i] == '.' ? labelsFrom(kAfterEllipsis - spread, spread)
+                                                     : Labels{isKept ? letters[i] : kWorked});
+                if (letters[i] == '.') i += 2;
+            }
+            return labels;
+        };
+        const std::string given = equation.substr(0, arrow);
+        for (int i = 0; const std::string_view letters : absl::StrSplit(given, ',')) {
+            set(i, labelsOf(letters, rank(i)));
+            ++i;
+        }
+        setOutputs(labelsOf(result, outputRank()));
+        map.broadcasts = map.combines = true;
+        return true;
+    }
+
+    bool transpose() {
+        Numbers order = node_.integers("perm");
+        for (int axis = rank(0); node_.attribute("perm") == nullptr && axis-- > 0;)
+            order.push_back(axis);
+        set(0, labelsFrom(0, rank(0)));
+        setOutputs({order.begin(), order.end()});
+        return true;
+    }
+
+    bool unsqueeze() {
+        const auto axes = shapes_.integersOf(node_, 1, "axes");
+        Labels labels;
+        for (int axis = 0, next = 0; axes && axis < outputRank(); ++axis)
+            labels.push_back(
+                std::ranges::count(*axes, axis) + std::ranges::count(*axes, axis - outputRank()) > 0
+                    ? kWorked
+                    : next++);
+        set(0, labelsFrom(0, rank(0)));
+        setOutputs(labels);
+        return axes.has_value();
+    }
+
+    bool alongAxes() {
+        const auto axes = workedAxesOf(shapes_, node_);
+        if (!axes) return false;
+        const bool takesAll =
+            node_.is("Concat") || node_.type().ends_with("Elements") || node_.is("Scatter");
+        map.lifting = Lifting::Axis;
+        map.combines = !takesAll && !node_.is("Split") && !node_.is("Slice");
+        return allBut(node_.is("Slice") ? withoutWholeAxes(*axes) : *axes,
+                      labelsFrom(0, takesAll ? node_.inputCount() : 1));
+    }
+
+    /// Pad, Resize and the like leave some axes as they are.
+    bool alongChangedAxes() {
+        Numbers changed;
+        const auto pads = node_.is("Pad") && !node_.input(3) ? shapes_.integersOf(node_, 1, "pads")
+                                                             : std::nullopt;
+        for (int axis = 0; axis < rank(0); ++axis) {
+            const bool isPadded = pads && std::ssize(*pads) == 2L * rank(0) &&
+                                  ((*pads)[axis] != 0 || (*pads)[axis + rank(0)] != 0);
+            const Dim after = shapes_.of(node_.output()).sizeAt(axis);
+            // Nobody pads or resizes a first axis by amounts that are computed.
+            if (isPadded || (!after.sameAs(size(0, axis)) && (after.isWhole() || axis > 0)))
+                changed.push_back(axis);
+        }
+        return allBut(changed, {0});
+    }
+
+    bool lastTwoAxes() { return allBut({rank(0) - 2, rank(0) - 1}, {0}); }
+
+    bool gather() {
+        const int axis = axisOf(node_.integer("axis", 0));
+        const Labels before = labelsFrom(0, axis);
+        const Labels picked = labelsFrom(axis, rank(1));
+        const Labels after = labelsFrom(axis + rank(1), rank(0) - axis - 1);
+        set(0, joined(joined(before, {kWorked}), after));
+        set(1, picked);
+        setOutputs(labelsFrom(0, outputRank()));
+        map.lifting = Lifting::Gather;
+        return true;
+    }
+
+    bool indexedNd() {
+        const Dim depth = size(1, -1);
+        const auto batches =
+            static_cast<int>(std::clamp<std::int64_t>(node_.integer("batch_dims", 0), 0, rank(0)));
+        if (!depth.isWhole() || depth.number + batches > rank(0)) return false;
+        const Labels slice =
+            labelsFrom(rank(1) - 1, rank(0) - batches - static_cast<int>(depth.number));
+        const Labels data =
+            joined(joined(labelsFrom(0, batches), Labels(depth.number, kWorked)), slice);
+        const bool isGather = node_.is("GatherND");
+        const Labels places =
+            isGather ? labelsFrom(0, rank(1) - 1) : Labels(std::max(rank(1) - 1, 0), kWorked);
+        set(0, data);
+        set(1, joined(places, {kWorked}));
+        set(2, joined(places, slice));
+        setOutputs(isGather ? joined(places, slice) : data);
+        map.lifting = isGather ? Lifting::GatherNd : Lifting::ScatterNd;
+        return true;
+    }
+
+    bool oneHot() {
+        const std::int64_t given = node_.integer("axis", -1);
+        Labels labels = labelsFrom(0, rank(0));
+        set(0, labels);
+        labels.insert(labels.begin() + std::clamp<std::int64_t>(
+                                           given < 0 ? given + outputRank() : given, 0, rank(0)),
+                      kWorked);
+        setOutputs(labels);
+        return true;
+    }
+
+    bool recurrent() {
+        const bool isBatchFirst = node_.integer("layout", 0) != 0;
+        const Labels state = only(3, isBatchFirst ? 0 : 1);
+        for (const int input : {0, 5, 6}) set(input, state);
+        set(4, {0});
+        for (Labels& output : map.outputs)
+            output = output.size() == 4 ? only(4, isBatchFirst ? 0 : 2) : state;
+        map.combines = true;
+        return true;
+    }
+
+    bool reverseSequence() {
+        set(0, only(rank(0), axisOf(node_.integer("batch_axis", 1))));
+        set(1, {0});
+        setOutputs(*map.inputs.at(0));
+        return true;
+    }
+
+    bool fitsRanks() const {
+        for (int i = 0; i < node_.inputCount(); ++i) {
+            if (map.inputs[i] && std::ssize(*map.inputs[i]) != shapes_.of(node_.input(i)).rank())
+                return false;
+        }
+        for (int i = 0; i < node_.outputCount(); ++i) {
+            const ValueInfo& info = shapes_.of(node_.output(i));
+            if (node_.output(i) && info.container.empty() &&
+                std::ssize(map.outputs[i]) != info.rank())
+                return false;
+        }
+        return true;
+    }
+
+    AxisMap map;
+
+private:
+    int rank(int input) const { return std::max(shapes_.of(node_.input(input)).rank(), 0); }
+    int outputRank() const { return static_cast<int>(map.outputs[0].size()); }
+    Dim size(int input, int axis) const { return shapes_.of(node_.input(input)).sizeAt(axis); }
+    int axisOf(std::int64_t axis) const {
+        return static_cast<int>(
+            std::clamp<std::int64_t>(axis < 0 ? axis + rank(0) : axis, 0, rank(0)));
+    }
+
+    static Labels only(int count, int axis) {
+        Labels labels(count, kWorked);
+        if (axis < count) labels[axis] = 0;
+        return labels;
+    }
+
+    void set(int input, Labels labels) {
+        if (node_.input(input)) map.inputs[input] = std::move(labels);
+    }
+
+    /// For those of that rank. The others are statistics of the whole.
+    void setOutputs(const Labels& labels) {
+        for (Labels& output : map.outputs)
+            output =
+                output.size() == labels.size() || &output == map.outputs.data() ? labels : output;
+    }
+
+    bool allBut(const Numbers& worked, const std::vector<int>& inputs) {
+        Labels labels = labelsFrom(0, rank(0));
+        for (int& label : labels) label = std::ranges::count(worked, label) > 0 ? kWorked : label;
+        for (const int input : inputs) set(input, labels);
+        if (outputRank() < rank(0)) std::erase(labels, kWorked);
+        setOutputs(labels);
+        return true;
+    }
+
+    /// A Slice from the start to the very end takes any number of samples.
+    Numbers withoutWholeAxes(const Numbers& axes) const {
+        const auto entry = [&](int input, const char* name, std::size_t position,
+                               std::int64_t usual) {
+            const auto all = shapes_.integersOf(node_, input, name);
+            return !all ? -1 : position < all->size() ? (*all)[position] : usual;
+        };
+        Numbers cut;
+        for (std::size_t i = 0; i < axes.size(); ++i) {
+            if (entry(1, "starts", i, -1) != 0 ||
+                entry(2, "ends", i, -1) < std::numeric_limits<std::int32_t>::max() ||
+                entry(4, "steps", i, 1) != 1)
+                cut.push_back(axes[i]);
+        }
+        return cut;
+    }
+
+    const Shapes& shapes_;
+    Node node_;
+};
+
+using MapRule = bool (Mapper::*)();
+
+std::map<std::string_view, MapRule> mapRules() {
+    std::map<std::string_view, MapRule> rules;
+    const auto add = [&rules](MapRule rule, std::string_view types) {
+        for (const std::string_view type : absl::StrSplit(types, ' ')) rules[type] = rule;
+    };
+    add(&Mapper::elementwise,
+        "Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less "
+        "LessOrEqual "
+        "Max Mean Min Mod Mul Or Pow PRelu StringConcat Sub Sum Where Xor");
+    add(&Mapper::likeFirstInput,
+        "Abs Acos Acosh Asin Asinh Atan Atanh Bernoulli BitCast BitwiseNot Cast CastLike Ceil Celu "
+        "Clip Cos Cosh "
+        "Dropout DynamicQuantizeLinear Elu Erf Exp Expand Floor Gelu HardSigmoid HardSwish "
+        "Identity IsInf IsNaN "
+        "LeakyRelu Log Mish Neg Not RandomNormalLike RandomUniformLike Reciprocal RegexFullMatch "
+        "Relu Round Selu "
+        "Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Swish Tan Tanh ThresholdedRelu Tile");
+    add(&Mapper::firstAxisOnly,
+        "Attention AveragePool BatchNormalization Col2Im Conv ConvInteger ConvTranspose DeformConv "
+        "DepthToSpace DFT "
+        "GlobalAveragePool GlobalLpPool GlobalMaxPool GridSample GroupNormalization "
+        "InstanceNormalization LpPool LRN "
+        "MaxPool MaxUnpool Multinomial QLinearConv SpaceToDepth STFT");
+    add(&Mapper::alongAxes,
+        "ArgMax ArgMin Concat CumProd CumSum GatherElements Hardmax LayerNormalization LogSoftmax "
+        "LpNormalization "
+        "MeanVarianceNormalization ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax "
+        "ReduceMean ReduceMin "
+        "ReduceProd ReduceSum ReduceSumSquare RMSNormalization Scatter ScatterElements Slice "
+        "Softmax Split TopK");
+    add(&Mapper::mixesAll,
+        "Compress EyeLike MaxRoiPool NegativeLogLikelihoodLoss NonMaxSuppression NonZero RoiAlign "
+        "SoftmaxCrossEntropyLoss Unique");
+    add(&Mapper::alongChangedAxes, "CenterCropPad Pad Resize Upsample");
+    add(&Mapper::quantization, "DequantizeLinear QuantizeLinear");
+    add(&Mapper::matMul, "MatMul MatMulInteger QLinearMatMul");
+    add(&Mapper::indexedNd, "GatherND ScatterND");
+    add(&Mapper::lastTwoAxes, "Det Trilu");
+    add(&Mapper::recurrent, "GRU LSTM RNN");
+    add(&Mapper::einsum, "Einsum");
+    add(&Mapper::gather, "Gather");
+    add(&Mapper::gemm, "Gemm");
+    add(&Mapper::oneHot, "OneHot");
+    add(&Mapper::reverseSequence, "ReverseSequence");
+    add(&Mapper::transpose, "Transpose");
+    add(&Mapper::unsqueeze, "Unsqueeze");
+    return rules;
+}
+
+}  // namespace
+
+std::optional<int> axisWith(const AxisMap::Labels& labels, int label) {
+    const auto found = std::ranges::find(labels, label);
+    return found == labels.end() || label == kWorked
+               ? std::nullopt
+               : std::optional(static_cast<int>(found - labels.begin()));
+}
+
+std::optional<Numbers> workedAxesOf(const Shapes& shapes, Node node) {
+    const std::string_view type = node.type();
+    const int rank = shapes.of(node.input(0)).rank();
+    const bool isOldSoftmax = type.ends_with("max") && node.op().version < 13;
+    std::optional<Numbers> axes;
+    std::int64_t usualCount = rank;
+    if (type.starts_with("Reduce") || type.starts_with("Cum")) {
+        axes = shapes.integersOf(node, 1, "axes");
+        if (node.integer("noop_with_empty_axes", 0) != 0) usualCount = 0;
+    } else if (type == "Slice") {
+        axes = shapes.integersOf(node, 3, "axes");
+        usualCount = node.input(1) ? shapes.of(node.input(1)).sizeAt(0).number
+                                   : std::ssize(node.integers("starts"));
+    } else if (type == "MeanVarianceNormalization") {
+        axes = node.attribute("axes") != nullptr ? node.integers("axes") : Numbers{0, 2, 3};
+    } else {
+        const bool isLastByDefault =
+            type.ends_with("max") || type.ends_with("Normalization") || type == "TopK";
+        axes = {node.integer("axis", isOldSoftmax ? 1 : isLastByDefault ? -1 : 0)};
+    }
+    if (!axes || rank == kNone || usualCount > rank) return std::nullopt;
+    if (axes->empty()) {
+        axes->resize(usualCount);
+        std::iota(axes->begin(), axes->end(), 0);
+    }
+    for (std::int64_t& axis : *axes) {
+        if (axis < -rank || axis >= rank) return std::nullopt;
+        axis += axis < 0 ? rank : 0;
+    }
+    while ((isOldSoftmax || type == "LayerNormalization" || type == "RMSNormalization") &&
+           axes->back() + 1 < rank)
+        axes->push_back(axes->back() + 1);
+    return axes;
+}
+
+std::optional<AxisMap> axisMapOf(const Shapes& shapes, Node node) {
+    static const auto kRules = mapRules();
+    const auto rule = kRules.find(node.type());
+    // The classical models work on each row by itself.
+    const bool isByRow =
+        node.proto().domain() == "ai.onnx.ml" && shapes.of(node.input(0)).rank() > 1;
+    if (!node.input(0) || node.outputCount() == 0 ||
+        (!isByRow && (!node.isStandard() || rule == kRules.end())))
+        return std::nullopt;
+    Mapper mapper(shapes, node);
+    const bool isMapped = isByRow ? mapper.firstAxisOnly() : (mapper.*rule->second)();
+    return isMapped && mapper.fitsRanks() ? std::optional(std::move(mapper.map)) : std::nullopt;
+}
+
+}  // namespace onnxscope

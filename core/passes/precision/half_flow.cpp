@@ -1,0 +1,216 @@
+#include "core/passes/precision/half_flow.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/model/structure.h"
+#include "core/ops/traits.h"
+
+namespace onnxscope {
+
+namespace {
+
+/// All their float inputs decide something discrete, or are angles.
+const std::set<std::string_view> kDeciding{"ArgMax",
+                                           "ArgMin",
+                                           "Ceil",
+                                           "Cos",
+                                           "DequantizeLinear",
+                                           "DynamicQuantizeLinear",
+                                           "Floor",
+                                           "Hardmax",
+                                           "Mod",
+                                           "NonMaxSuppression",
+                                           "NonZero",
+                                           "QLinearConv",
+                                           "QLinearMatMul",
+                                           "QuantizeLinear",
+                                           "Range",
+                                           "Round",
+                                           "Sign",
+                                           "Sin",
+                                           "Tan",
+                                           "TopK",
+                                           "Unique",
+                                           "MelWeightMatrix"};
+/// Their later inputs are coordinates or scales.
+const std::set<std::string_view> kSampling{"GridSample", "MaxRoiPool", "Resize", "RoiAlign",
+                                           "Upsample"};
+/// They need float32 inside, whatever they get and make.
+const std::set<std::string_view> kDelicate{
+    "Log",          "LogSoftmax",      "MeanVarianceNormalization",
+    "ReduceLogSum", "ReduceLogSumExp", "ReduceMean"};
+
+class NeedFinder {
+public:
+    NeedFinder(const Shapes& shapes, const DataFlow& flow, HalfFlow& result)
+        : shapes_(shapes), flow_(flow), sizes_(result.magnitudes), result_(result) {}
+
+    void visit(Node node) {
+        if (staysByItself(node)) result_.staysFloat32[node] = true;
+        for (int i = 0; i < node.inputCount(); ++i) {
+            const Need need = needOf(node, i);
+            demand(node.input(i), need);
+            // The others may as well compute on what they get.
+            if (need >= Need::Exact && isFloat(node.input(i)) && !kSampling.contains(node.type()))
+                result_.staysFloat32[node] = true;
+        }
+        // Their coordinates may have the type of their data.
+        if (kSampling.contains(node.type()) && node.type() != "Resize" && node.type() != "Upsample")
+            result_.staysFloat32[node] = true;
+    }
+
+    void spreadBackwards() {
+        while (!pending_.empty()) {
+            const Value value = pending_.back();
+            pending_.pop_back();
+            const Need need = result_.needs.get(value);
+            for (const Value source : flow_.passedFrom(value)) demand(source, need);
+            const Node node = value.producer();
+            if (!node || !node.subgraphs().empty() || stopsAt(node, need)) continue;
+            result_.staysFloat32[node] = true;
+            if (need == Need::Range && (isProduct(node) || node.is("Pow"))) continue;
+            const Need passed =
+                need == Need::Exact && sizes_.of(value).isAfterLayer && !isLayer(node)
+                    ? Need::Steady
+                    : need;
+            for (int i = 0; i < (node.is("CastLike") ? 1 : node.inputCount()); ++i)
+                demand(node.input(i), passed);
+        }
+    }
+
+private:
+    bool isFloat(Value value) const { return shapes_.of(value).type.code == ElementType::kFloat32; }
+
+    void demand(Value value, Need need) {
+        value = value.origin();
+        if (!isFloat(value) || need <= result_.needs.get(value) ||
+            (need == Need::Range && !sizes_.of(value).hasProduct))
+            return;
+        result_.needs[value] = need;
+        pending_.push_back(value);
+    }
+
+    Need needOf(Node node, int input) const {
+        const std::string_view type = node.type();
+        if (node.proto().domain() == "ai.onnx.ml")
+            return type == "ZipMap" ? Need::None : Need::Whole;
+        if (type == "QuantizeLinear" || type.starts_with("DynamicQuantize")) return Need::Exact;
+        if (!node.isStandard()) return Need::None;
+        if (type == "Cast" || type == "CastLike")
+            return shapes_.of(node.output()).type.isInteger() ? Need::Exact : Need::None;
+        if (kDeciding.contains(type) || isComparison(type) ||
+            (input > 0 && kSampling.contains(type)) || (input < 2 && type == "OneHot"))
+            return Need::Exact;
+        const bool isSum =
+            type == "ReduceSum" || type == "ReduceMean" || type.ends_with("AveragePool");
+        return isSum || type == "Sqrt" || (type == "Pow" && sizes_.of(node.output()).isInverse)
+                   ? Need::Range
+                   : Need::None;
+    }
+
+    /// How many products each result sums, or 0 if that is unknown.
+    std::uint64_t depthOf(Node node) const {
+        const ValueInfo& first = shapes_.of(node.input(0));
+        const ValueInfo& second = shapes_.of(node.input(1));
+        Dim depth;
+        if (node.is("MatMul"))
+            depth = first.sizeAt(-1).isWhole() ? first.sizeAt(-1)
+                                               : second.sizeAt(second.rank() == 1 ? 0 : -2);
+        if (node.is("Gemm")) depth = second.sizeAt(node.integer("transB", 0));
+        if (const std::string_view equation = node.text("equation"); node.is("Einsum")) {
+            // An outer product loses no letter.
+            const std::size_t arrow = equation.find("->");
+            const bool isOuter = std::ranges::all_of(equation.substr(0, arrow), [&](char letter) {
+                return letter < 'A' || (arrow == std::string::npos
+                                            ? std::ranges::count(equation, letter) == 1
+                                            : equation.find(letter, arrow) != std::string::npos);
+            });
+            depth = isOuter ? Dim::whole(1) : first.sizeAt(-1);
+        }
+        return depth.isWhole() ? depth.number : 0;
+    }
+
+    /// A need does not reach into a layer, or nothing would be converted.
+    bool stopsAt(Node node, Need need) const {
+        // Coordinates are transformed by matrices of up to 4×4.
+        constexpr std::uint64_t kDeepestTransform = 4;
+        constexpr std::uint64_t kLargestExactTable = 65'536;
+        if (need == Need::Whole) return false;
+        if (node.is("Gather"))
+            return need == Need::Steady && node.input(0).isConstant() &&
+                   shapes_.of(node.input(0)).elementCount() > kLargestExactTable;
+        if (!isLayer(node)) return false;
+        if (need == Need::Range)
+            return !sizes_.of(node.input(0)).isWide &&
+                   !(isProduct(node) && feedsRoot(node.output()));
+        return depthOf(node) == 0 || depthOf(node) > kDeepestTransform;
+    }
+
+    /// Attention's results are summed too, but only a sum of squares has its root taken.
+    bool feedsRoot(Value value, int steps = 4) const {
+        return steps > 0 && std::ranges::any_of(flow_.usesOf(value), [&](const DataFlow::Use& use) {
+                   const Node user = use.node;
+                   return user.is("Sqrt") ||
+                          (user.is("Pow") && sizes_.of(user.output()).isInverse) ||
+                          (!isLayer(user) && !isProduct(user) && !user.is("Pow") &&
+                           feedsRoot(user.output(), steps - 1));
+               });
+    }
+
+    static Node dequantizerOf(Value value) {
+        Node maker = value.origin().producer();
+        while (maker.is("Transpose") || maker.is("Reshape") || maker.is("Identity"))
+            maker = maker.input(0).origin().producer();
+        return maker.type() == "DequantizeLinear" ? maker : Node();
+    }
+
+    /// Runtimes make one integer kernel of such a layer and the nodes round it.
+    static bool isQuantizedLayer(Node node) {
+        const Node first = dequantizerOf(node.input(0));
+        return dequantizerOf(node.input(1)) || first.input(0).isConstant();
+    }
+
+    bool staysByItself(Node node) const {
+        if (node.is("Shape") || node.is("Size")) return false;
+        const bool hasLayer = isLayer(node);
+        if (hasLayer && isQuantizedLayer(node)) return true;
+        for (int i = 0; i < (node.is("CastLike") ? 1 : node.inputCount()); ++i) {
+            const Magnitude& given = sizes_.of(node.input(i));
+            const bool isTinyBias = hasLayer && i == 2 && given.scale < 1 && !node.is("Attention");
+            if (isFloat(node.input(i)) && !isTinyBias &&
+                (given.isOutOfRange || (given.isWide && !hasLayer)))
+                return true;
+        }
+        const Magnitude& made = sizes_.of(node.output());
+        // ONNX Runtime has these two options of Attention only in float32.
+        return made.isWide || made.isOutOfRange || kDelicate.contains(node.type()) ||
+               (node.type().starts_with("Scatter") && node.text("reduction", "none") != "none") ||
+               (node.is("Attention") && (node.output(3) || node.real("softcap", 0) != 0));
+    }
+
+    const Shapes& shapes_;
+    const DataFlow& flow_;
+    const Magnitudes& sizes_;
+    HalfFlow& result_;
+    std::vector<Value> pending_;
+};
+
+}  // namespace
+
+HalfFlow analyseHalfFlow(const Shapes& shapes, ElementType type, const Job& job) {
+    const DataFlow flow(*shapes.graph);
+    HalfFlow result{findMagnitudes(shapes, flow, type, job)};
+    NeedFinder finder(shapes, flow, result);
+    NodeMeter meter(job, "Following the data", shapes.graph->nodeCount());
+    for (const ScopeId scope : shapes.graph->scopes()) {
+        for (const Node node : shapes.graph->nodes(scope)) {
+            meter.advance();
+            finder.visit(node);
+        }
+    }
+    finder.spreadBackwards();
+    return result;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/passes/precision/magnitudes.h"
+
+namespace onnxscope {
+
+/// What a value's users ask of it. Each asks more than the one before.
+enum class Need : std::uint8_t {
+    None,
+    /// It is a product on its way to a sum or a root, so it needs the range.
+    Range,
+    /// A decision hangs on it, but only together with what comes from a layer.
+    Steady,
+    /// It becomes a size, an index, a scale, an angle or a threshold.
+    Exact,
+    /// The same, and through layers too, as for the features of a tree.
+    Whole,
+};
+
+/// What the flow of data says about half precision.
+struct HalfFlow {
+    Magnitudes magnitudes;
+    /// By the value in the scope that defines it.
+    ValueMap<Need> needs;
+    NodeMap<bool> staysFloat32;
+};
+
+/// Follows sizes forwards from the constants, and needs backwards from the users.
+HalfFlow analyseHalfFlow(const Shapes& shapes, ElementType type, const Job& job);
+
+}  // namespace onnxscope

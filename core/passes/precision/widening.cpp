@@ -1,0 +1,80 @@
+#include "core/passes/precision/widening.h"
+
+#include "core/graph/attribute_tensors.h"
+#include "core/model/tensor_reader.h"
+#include "core/ops/traits.h"
+#include "core/weights/transforms.h"
+
+namespace onnxscope {
+
+namespace {
+
+constexpr ElementType kWide{ElementType::kFloat32};
+
+void widenScope(GraphEditor& editor, const Graph& graph, ScopeId scope, ElementType from,
+                const AttributeTensors& fillings) {
+    const Model& model = graph.model();
+    for (const Value value : graph.values(scope)) {
+        if (value.tensor() != kNone && value.isConstant() &&
+            model.tensors[value.tensor()].type.code == from.code)
+            editor.setConstant(value, casted(sourceOf(model, value.tensor()), kWide));
+    }
+    for (const Node node : graph.nodes(scope)) {
+        if (node.is("Cast") && node.integer("to", 0) == from.code)
+            editor.setAttribute(node, integerAttribute("to", kWide.code));
+        for (const char* name : kTypeAttributes) {
+            if (node.integer(name, 0) == from.code)
+                editor.setAttribute(node, integerAttribute(name, kWide.code));
+        }
+        if (const int filling = fillings.of(node); node.is("ConstantOfShape") && filling != kNone &&
+                                                   model.tensors[filling].type.code == from.code)
+            editor.setAttribute(node, "value", casted(sourceOf(model, filling), kWide));
+    }
+}
+
+/// Puts a Cast between an input or output and the float32 within.
+void shieldEnd(GraphEditor& editor, Value end, ElementType own) {
+    const Value wide = editor.newValue(kMainGraph, cat(end.name(), "_float32"));
+    const Node producer = end.producer();
+    editor.replaceUses(end, wide);
+    if (producer) {
+        const std::vector<Value> outputs = producer.outputs();
+        editor.setOutput(producer,
+                         static_cast<int>(std::ranges::find(outputs, end) - outputs.begin()), wide);
+        editor.insert({"Cast", {wide}, {integerAttribute("to", own.code)}}, {end},
+                      Position::after(producer));
+    } else {
+        editor.insert({"Cast", {end}, {integerAttribute("to", kWide.code)}}, {wide},
+                      {{kMainGraph, kNone}});
+    }
+}
+
+}  // namespace
+
+void widenToFloat32(PassContext& context, ElementType from, bool widensEnds) {
+    const GraphPtr graph = context.graph();
+    GraphEditor editor(graph);
+    const AttributeTensors fillings(graph->model());
+    const auto keepsType = [&](Value value) {
+        return value.scope() == kMainGraph &&
+               (value.isInput() ? !widensEnds || value.tensor() != kNone
+                                : value.isOutput() && value.producer() && !widensEnds);
+    };
+    ValueMap<bool> isShielded;
+    for (const ScopeId scope : graph->scopes()) {
+        widenScope(editor, *graph, scope, from, fillings);
+        editor.changeTypes(scope, [&](Value value, Declared, onnx::TypeProto& type) {
+            if (type.tensor_type().elem_type() != from.code) return;
+            keepsType(value) ? void(isShielded[value] = true)
+                             : type.mutable_tensor_type()->set_elem_type(kWide.code);
+        });
+    }
+    isShielded.forEach([&](ValueId end, bool isSet) {
+        if (isSet) shieldEnd(editor, editor.graph().value(end), from);
+    });
+    context.commit(editor);
+    context.note(
+        cat("The model had ", from.name(), ". What cannot have the new type is now float32."));
+}
+
+}  // namespace onnxscope

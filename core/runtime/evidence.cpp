@@ -1,0 +1,180 @@
+#include "core/runtime/evidence.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/model/elements.h"
+#include "core/runtime/difference.h"
+
+namespace onnxscope {
+
+namespace {
+
+/// The axis along which the parts of one side make up what those of the other do, or kNone.
+int axisOfSamples(const Array& first, const Array& second) {
+    const auto [a, b] = std::ranges::mismatch(first.dims, second.dims);
+    return first.dims.size() == second.dims.size() && a != first.dims.end()
+               ? static_cast<int>(a - first.dims.begin())
+               : kNone;
+}
+
+/// What several runs made, as one run of all their samples would.
+std::vector<Array> together(const std::vector<Results>& runs, const std::string& name, int axis) {
+    std::vector<Array> parts;
+    for (const Results& run : runs) std::ranges::copy(run.at(name), std::back_inserter(parts));
+    if (axis == kNone || parts.size() != runs.size()) return parts;
+    const auto whole = joinedAlong(parts, axis);
+    return whole ? std::vector{*whole} : parts;
+}
+
+}  // namespace
+
+Evidence::Evidence(const CheckRequest& request)
+    : request_(&request),
+      check_{.tolerance = request.options.tolerance,
+             .intermediateCount = request.pairing.intermediates.size(),
+             .notes = request.pairing.notes},
+      spreads_(request.pairing.outputs.size()) {
+    for (const ValuePair& pair : request.pairing.outputs) {
+        check_.outputs.push_back(
+            pair.second.empty() ? ValueDifference{.name = pair.first, .verdict = Verdict::Missing}
+                                : ValueDifference{pair.second, pair.node});
+    }
+    for (const std::size_t side : {0, 1}) hasRun_[side].resize(request.probes[side].bodies.size());
+}
+
+ValueDifference Evidence::compare(const ValuePair& pair, const Observation& observation,
+                                  Spread& spread) const {
+    const auto& [firsts, seconds] = observation.results;
+    const std::vector<Array>& a = firsts[0].at(pair.first);
+    const std::vector<Array>& b = seconds[0].at(pair.second);
+    const bool areTensors = a.size() == 1 && b.size() == 1;
+    const int axis =
+        areTensors && firsts.size() != seconds.size() ? axisOfSamples(a[0], b[0]) : kNone;
+    std::vector<Array> before = together(firsts, pair.first, axis);
+    std::vector<Array> after = together(seconds, pair.second, axis);
+    if (areTensors && axis == kNone && firsts.size() != seconds.size()) {
+        // An output without the batch must suit every sample.
+        before.resize(std::max(before.size(), after.size()), a[0]);
+        after.resize(before.size(), b[0]);
+    }
+    ValueDifference difference =
+        differenceOf(before, after, check_.tolerance, pair.kept, observation.isMadeUp);
+    difference.name = pair.second;
+    difference.node = pair.node;
+    if (areTensors && axis == kNone) difference.shape = differenceOf(a, b, {}).shape;
+    std::uint64_t count = 0;
+    for (const Array& array : before) {
+        count += array.count();
+        if (array.type.isString() || array.type.isInteger() || !areTensors) spread.range = {};
+        for (const double number : array.type.isString() ? std::vector<double>() : array.numbers())
+            spread.range = {std::min(spread.range.low, number),
+                            std::max(spread.range.high, number)};
+    }
+    spread.largestCount = std::max(spread.largestCount, areTensors ? a[0].count() : count);
+    spread.nansInBoth += count - std::min(count, difference.elements);
+    spread.hasCleanRun = spread.hasCleanRun || (count > 0 && difference.elements >= count);
+    return difference;
+}
+
+void Evidence::add(const Observation& observation) {
+    const bool differed = differs();
+    for (std::size_t i = 0; i < spreads_.size(); ++i) {
+        const ValuePair& pair = request_->pairing.outputs[i];
+        if (!pair.second.empty()) check_.outputs[i].merge(compare(pair, observation, spreads_[i]));
+    }
+    for (const std::size_t side : {0, 1}) {
+        for (const Results& run :
+             hasRun_[side].empty() ? std::span<const Results>() : observation.results[side]) {
+            for (std::size_t i = 0;
+                 const double mark : run.at(request_->probes[side].output).at(0).numbers()) {
+                if (mark != 0) hasRun_[side].at(i) = true;
+                ++i;
+            }
+        }
+    }
+    if (observation.results[0].size() == 1 && observation.results[1].size() == 1)
+        addIntermediates(observation);
+    if (check_.runs++ == 0 || (differs() && !differed)) check_.inputs = observation.inputs;
+}
+
+void Evidence::addIntermediates(const Observation& observation) {
+    for (const ValuePair& pair : request_->pairing.intermediates) {
+        if (check_.firstDivergence && check_.firstNonFinite) return;
+        Spread unused;
+        const ValueDifference difference = compare(pair, observation, unused);
+        if (difference.verdict == Verdict::Same) continue;
+        if (!check_.firstDivergence) check_.firstDivergence = difference;
+        if (!check_.firstNonFinite && difference.nonFinite > 0) check_.firstNonFinite = difference;
+    }
+}
+
+bool Evidence::addIfNew(const Observation& observation) {
+    Evidence more = *this;
+    more.add(observation);
+    if (more.shortfall() >= shortfall()) return false;
+    *this = std::move(more);
+    return true;
+}
+
+std::string Evidence::weaknessOf(std::size_t output) const {
+    const ValueDifference& difference = check_.outputs[output];
+    const Spread& spread = spreads_[output];
+    if (difference.verdict != Verdict::Same ||
+        std::ranges::count(request_->alwaysEmpty, difference.name) > 0)
+        return {};
+    if (difference.elements == 0)
+        return spread.nansInBoth > 0 ? "NaN in both models" : "empty in both models";
+    if (!spread.hasCleanRun) return "partly NaN in both models";
+    if (spread.range.low == spread.range.high && spread.largestCount > 1)
+        return "one number throughout";
+    if (std::max(-spread.range.low, spread.range.high) < check_.tolerance.absolute)
+        return "smaller than the tolerance throughout";
+    return {};
+}
+
+std::size_t Evidence::shortfall() const {
+    auto count = static_cast<std::size_t>(std::ranges::count(hasRun_[0], false) +
+                                          std::ranges::count(hasRun_[1], false));
+    for (std::size_t i = 0; i < spreads_.size(); ++i)
+        count += weaknessOf(i).empty() ? 0 : check_.outputs[i].elements == 0 ? 2 : 1;
+    return count;
+}
+
+OutputCheck Evidence::conclude() const {
+    constexpr std::size_t kMostNamed = 3;
+    OutputCheck check = check_;
+    std::map<std::string, std::vector<std::string>> weak;
+    for (std::size_t i = 0; i < spreads_.size(); ++i) {
+        const std::string weakness = weaknessOf(i);
+        if (weakness.empty()) continue;
+        weak[weakness].push_back(check.outputs[i].name);
+        if (check.outputs[i].elements == 0) check.outputs[i].verdict = Verdict::Uncompared;
+    }
+    for (const auto& [weakness, names] : weak)
+        check.uncovered.push_back(
+            cat(quoteSome(names), names.size() == 1 ? " was " : " were ", weakness, "."));
+    std::vector<std::string> idle;
+    for (const std::size_t side : {0, 1}) {
+        for (std::size_t i = 0; i < hasRun_[side].size(); ++i) {
+            const std::string& body = request_->probes[side].bodies[i];
+            if (!hasRun_[side][i] && std::ranges::count(idle, body) == 0) idle.push_back(body);
+        }
+    }
+    const std::size_t more = idle.size() - std::min(idle.size(), kMostNamed);
+    idle.resize(idle.size() - more);
+    if (!idle.empty())
+        check.uncovered.push_back(cat("No input reached ", join(idle, ", "),
+                                      more > 0 ? cat(" and ", more, " more") : "", "."));
+    if (const std::size_t hidden =
+            std::max(request_->probes[0].unwatched, request_->probes[1].unwatched);
+        hidden > 0)
+        check.uncovered.push_back(cat("It is not known which way ",
+                                      countOf(hidden, "If or Loop node"),
+                                      " in functions and Scans went."));
+    check.uncovered.insert(check.uncovered.end(), gaps_.begin(), gaps_.end());
+    return check;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/runtime/check_request.h"
+#include "core/runtime/runner.h"
+
+namespace onnxscope {
+
+/// What two models made of the same inputs. With another batch, each has run once for each part.
+struct Observation {
+    std::array<std::vector<Results>, 2> results;
+    /// Printable: each input with its shape and where it came from.
+    std::vector<std::string> inputs;
+    /// NaN in both models then says nothing against either.
+    bool isMadeUp = true;
+};
+
+/// Adds up what runs have shown, and knows what they have not.
+class Evidence {
+public:
+    explicit Evidence(const CheckRequest& request);
+
+    void add(const Observation& observation);
+    /// Only if it reaches a branch or fills an output that the others did not. Returns whether.
+    bool addIfNew(const Observation& observation);
+    /// A printable sentence on something that could not be tried.
+    void addGap(std::string sentence) { gaps_.push_back(std::move(sentence)); }
+
+    bool differs() const { return check_.differs(); }
+    /// How many branches have not run, and how many outputs have shown little or nothing.
+    std::size_t shortfall() const;
+    OutputCheck conclude() const;
+
+private:
+    /// Of the first model's values.
+    struct Spread {
+        Interval range{HUGE_VAL, -HUGE_VAL};
+        std::uint64_t largestCount = 0;
+        std::uint64_t nansInBoth = 0;
+        bool hasCleanRun = false;
+    };
+
+    ValueDifference compare(const ValuePair& pair, const Observation& observation,
+                            Spread& spread) const;
+    void addIntermediates(const Observation& observation);
+    /// Part of a sentence, or empty if the output has shown enough.
+    std::string weaknessOf(std::size_t output) const;
+
+    const CheckRequest* request_;
+    OutputCheck check_;
+    std::vector<Spread> spreads_;
+    std::array<std::vector<bool>, 2> hasRun_;
+    std::vector<std::string> gaps_;
+};
+
+}  // namespace onnxscope

@@ -1,0 +1,60 @@
+#include "core/runtime/runner.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/check/storage_findings.h"
+#include "core/io/save.h"
+
+namespace onnxscope {
+
+namespace {
+
+constexpr const char* kTryCheck =
+    "“onnxscope check” may name the cause. Other sizes or real inputs may also help.";
+
+}  // namespace
+
+Results Runner::run(const Feeds& feeds) {
+    std::map<std::string, const Array*> pointers;
+    for (const auto& [name, array] : feeds) pointers[name] = &array;
+    loadRuntime();
+    try {
+        if (!session_) {
+            context_.setStage(cat("loading the ", title_));
+            session_ = Session::ofFile(path_);
+        }
+        context_.setStage(cat("running the ", title_));
+        Results results;
+        for (auto& [name, arrays] : session_->run(pointers)) results[name] = std::move(arrays);
+        return results;
+    } catch (const Error& error) {
+        throw Error(
+            session_ ? ifRunFails_ : error.kind(),
+            cat("ONNX Runtime cannot ", session_ ? "run" : "load", " the ", title_, ": ",
+                error.cause()),
+            error.kind() == ErrorKind::Unsupported
+                ? "It has no CPU kernel for that type. Compare the models in your own runtime."
+                : kTryCheck);
+    }
+}
+
+Path runnableFile(const Model& model, const Path& spare, const Job& job) {
+    if (!model.isDerived && model.format == ModelFormat::Binary &&
+        std::ranges::count(checkStorage(model), Severity::Error, &Finding::severity) == 0)
+        return model.path;
+    saveModel(model, spare, {.flush = false}, job);
+    return spare;
+}
+
+std::string remedyForRun(const Error& error) {
+    switch (error.kind()) {
+        case ErrorKind::TimedOut:
+            return "Allow it more time, or give the dimensions smaller sizes.";
+        case ErrorKind::OutOfMemory: return "Try smaller sizes, and no intermediates.";
+        case ErrorKind::Crashed: return kTryCheck;
+        default: return error.remedy();
+    }
+}
+
+}  // namespace onnxscope
