@@ -206,8 +206,12 @@ private:
         for (const Value value : graph_.values(scope)) {
             if (value.tensor() == kNone || value.producer() || isListed[value.index()]) continue;
             const onnx::TensorProto& tensor = *state_.model->tensors[value.tensor()].proto;
-            // Not every runtime takes an initializer for an output.
-            if (!graph_.scope(scope).inFunction && !value.isOutput()) {
+            // Not every runtime takes an initializer for an output. But before opset 9, a Constant
+            // holds only floats.
+            const auto opset = graph_.opsets(scope).find("");
+            const bool fitsConstant = !ElementType{tensor.data_type()}.isInteger() ||
+                                      opset == graph_.opsets(scope).end() || opset->second >= 9;
+            if (!graph_.scope(scope).inFunction && (!value.isOutput() || !fitsConstant)) {
                 writeInitializer({value.index(), &tensor}, value, *graph);
                 continue;
             }

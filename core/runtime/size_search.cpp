@@ -181,6 +181,11 @@ std::vector<Binding> SizeSearch::waysRound(const Attempt& stuck) const {
             ways.push_back(with(stuck.sizes, {role}, size));
     }
     tryEach(kLadder);
+    std::ranges::stable_sort(ways, {}, [](const Binding& sizes) {
+        std::int64_t sum = 0;
+        for (const auto& [name, size] : sizes) sum += size;
+        return sum;
+    });
     tryEach(std::array{2, 3, 4, 5, 6, 7, 9, 10, 12, 1});
     return ways;
 }

@@ -64,7 +64,7 @@ void AxisCosts::visit(Node node) {
                 raise(input, axis, ways.empty() ? AxisCost::Lift : least);
             } else if (map && map->inputs[i] && (*map->inputs[i])[axis] == AxisMap::kWorked) {
                 raise(input, axis,
-                      map->combines && traced_.of(input).sizeAt(axis).is(traced_.batch)
+                      map->combinesAt(i) && traced_.of(input).sizeAt(axis).is(traced_.batch)
                           ? AxisCost::Mixes
                       : map->lifting == Lifting::None ? AxisCost::Move
                                                       : AxisCost::Lift);

@@ -241,6 +241,7 @@ public:
         const Labels state = only(3, isBatchFirst ? 0 : 1);
         for (const int input : {0, 5, 6}) set(input, state);
         set(4, {0});
+        map.firstState = 1;
         for (Labels& output : map.outputs)
             output = output.size() == 4 ? only(4, isBatchFirst ? 0 : 2) : state;
         map.combines = true;
@@ -307,6 +308,8 @@ private:
 
     /// A Slice from the start to the very end takes any number of samples.
     Numbers withoutWholeAxes(const Numbers& axes) const {
+        // What tf2onnx writes for the end.
+        constexpr std::int64_t kEndless = 1'000'000'000;
         const auto entry = [&](int input, const char* name, std::size_t position,
                                std::int64_t usual) {
             const auto all = shapes_.integersOf(node_, input, name);
@@ -314,8 +317,7 @@ private:
         };
         Numbers cut;
         for (std::size_t i = 0; i < axes.size(); ++i) {
-            if (entry(1, "starts", i, -1) != 0 ||
-                entry(2, "ends", i, -1) < std::numeric_limits<std::int32_t>::max() ||
+            if (entry(1, "starts", i, -1) != 0 || entry(2, "ends", i, -1) < kEndless ||
                 entry(4, "steps", i, 1) != 1)
                 cut.push_back(axes[i]);
         }

@@ -22,7 +22,11 @@ struct AxisMap {
     /// It sums, sorts or normalises along the axes that it works on, and does not just move
     /// elements.
     bool combines = false;
+    /// The inputs from this one on are states, which it only starts from.
+    int firstState = std::numeric_limits<int>::max();
     Lifting lifting = Lifting::None;
+
+    bool combinesAt(int input) const { return combines && input < firstState; }
 };
 
 /// Nothing for an operator that is not known, or if a rank or an axis is not.

@@ -217,7 +217,7 @@ private:
                                    " for the whole batch, and it differs from sample to sample")};
             if (!own.isBatched()) continue;
             const int label = (*map.inputs[i])[own.axis];
-            if (label == AxisMap::kWorked && map.combines &&
+            if (label == AxisMap::kWorked && map.combinesAt(i) &&
                 sizeAt(node.input(i), own.axis).is(traced_.batch))
                 refuseMixing(node);
             if (!chosen && fits(node, map, label)) chosen = {label, own.inner};

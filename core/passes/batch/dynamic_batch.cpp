@@ -118,7 +118,7 @@ void noteDoubts(PassContext& context, const BatchPlan& plan, bool namesUnproven)
     if (!plan.sharingScale.empty())
         context.note(cat("All samples of a batch share one quantization scale in ",
                          labelsOf(plan.sharingScale),
-                         ", so each one's result depends a little on the others."));
+                         ", so each one's result depends on the others."));
 }
 
 void noteOutputs(PassContext& context, BatchStudy& study, const BatchPlan& plan) {
@@ -167,12 +167,11 @@ void requireOtherBatchFits(PassContext& context, const std::string& symbol, std:
 
 /// A sequence may come first, with a batch of one after it.
 int leadingAxisOf(PassContext& context, const ModelInput& input) {
-    if (input.axes.size() < 3 || input.axes[0].size == 1 || !input.axes[1].symbol.empty() ||
+    if (input.axes.size() < 3 || input.axes[0].size <= 2 || !input.axes[1].symbol.empty() ||
         input.axes[1].size != 1)
         return 0;
     const BatchStudy study(context, {}, input.axes[0].size);
-    return study.costs.of(study.valueOf(input), 0) > study.costs.of(study.valueOf(input), 1) ? 1
-                                                                                             : 0;
+    return study.costs.of(study.valueOf(input), 0) == AxisCost::Mixes ? 1 : 0;
 }
 
 void openFixedBatch(PassContext& context, const ModelInput& leading) {
@@ -338,25 +337,30 @@ void setInputShapesWithBatch(PassContext& context, const InputShapes& shapes) {
     }
     setInputShapesWithCare(context, atOldBatch);
     if (!change) return;
-    if (firstConflict(*context.shapes(ShapeSource::Proof)) == nullptr) {
-        BatchStudy study(context, {}, change->first);
-        for (const auto& [name, axis] : axes)
-            study.request.inputs.emplace_back(study.traced.graph().find(kMainGraph, name),
-                                              BatchLayout::along(axis));
-        const BatchPlan plan = study.plan();
-        // The axis may as well be a sequence's, along which the model is meant to work.
-        if (const Node meeting =
-                plan.obstacle ? plan.obstacle : firstRearranging(study.traced.graph(), plan)) {
-            context.note(
-                cat(titleOf(meeting),
-                    " works along the axis that has changed, so nothing was repaired. If that is "
-                    "the batch, its "
-                    "samples now mix: use --dynamic-batch, with --dim batch=N for a fixed one."));
-        } else {
-            carryOut(context, study, plan);
-        }
-    }
+    if (firstConflict(*context.shapes(ShapeSource::Proof)) != nullptr)
+        return setInputShapes(context, shapes);
+    BatchStudy study(context, {}, change->first);
+    for (const auto& [name, axis] : axes)
+        study.request.inputs.emplace_back(study.traced.graph().find(kMainGraph, name),
+                                          BatchLayout::along(axis));
+    const BatchPlan plan = study.plan();
+    // The axis may as well be a sequence's, along which the model is meant to work.
+    const Node meeting =
+        plan.obstacle ? plan.obstacle : firstRearranging(study.traced.graph(), plan);
+    if (!meeting) carryOut(context, study, plan);
     setInputShapes(context, shapes);
+    if (!meeting) return;
+    const std::string cause =
+        titleOf(meeting) + " works along the axis that has changed, so nothing was repaired.";
+    constexpr const char* kRemedy =
+        "If that axis is the batch, its samples would mix: use --dynamic-batch, and --dim batch=N "
+        "to fix its size.";
+    if (const ShapeProblem* problem = firstConflict(*context.shapes(ShapeSource::Proof)))
+        throw Error(ErrorKind::BadOption,
+                    cat(cause, " Now ", quote(context.graph()->node(problem->node).label()),
+                        " cannot run. ", problem->reason, "."),
+                    kRemedy);
+    context.note(cat(cause, " ", kRemedy));
 }
 
 Pass dynamicBatchPass() {

@@ -19,10 +19,16 @@ std::vector<Tap> tapsAlong(NodeWriter& w, Node node, Value grid, std::int64_t ax
     const Value half = w.like(grid, 0.5);
     const Value size = w.cast(w.sizes(node.input(0), {axis}), w.type(grid));
     const Value last = w.op("Sub", {size, one});
-    const Value share = w.op("Mul", {w.op("Add", {grid, one}), half});
-    const Value place = node.integer("align_corners", 0) != 0
-                            ? w.op("Mul", {share, last})
-                            : w.op("Sub", {w.op("Mul", {share, size}), half});
+    Value share = w.op("Mul", {w.op("Add", {grid, one}), half});
+    if (node.text("padding_mode") == "reflection") {
+        // The distance to the nearest even number goes to and fro between 0 and 1.
+        const Value even =
+            w.op("Mul", {w.op("Round", {w.op("Mul", {share, half})}), w.like(grid, 2)});
+        share = w.op("Abs", {w.op("Sub", {share, even})});
+    }
+    const bool isAligned = node.integer("align_corners", 0) != 0;
+    const Value place =
+        isAligned ? w.op("Mul", {share, last}) : w.op("Sub", {w.op("Mul", {share, size}), half});
     std::vector<Tap> taps;
     if (node.text("mode") == "nearest") {
         taps = {{w.op("Round", {place}), one}};
@@ -45,10 +51,9 @@ std::vector<Tap> tapsAlong(NodeWriter& w, Node node, Value grid, std::int64_t ax
 
 void spellGridSample(NodeWriter& writer, Node node) {
     NodeWriter& w = writer;
-    if (node.text("mode") == "bicubic" || node.text("padding_mode") == "reflection")
+    if (node.text("mode") == "bicubic")
         w.refuse(
-            "that opset has no such operator, and onnxscope spells out neither its cubic mode nor "
-            "reflection");
+            "that opset has no such operator, and onnxscope does not spell out its cubic mode");
     const Value image = node.input(0);
     const Value points = w.op("Reshape", {node.input(1), w.list({0, 1, -1, 2})});
     const auto taps = [&](std::int64_t coordinate, std::int64_t axis) {

@@ -60,6 +60,27 @@ void spellGatherElements(NodeWriter& w, Node node) {
     w.replace(node, {w.op("Gather", {w.op("Reshape", {x, w.list({-1})}), places})});
 }
 
+void spellGatherNd(NodeWriter& w, Node node) {
+    const Value x = node.input(0);
+    const Value indices = node.input(1);
+    const Dim depth = w.info(indices).sizeAt(-1);
+    if (!depth.isWhole() || depth.number < 1 || depth.number > w.rank(x))
+        w.refuse("the length of its indices is not fixed");
+    Value places;
+    for (std::int64_t axis = 0; axis < depth.number; ++axis) {
+        const Value size = w.op("Squeeze", {w.sizes(x, {axis}), w.list({0})});
+        const Value own = w.op("Mod", {w.op("Gather", {indices, w.integer(axis)},
+                                            {integerAttribute("axis", w.rank(indices) - 1)}),
+                                       size});
+        places = places ? w.op("Add", {w.op("Mul", {places, size}), own}) : own;
+    }
+    Numbers rest = firstNumbers(w.rank(x));
+    rest.erase(rest.begin(), rest.begin() + depth.number);
+    const Value rows = w.op(
+        "Reshape", {x, rest.empty() ? w.list({-1}) : w.concat({w.list({-1}), w.sizes(x, rest)})});
+    w.replace(node, {w.op("Gather", {rows, places})});
+}
+
 void renameScatter(NodeWriter& w, Node node) {
     if (node.text("reduction", "none") != "none") w.refuse("its reduction came with opset 16");
     const bool isOld = node.is("Scatter");
@@ -75,9 +96,10 @@ void renameScatter(NodeWriter& w, Node node) {
 }  // namespace
 
 Equivalents indexEquivalents() {
-    return {
-        {"Expand", spellExpand},    {"GatherElements", spellGatherElements}, {"Range", spellRange},
-        {"Scatter", renameScatter}, {"ScatterElements", renameScatter},      {"Trilu", spellTrilu}};
+    return {{"Expand", spellExpand},     {"GatherElements", spellGatherElements},
+            {"GatherND", spellGatherNd}, {"Range", spellRange},
+            {"Scatter", renameScatter},  {"ScatterElements", renameScatter},
+            {"Trilu", spellTrilu}};
 }
 
 }  // namespace onnxscope

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/model/interval.h"
 #include "core/passes/opset/revisions.h"
 
 namespace onnxscope {
@@ -91,6 +92,15 @@ void spellIsInf(NodeWriter& w, Node node) {
                                  beyond("detect_negative", "Less", -1)})});
 }
 
+void spellBitwiseNot(NodeWriter& w, Node node) {
+    const ElementType own = w.type(node.input(0));
+    const bool isSigned = rangeOfIntegers(own).low < 0;
+    if (!isSigned && own.bits() == 64) w.refuse("that opset has no such operator");
+    const Value x = w.cast(node.input(0), {own.isIndex() ? own.code : ElementType::kInt64});
+    w.replace(node, {w.cast(w.op("Sub", {w.like(x, isSigned ? -1 : rangeOfIntegers(own).high), x}),
+                            own)});
+}
+
 void spellCastLike(NodeWriter& w, Node node) {
     w.replace(node, {w.cast(node.input(0), w.type(node.input(1)))});
 }
@@ -98,9 +108,13 @@ void spellCastLike(NodeWriter& w, Node node) {
 }  // namespace
 
 Equivalents mathEquivalents() {
-    return {{"CastLike", spellCastLike}, {"Gelu", spellGelu},
-            {"IsInf", spellIsInf},       {"LayerNormalization", spellLayerNormalization},
-            {"Mod", spellMod},           {"Round", spellRound},
+    return {{"BitwiseNot", spellBitwiseNot},
+            {"CastLike", spellCastLike},
+            {"Gelu", spellGelu},
+            {"IsInf", spellIsInf},
+            {"LayerNormalization", spellLayerNormalization},
+            {"Mod", spellMod},
+            {"Round", spellRound},
             {"Sign", spellSign}};
 }
 

@@ -35,6 +35,7 @@ Adapter equivalentOf(std::string_view type) {
         Equivalents all{{"Einsum", spellEinsum}, {"GridSample", spellGridSample}};
         all.merge(mathEquivalents());
         all.merge(indexEquivalents());
+        all.merge(linearEquivalents());
         return all;
     }();
     return kAll.contains(type) ? kAll.at(type) : nullptr;

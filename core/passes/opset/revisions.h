@@ -29,7 +29,10 @@ std::vector<Revision> quantizationRevisions();
 
 Equivalents mathEquivalents();
 Equivalents indexEquivalents();
+Equivalents linearEquivalents();
 Equivalents retiredEquivalents();
+/// An AveragePool or LpPool that rounds down, as a Conv.
+void spellDilatedPooling(NodeWriter& writer, Node node);
 void spellEinsum(NodeWriter& writer, Node node);
 void spellGridSample(NodeWriter& writer, Node node);
 /// That of opset 18 has been withdrawn, and the checker refuses it.

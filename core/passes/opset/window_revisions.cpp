@@ -56,6 +56,15 @@ void setPads(NodeWriter& w, Node node, const std::vector<PoolAxis>& axes) {
     w.editor.setAttribute(node, integersAttribute("pads", pads));
 }
 
+/// Keeps the windows that start before the input ends.
+Value withoutLastWindow(NodeWriter& w, Node node, Value pooled, const PoolAxis& window,
+                        std::int64_t axis) {
+    const Value reach =
+        w.op("Add", {w.sizes(node.input(0), {axis}), w.list({window.before + window.stride - 1})});
+    return w.op("Slice", {pooled, w.list({0}), w.op("Div", {reach, w.list({window.stride})}),
+                          w.list({axis})});
+}
+
 /// Opset 22 leaves out a last window that would start in the padding.
 void dropWindowsInPadding(NodeWriter& w, Node node) {
     std::vector<PoolAxis> axes = poolAxesOf(w, node);
@@ -73,14 +82,36 @@ void dropWindowsInPadding(NodeWriter& w, Node node) {
     if (isRepadded) setPads(w, node, axes);
     if (toCut.empty()) return;
     std::vector<Value> results = w.again(node, {node.input(0)}, 21);
-    for (const std::int64_t i : toCut) {
-        const Value reach = w.op("Add", {w.sizes(node.input(0), {i + 2}),
-                                         w.list({axes[i].before + axes[i].stride - 1})});
-        const Value count = w.op("Div", {reach, w.list({axes[i].stride})});
-        for (Value& result : results)
-            result = w.op("Slice", {result, w.list({0}), count, w.list({i + 2})});
+    for (Value& result : results) {
+        for (const std::int64_t i : toCut)
+            result = withoutLastWindow(w, node, result, axes[i], i + 2);
     }
     w.replace(node, results);
+}
+
+/// Where a last window hangs over the padding, ONNX Runtime counts that part in the mean before
+/// opset 19, and not from then on.
+void keepDivisorOfLastWindow(NodeWriter& w, Node node) {
+    const std::vector<PoolAxis> axes = poolAxesOf(w, node);
+    const auto hangsOver = [](const PoolAxis& axis) {
+        return axis.size.isWhole() ? axis.exactPadding() > axis.after : axis.stride > 1;
+    };
+    if (node.integer("count_include_pad", 0) == 0 || std::ranges::none_of(axes, hangsOver)) return;
+    const bool countsOverhang = w.target >= 19;
+    Numbers pads(2 * axes.size() + 4);
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+        pads[i + 2] = axes[i].before;
+        pads[axes.size() + i + 4] = axes[i].after + (countsOverhang ? axes[i].stride - 1 : 0);
+    }
+    for (const char* name : {"auto_pad", "pads", "count_include_pad"})
+        w.editor.removeAttribute(node, name);
+    if (countsOverhang) w.editor.removeAttribute(node, "ceil_mode");
+    Value result = w.again(node, {w.op("Pad", {node.input(0), w.list(pads)})}, 19)[0];
+    for (std::int64_t i = 0; i < std::ssize(axes); ++i) {
+        if (axes[i].mayStartInPadding())
+            result = withoutLastWindow(w, node, result, axes[i], i + 2);
+    }
+    w.replace(node, {result});
 }
 
 void padInPlaceOfCeilMode(NodeWriter& w, Node node) {
@@ -97,6 +128,14 @@ void padInPlaceOfCeilMode(NodeWriter& w, Node node) {
     }
     if (!axes.empty()) setPads(w, node, axes);
     w.editor.removeAttribute(node, "ceil_mode");
+}
+
+void avoidDilations(NodeWriter& w, Node node) {
+    if (std::ranges::all_of(node.integers("dilations"),
+                            [](std::int64_t step) { return step == 1; }))
+        return;
+    padInPlaceOfCeilMode(w, node);
+    spellDilatedPooling(w, node);
 }
 
 void integerPower(NodeWriter& w, Node node) {
@@ -335,6 +374,9 @@ std::vector<Revision> windowRevisions() {
              w.editor.removeAttribute(node, kCoordinates);
          }},
         {18, "LpPool", nullptr, padInPlaceOfCeilMode},
+        {18, "LpPool", nullptr, avoidDilations},
+        {19, "AveragePool", nullptr, avoidDilations},
+        {19, "AveragePool", keepDivisorOfLastWindow, keepDivisorOfLastWindow},
         {18, "Resize", nullptr, resizeAllAxes},
         {19, "Resize", nullptr, replaceSymmetricCoordinates},
         {20, "GridSample", dropPrefixOfMode, gridSampleToOldNames},

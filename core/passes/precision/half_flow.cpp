@@ -97,6 +97,7 @@ private:
             return type == "ZipMap" ? Need::None : Need::Whole;
         if (type == "QuantizeLinear" || type.starts_with("DynamicQuantize")) return Need::Exact;
         if (!node.isStandard()) return Need::None;
+        if (isQuantizedLayer(node)) return Need::Exact;
         if (type == "Cast" || type == "CastLike")
             return shapes_.of(node.output()).type.isInteger() ? Need::Exact : Need::None;
         if (kDeciding.contains(type) || isComparison(type) ||
@@ -158,23 +159,30 @@ private:
                });
     }
 
-    static Node dequantizerOf(Value value) {
-        Node maker = value.origin().producer();
-        while (maker.is("Transpose") || maker.is("Reshape") || maker.is("Identity"))
-            maker = maker.input(0).origin().producer();
-        return maker.type() == "DequantizeLinear" ? maker : Node();
+    /// The integers that a value is made from by cheap nodes and constants, or none.
+    Value integersBehind(Value value) const {
+        for (Node maker = value.origin().producer(); maker;
+             maker = maker.input(0).origin().producer()) {
+            const bool isCast = maker.is("Cast") && maker.input(0).isConstant() &&
+                                shapes_.of(maker.input(0)).type.bits() <= 8;
+            if (isCast || maker.type() == "DequantizeLinear") return maker.input(0);
+            const bool isScaling = (maker.is("Mul") || maker.is("Add") || maker.is("Sub")) &&
+                                   maker.input(1).isConstant();
+            if (!isScaling && !movesElements(maker.type())) break;
+        }
+        return {};
     }
 
     /// Runtimes make one integer kernel of such a layer and the nodes round it.
-    static bool isQuantizedLayer(Node node) {
-        const Node first = dequantizerOf(node.input(0));
-        return dequantizerOf(node.input(1)) || first.input(0).isConstant();
+    bool isQuantizedLayer(Node node) const {
+        return isLayer(node) &&
+               (integersBehind(node.input(1)) || integersBehind(node.input(0)).isConstant());
     }
 
     bool staysByItself(Node node) const {
         if (node.is("Shape") || node.is("Size")) return false;
         const bool hasLayer = isLayer(node);
-        if (hasLayer && isQuantizedLayer(node)) return true;
+        if (isQuantizedLayer(node)) return true;
         for (int i = 0; i < (node.is("CastLike") ? 1 : node.inputCount()); ++i) {
             const Magnitude& given = sizes_.of(node.input(i));
             const bool isTinyBias = hasLayer && i == 2 && given.scale < 1 && !node.is("Attention");

@@ -26,6 +26,25 @@ std::string countsText(const std::map<std::string, int>& counts) {
     return join(parts, ", ");
 }
 
+struct WeightBytes {
+    std::uint64_t all = 0;
+    std::uint64_t quantized = 0;
+    /// Those that have the wanted type.
+    std::uint64_t half = 0;
+};
+
+WeightBytes weightBytesOf(const Model& model, ElementType type) {
+    WeightBytes bytes;
+    for (const Tensor& tensor : model.tensors) {
+        bytes.all += tensor.bytes;
+        const bool isQuantized = tensor.type.bits() <= 8 && !tensor.type.isString() &&
+                                 tensor.type.code != ElementType::kBool;
+        bytes.quantized += isQuantized ? tensor.bytes : 0;
+        bytes.half += tensor.type.code == type.code ? tensor.bytes : 0;
+    }
+    return bytes;
+}
+
 class Planner {
 public:
     Planner(const Shapes& shapes, const HalfFlow& flow, const HalfOptions& options)
@@ -46,6 +65,12 @@ public:
         spreadWorth();
         forEachNode(&Planner::planNode);
         for (const ScopeId scope : graph_.scopes()) planWeights(scope);
+        // Quantization turns small errors into whole steps, which is not worth a few bytes.
+        if (weights_.quantized > weights_.all / 2 && savedBytes_ < weights_.all / 50 &&
+            !options_.convertsEnds) {
+            plan_ = {};
+            savedBytes_ = 0;
+        }
         addNotes();
         return std::move(plan_);
     }
@@ -210,21 +235,14 @@ private:
 
     /// A sentence, or empty if the gain is what one expects.
     std::string littleGainText() const {
-        std::uint64_t all = 0;
-        std::uint64_t quantized = 0;
-        std::uint64_t half = 0;
-        for (const Tensor& tensor : graph_.model().tensors) {
-            all += tensor.bytes;
-            quantized += tensor.type.bits() <= 8 && !tensor.type.isString() ? tensor.bytes : 0;
-            half += tensor.type.code == options_.type.code ? tensor.bytes : 0;
-        }
+        const auto [all, quantized, half] = weights_;
         if (savedBytes_ > all / 4) return {};
         return cat(
             savedBytes_ == 0 ? " The file will be no smaller"
-                             : cat(" Little is gained: the weights get only ",
+                             : cat(" Little is gained: the file gets only ",
                                    formatBytes(savedBytes_), " smaller, of ", formatBytes(all)),
-            quantized > all / 2 ? ", since most of them are quantized"
-            : half > all / 2    ? cat(", since most of them are ", options_.type.name(), " already")
+            quantized > all / 2 ? ", since most weights are quantized"
+            : half > all / 2    ? cat(", since most weights are ", options_.type.name(), " already")
                                 : "",
             plan_.changesAnything ? ", and the new Casts may slow the model." : ".");
     }
@@ -269,6 +287,7 @@ private:
     const Graph& graph_;
     const HalfFlow& flow_;
     const HalfOptions& options_;
+    WeightBytes weights_ = weightBytesOf(graph_.model(), options_.type);
     HalfPlan plan_;
     NodeMap<Parameters> parameters_;
     std::map<const Formal*, bool> allowsHalf_;
