@@ -46,8 +46,8 @@ if(NOT ONNXSCOPE_BUILD_APP)
 endif()
 add_subdirectory(ui)
 if(ONNXSCOPE_SANITIZERS)
-    add_pytest(converting cli/test_converting.py)
-    add_pytest(passes interop/test_half.py interop/test_passes.py interop/test_rules.py
+    add_pytest(converting cli/test_comparing.py cli/test_converting.py)
+    add_pytest(passes interop/test_batch.py interop/test_opsets.py interop/test_half.py interop/test_passes.py interop/test_rules.py
                interop/test_simplify.py)
 else()
     add_subdirectory(benchmarks)

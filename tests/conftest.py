@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from converting import Converted
+from converting import Converted, parsed
 from onnx import TensorProto, helper, numpy_helper
 
 
@@ -97,3 +97,12 @@ def refusal(onnxscope, tmp_path):
 @pytest.fixture
 def decoder():
     return Path(__file__).parent.parent / "docs" / "models" / "decoder32.onnx"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def written(name, nodes, signature="(float[n,3] x) => (float[n,3] y)", **weights):
+        onnx.save(parsed(f"g {signature} {{ {nodes} }}", **weights), tmp_path / name)
+        return tmp_path / name
+
+    return written

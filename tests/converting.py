@@ -23,6 +23,10 @@ def parsed(text, opset=18, seed=0, **weights):
     return model
 
 
+def sizes_of(value):
+    return [dim.dim_param or dim.dim_value for dim in value.type.tensor_type.shape.dim]
+
+
 def nodes_of(holder):
     for node in holder.node:
         yield node

@@ -2,7 +2,6 @@
 
 // What we know of operators beyond their schemas. Without a domain, the standard one is meant.
 
-#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -23,10 +22,6 @@ enum class OperatorFamily : std::uint8_t {
 
 /// For any domain.
 OperatorFamily familyOf(std::string_view type);
-
-/// The attributes, besides a Cast's "to", that name the type in which a node computes.
-inline constexpr std::array kTypeAttributes{"dtype", "output_dtype", "precision",
-                                            "softmax_precision"};
 
 /// Its result may differ from run to run.
 bool isRandom(std::string_view type);

@@ -2,45 +2,20 @@
 
 #include <algorithm>
 #include <deque>
-#include <numeric>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/io/load.h"
-#include "core/model/elements.h"
 #include "core/runtime/evidence.h"
-#include "core/runtime/feeds.h"
+#include "core/runtime/input_supply.h"
 #include "core/runtime/numpy.h"
-#include "core/runtime/size_search.h"
 
 namespace onnxscope {
 
 namespace {
 
-/// Arrays from files, and where each came from.
-struct GivenInputs {
-    Feeds feeds;
-    std::map<std::string, Path> files;
-    /// How many samples they have along the batch axis, if the models' batches differ.
-    std::int64_t batch = 0;
-};
-
-/// The inputs of one comparison.
-struct Trial {
-    Recipe recipe;
-    /// The second model's, if the models' batches differ.
-    std::int64_t batch = 0;
-};
-
 ShapesPtr formulasOf(const Path& path) {
     return inferShapes(buildGraph(loadModel(path)));
-}
-
-std::string describeInput(const std::string& name, const Array& array, const GivenInputs& given) {
-    const bool isSetting = array.count() == 1 && array.type.isInteger();
-    return cat(quote(name), " ", array.type.name(), " ",
-               isSetting ? cat("= ", formatNumber(array.numbers()[0])) : formatDims(array.dims),
-               given.files.contains(name) ? cat(" from ", quoteName(given.files.at(name))) : "");
 }
 
 class Comparison {
@@ -50,7 +25,7 @@ public:
           options_(request.options),
           pairing_(request.pairing),
           formulas_{formulasOf(request.models[0]), formulasOf(request.models[1])},
-          makers_{FeedMaker(formulas_[0]), FeedMaker(formulas_[1])},
+          supply_(request, formulas_),
           runners_{Runner(request.models[0], options_.isConversion ? "source" : "first model",
                           context, ErrorKind::ReferenceFailed),
                    Runner(request.models[1], options_.isConversion ? "result" : "second model",
@@ -62,117 +37,29 @@ public:
         for (const Path& sample :
              options_.samples.empty() ? std::vector<Path>(1) : options_.samples) {
             if (options_.stopsAtFirstDifference && evidence_.differs()) break;
-            readGiven(sample);
+            supply_.readSample(sample);
             trial = firstThatRuns();
         }
         if (pairing_.firstBatch > 0) tryOtherBatches(trial);
         if (!request_.formerSizes.empty()) tryOpenedSizes(trial);
-        if (isMadeUp() && makers_[0].hasMask()) addIfItRuns(varied(trial, Style::Padded));
-        if (isMadeUp()) seekCoverage(trial);
+        if (supply_.makesUp() && supply_.hasMask()) addIfItRuns(varied(trial, Style::Padded));
+        if (supply_.makesUp()) seekCoverage(trial);
         return evidence_.conclude();
     }
 
 private:
-    bool isMadeUp() const { return given_.feeds.size() < makers_[0].inputs().size(); }
-
-    int batchAxisOf(const std::string& name) const {
-        const auto pair = std::ranges::find(pairing_.inputs, name, &ValuePair::first);
-        return pair == pairing_.inputs.end() ? kNone : pair->batchAxis;
-    }
-
-    const ModelInput& inputOf(std::size_t side, const std::string& name) const {
-        return *std::ranges::find(makers_[side].inputs(), name, &ModelInput::name);
-    }
-
-    void readGiven(const Path& sample) {
-        const std::vector<ModelInput>& inputs = makers_[0].inputs();
-        given_ = {sample.empty() ? Feeds() : readSample(sample, inputs)};
-        for (const auto& [name, array] : given_.feeds) given_.files[name] = sample;
-        for (const auto& [name, file] : options_.inputFiles) {
-            given_.feeds[name] = readInput(file, name, inputs);
-            given_.files[name] = file;
-        }
-        Binding sizes = options_.sizes;
-        for (const ValuePair& pair : pairing_.inputs) {
-            const auto& first = inputOf(0, pair.first).axes;
-            const auto& second = inputOf(1, pair.second).axes;
-            for (std::size_t i = 0; i < first.size() && first.size() == second.size(); ++i) {
-                if (!first[i].symbol.empty() && second[i].symbol.empty())
-                    sizes[first[i].symbol] = second[i].size;
-            }
-        }
-        for (const auto& [name, size] : options_.tracedSizes) sizes[name] = size;
-        for (const auto& [name, array] : given_.feeds) {
-            Numbers dims = array.dims;
-            if (const int axis = batchAxisOf(name);
-                axis != kNone && axis < std::ssize(dims) && dims[axis] > 0)
-                given_.batch = std::exchange(dims[axis], pairing_.firstBatch);
-            adoptSizes(inputOf(0, name), dims, sizes);
-        }
-        sizes_.emplace(formulas_[0], std::move(sizes), request_.formerSizes);
-    }
-
-    /// The inputs for each run of the first model. Given samples come first.
-    std::vector<Feeds> feedsOfFirst(const Trial& trial, std::int64_t runs) {
-        std::vector<Feeds> all;
-        for (std::int64_t run = 0; run < runs; ++run) {
-            Feeds fixed;
-            for (const auto& [name, array] : run == 0 ? given_.feeds : all[0]) {
-                const int axis = batchAxisOf(name);
-                if (axis == kNone) {
-                    fixed[name] = array;
-                } else if (given_.feeds.contains(name) &&
-                           (run + 1) * pairing_.firstBatch <= given_.batch) {
-                    fixed[name] = partAlong(given_.feeds.at(name), axis, run * pairing_.firstBatch,
-                                            pairing_.firstBatch);
-                }
-            }
-            Recipe recipe = trial.recipe;
-            recipe.seed += run * 1000;
-            all.push_back(makers_[0].make(recipe, std::move(fixed)));
-        }
-        return all;
-    }
-
-    std::vector<Feeds> feedsOfSecond(const std::vector<Feeds>& firsts, std::int64_t batch,
-                                     std::int64_t runs) const {
-        std::vector<Feeds> all(runs);
-        for (const ValuePair& pair : pairing_.inputs) {
-            std::vector<Array> parts;
-            for (const Feeds& feeds : firsts) parts.push_back(feeds.at(pair.first));
-            const Array whole =
-                pair.batchAxis == kNone ? parts[0] : joinedAlong(parts, pair.batchAxis).value();
-            for (std::int64_t run = 0; run < runs; ++run)
-                all[run][pair.second] = inTypeOf(
-                    inputOf(1, pair.second),
-                    pair.batchAxis == kNone ? whole
-                                            : partAlong(whole, pair.batchAxis, run * batch, batch));
-        }
-        return all;
-    }
-
     /// Throws an Error of the kind ReferenceFailed if the first model does not run.
     Observation observe(const Trial& trial) {
         constexpr std::uint64_t kLargestKeptLoaded = 256 * kMiB;
-        const std::int64_t one = pairing_.firstBatch;
-        // Both models get the same samples, each in portions of its own size.
-        const std::int64_t samples = one > 0 ? std::lcm(one, trial.batch) : 0;
-        std::array<std::vector<Feeds>, 2> feeds{feedsOfFirst(trial, one > 0 ? samples / one : 1)};
-        feeds[1] = feedsOfSecond(feeds[0], trial.batch, one > 0 ? samples / trial.batch : 1);
-        Observation observation{.isMadeUp = given_.feeds.empty() || feeds[0].size() > 1};
-        for (const std::size_t side : {0, 1}) {
-            if (formulas_[side]->graph->model().tensorBytes() > kLargestKeptLoaded)
-                runners_[1 - side].unload();
-            for (const Feeds& each : feeds[side])
-                observation.results[side].push_back(runners_[side].run(each));
-        }
-        for (const ModelInput& input : makers_[0].inputs()) {
-            Array array = feeds[0][0].at(input.name);
-            if (const int axis = batchAxisOf(input.name); axis != kNone && trial.batch != one)
-                array = feeds[1][0].at(
-                    std::ranges::find(pairing_.inputs, input.name, &ValuePair::first)->second);
-            observation.inputs.push_back(describeInput(input.name, array, given_));
-        }
+        TrialFeeds feeds = supply_.feedsFor(trial);
+        Observation observation{.inputs = std::move(feeds.descriptions),
+                                .batch = trial.batch,
+                                .isMadeUp = !supply_.hasGiven()};
+        const bool takeTurns = formulas_[0]->graph->model().tensorBytes() > kLargestKeptLoaded;
+        if (takeTurns) runners_[1].unload();
+        for (const Feeds& each : feeds.first) observation.first.push_back(runners_[0].run(each));
+        if (takeTurns) runners_[0].unload();
+        observation.second = runners_[1].run(feeds.second);
         return observation;
     }
 
@@ -191,8 +78,8 @@ private:
     std::optional<Observation> observeAtAnySizes(Trial& trial) {
         const Binding own = trial.recipe.sizes;
         auto observation = observeIfItRuns(trial);
-        for (std::size_t i = 0; !observation && hasTime() && sizes_->candidate(i); ++i) {
-            trial.recipe.sizes = *sizes_->candidate(i);
+        for (std::size_t i = 0; !observation && hasTime() && supply_.sizes().candidate(i); ++i) {
+            trial.recipe.sizes = *supply_.sizes().candidate(i);
             if (trial.recipe.sizes != own) observation = observeIfItRuns(trial);
         }
         return observation;
@@ -208,27 +95,8 @@ private:
         return trial;
     }
 
-    /// Those of both models, for the inputs that are not given.
-    std::vector<Trial> withOtherSettings(const Trial& trial) {
-        auto settings = makers_[0].settings(trial.recipe.sizes);
-        for (const auto& [name, value] : makers_[1].settings(trial.recipe.sizes))
-            settings.emplace_back(
-                std::ranges::find(pairing_.inputs, name, &ValuePair::second)->first, value);
-        std::vector<Trial> trials;
-        for (auto at = settings.begin(); at != settings.end(); ++at) {
-            if (given_.feeds.contains(at->first) || std::find(settings.begin(), at, *at) != at)
-                continue;
-            trials.emplace_back(trial).recipe.settings[at->first] = at->second;
-        }
-        return trials;
-    }
-
     Trial firstThatRuns() {
-        const std::int64_t own = given_.batch >= pairing_.firstBatch && given_.batch > 0
-                                     ? given_.batch
-                                     : pairing_.firstBatch;
-        const Trial usual{{.sizes = *sizes_->candidate(0), .seed = options_.seed},
-                          pairing_.secondBatch > 0 ? pairing_.secondBatch : own};
+        const Trial usual = supply_.usualTrial();
         std::vector<Trial> trials{usual};
         failure_.reset();
         for (std::size_t i = 0; i < trials.size() && (i == 0 || hasTime()); ++i) {
@@ -237,10 +105,10 @@ private:
                 evidence_.add(*observation);
                 return trial;
             }
-            if (i > 0 || !isMadeUp()) continue;
+            if (i > 0 || !supply_.makesUp()) continue;
             trials.insert(trials.end(),
                           {varied(usual, Style::Plain), varied(usual, Style::Positive)});
-            std::ranges::copy(withOtherSettings(usual), std::back_inserter(trials));
+            std::ranges::copy(supply_.withOtherSettings(usual), std::back_inserter(trials));
         }
         throw Error(failure_.value());
     }
@@ -274,7 +142,7 @@ private:
             Trial other = trial;
             for (const auto& [name, size] : request_.formerSizes)
                 other.recipe.sizes[name] = size * factor + added;
-            if (trial.recipe.sizes == other.recipe.sizes || !given_.feeds.empty() ||
+            if (trial.recipe.sizes == other.recipe.sizes || supply_.hasGiven() ||
                 addIfItRuns(other))
                 return;
         }
@@ -289,21 +157,23 @@ private:
         };
         for (std::deque<Trial> starts{first}; !starts.empty() && isOpen(); starts.pop_front()) {
             const Trial start = starts.front();
-            std::vector<Trial> trials = withOtherSettings(start);
+            std::vector<Trial> trials = supply_.withOtherSettings(start);
             const std::size_t settingCount = trials.size();
-            for (const Binding& sizes : sizes_->atTestedSizes(start.recipe.sizes))
+            for (const Binding& sizes : supply_.sizes().atTestedSizes(start.recipe.sizes))
                 trials.emplace_back(start).recipe.sizes = sizes;
             using enum Style;
             for (const Style style : {Positive, Negative, Padded, Plain, Small, Usual, Large, Huge})
                 trials.emplace_back(varied(start, style)).recipe.seed += trials.size();
             constexpr std::size_t kOtherSizes = 8;
-            for (std::size_t i = 1; i <= kOtherSizes && sizes_->candidate(i); ++i)
-                trials.emplace_back(start).recipe.sizes = *sizes_->candidate(i);
+            for (std::size_t i = 1; i <= kOtherSizes && supply_.sizes().candidate(i); ++i)
+                trials.emplace_back(start).recipe.sizes = *supply_.sizes().candidate(i);
             for (std::size_t i = 0; i < trials.size() && isOpen(); ++i) {
                 // Another branch may take other sizes, as one for another sample rate does.
                 const auto observation =
                     i < settingCount ? observeAtAnySizes(trials[i]) : observeIfItRuns(trials[i]);
-                if (observation && evidence_.addIfNew(*observation)) starts.push_back(trials[i]);
+                if (observation &&
+                    evidence_.addIfTelling(*observation, trials[i].recipe.style >= Large))
+                    starts.push_back(trials[i]);
             }
         }
     }
@@ -313,11 +183,9 @@ private:
     const Pairing& pairing_;
     Stopwatch clock_;
     std::array<ShapesPtr, 2> formulas_;
-    std::array<FeedMaker, 2> makers_;
+    InputSupply supply_;
     std::array<Runner, 2> runners_;
     Evidence evidence_;
-    GivenInputs given_;
-    std::optional<SizeSearch> sizes_;
     int attempts_ = 0;
     /// The first model's, on the first inputs that it could not run.
     std::optional<Error> failure_;
@@ -332,7 +200,7 @@ OutputCheck compareModels(const CheckRequest& request, const TaskContext& contex
 OutputCheck compareWithRecording(const CheckRequest& request, const TaskContext& context) {
     const ModelPtr model = loadModel(request.models[1]);
     Feeds feeds;
-    Observation observation{.results = {std::vector<Results>(1)}, .isMadeUp = false};
+    Observation observation{.first = std::vector<Results>(1), .isMadeUp = false};
     // An exporter may leave out the inputs that nothing reads.
     for (const ModelInput& input : inputsOf(*model)) {
         const auto file = request.options.inputFiles.find(input.name);
@@ -341,12 +209,11 @@ OutputCheck compareWithRecording(const CheckRequest& request, const TaskContext&
         observation.inputs.push_back(
             cat(quote(input.name), " ", fed.type.name(), " ", formatDims(fed.dims)));
     }
-    observation.results[1].push_back(Runner(request.models[1], "model", context).run(feeds));
+    observation.second = Runner(request.models[1], "model", context).run(feeds);
     CheckRequest paired = request;
     for (const auto& [name, file] : request.recordedOutputs) {
-        observation.results[0][0][name] = {readNumpy(file).at("")};
-        paired.pairing.outputs.push_back(
-            {name, observation.results[1][0].contains(name) ? name : ""});
+        observation.first[0][name] = {readNumpy(file).at("")};
+        paired.pairing.outputs.push_back({name, observation.second.contains(name) ? name : ""});
     }
     Evidence evidence(paired);
     evidence.add(observation);

@@ -11,21 +11,26 @@ namespace onnxscope {
 
 namespace {
 
-/// The axis along which the parts of one side make up what those of the other do, or kNone.
-int axisOfSamples(const Array& first, const Array& second) {
-    const auto [a, b] = std::ranges::mismatch(first.dims, second.dims);
-    return first.dims.size() == second.dims.size() && a != first.dims.end()
-               ? static_cast<int>(a - first.dims.begin())
-               : kNone;
-}
-
-/// What several runs made, as one run of all their samples would.
-std::vector<Array> together(const std::vector<Results>& runs, const std::string& name, int axis) {
+/// What the first model's runs made, as one run of only the second's samples would have.
+std::vector<Array> asOneRun(const Observation& observation, const ValuePair& pair,
+                            std::int64_t firstBatch) {
     std::vector<Array> parts;
-    for (const Results& run : runs) std::ranges::copy(run.at(name), std::back_inserter(parts));
-    if (axis == kNone || parts.size() != runs.size()) return parts;
+    for (const Results& run : observation.first)
+        std::ranges::copy(run.at(pair.first), std::back_inserter(parts));
+    const std::vector<Array>& other = observation.second.at(pair.second);
+    const std::int64_t samples = firstBatch * std::ssize(observation.first);
+    if (observation.batch == firstBatch || parts.empty()) return parts;
+    if (other.size() != 1 || parts.size() != observation.first.size()) {
+        parts.resize(parts.size() * observation.batch / samples);
+        return parts;
+    }
+    const auto [own, others] = std::ranges::mismatch(parts[0].dims, other[0].dims);
+    if (parts[0].dims.size() != other[0].dims.size() || own == parts[0].dims.end()) return parts;
+    const auto axis = static_cast<int>(own - parts[0].dims.begin());
     const auto whole = joinedAlong(parts, axis);
-    return whole ? std::vector{*whole} : parts;
+    return whole ? std::vector{partAlong(*whole, axis, 0,
+                                         whole->dims[axis] * observation.batch / samples)}
+                 : parts;
 }
 
 }  // namespace
@@ -46,24 +51,18 @@ Evidence::Evidence(const CheckRequest& request)
 
 ValueDifference Evidence::compare(const ValuePair& pair, const Observation& observation,
                                   Spread& spread) const {
-    const auto& [firsts, seconds] = observation.results;
-    const std::vector<Array>& a = firsts[0].at(pair.first);
-    const std::vector<Array>& b = seconds[0].at(pair.second);
+    const std::vector<Array>& a = observation.first[0].at(pair.first);
+    const std::vector<Array>& b = observation.second.at(pair.second);
     const bool areTensors = a.size() == 1 && b.size() == 1;
-    const int axis =
-        areTensors && firsts.size() != seconds.size() ? axisOfSamples(a[0], b[0]) : kNone;
-    std::vector<Array> before = together(firsts, pair.first, axis);
-    std::vector<Array> after = together(seconds, pair.second, axis);
-    if (areTensors && axis == kNone && firsts.size() != seconds.size()) {
-        // An output without the batch must suit every sample.
-        before.resize(std::max(before.size(), after.size()), a[0]);
-        after.resize(before.size(), b[0]);
-    }
+    const std::vector<Array> before = asOneRun(observation, pair, request_->pairing.firstBatch);
+    // An output without the batch must suit every sample.
+    const bool isRepeated = areTensors && before.size() > 1;
+    const std::vector<Array> after = isRepeated ? std::vector(before.size(), b[0]) : b;
     ValueDifference difference =
         differenceOf(before, after, check_.tolerance, pair.kept, observation.isMadeUp);
     difference.name = pair.second;
     difference.node = pair.node;
-    if (areTensors && axis == kNone) difference.shape = differenceOf(a, b, {}).shape;
+    if (isRepeated) difference.shape = differenceOf(a, b, {}).shape;
     std::uint64_t count = 0;
     for (const Array& array : before) {
         count += array.count();
@@ -84,18 +83,15 @@ void Evidence::add(const Observation& observation) {
         const ValuePair& pair = request_->pairing.outputs[i];
         if (!pair.second.empty()) check_.outputs[i].merge(compare(pair, observation, spreads_[i]));
     }
-    for (const std::size_t side : {0, 1}) {
-        for (const Results& run :
-             hasRun_[side].empty() ? std::span<const Results>() : observation.results[side]) {
-            for (std::size_t i = 0;
-                 const double mark : run.at(request_->probes[side].output).at(0).numbers()) {
-                if (mark != 0) hasRun_[side].at(i) = true;
-                ++i;
-            }
-        }
-    }
-    if (observation.results[0].size() == 1 && observation.results[1].size() == 1)
-        addIntermediates(observation);
+    const auto mark = [this](std::size_t side, const Results& run) {
+        if (hasRun_[side].empty()) return;
+        const std::vector<double> marks = run.at(request_->probes[side].output).at(0).numbers();
+        for (std::size_t i = 0; i < marks.size(); ++i)
+            hasRun_[side].at(i) = hasRun_[side].at(i) || marks[i] != 0;
+    };
+    for (const Results& run : observation.first) mark(0, run);
+    mark(1, observation.second);
+    if (observation.batch == request_->pairing.firstBatch) addIntermediates(observation);
     if (check_.runs++ == 0 || (differs() && !differed)) check_.inputs = observation.inputs;
 }
 
@@ -110,10 +106,15 @@ void Evidence::addIntermediates(const Observation& observation) {
     }
 }
 
-bool Evidence::addIfNew(const Observation& observation) {
+bool Evidence::addIfTelling(const Observation& observation, bool isExtreme) {
     Evidence more = *this;
     more.add(observation);
-    if (more.shortfall() >= shortfall()) return false;
+    if (more.shortfall() >= shortfall() && (isExtreme || !more.differs())) {
+        const std::string gap =
+            "The outputs differ on inputs far larger than 1, which may be rounding.";
+        if (more.differs() && std::ranges::count(gaps_, gap) == 0) addGap(gap);
+        return false;
+    }
     *this = std::move(more);
     return true;
 }

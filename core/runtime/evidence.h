@@ -5,11 +5,15 @@
 
 namespace onnxscope {
 
-/// What two models made of the same inputs. With another batch, each has run once for each part.
+/// What two models made of the same inputs. With another batch, the first may have run several
+/// times.
 struct Observation {
-    std::array<std::vector<Results>, 2> results;
+    std::vector<Results> first;
+    Results second;
     /// Printable: each input with its shape and where it came from.
     std::vector<std::string> inputs;
+    /// The second model's, if the models' batches differ.
+    std::int64_t batch = 0;
     /// NaN in both models then says nothing against either.
     bool isMadeUp = true;
 };
@@ -20,8 +24,9 @@ public:
     explicit Evidence(const CheckRequest& request);
 
     void add(const Observation& observation);
-    /// Only if it reaches a branch or fills an output that the others did not. Returns whether.
-    bool addIfNew(const Observation& observation);
+    /// Only if it differs, or reaches a branch or fills an output that the others did not. Returns
+    /// whether. Rounding alone can make extreme inputs differ, so that is only noted.
+    bool addIfTelling(const Observation& observation, bool isExtreme);
     /// A printable sentence on something that could not be tried.
     void addGap(std::string sentence) { gaps_.push_back(std::move(sentence)); }
 

@@ -1,11 +1,7 @@
 #include "core/runtime/half_rounding.h"
 
 #include "core/base/text.h"
-#include "core/graph/attribute_tensors.h"
-#include "core/model/structure.h"
-#include "core/model/tensor_reader.h"
-#include "core/ops/traits.h"
-#include "core/weights/transforms.h"
+#include "core/runtime/half_types.h"
 
 namespace onnxscope {
 
@@ -35,7 +31,10 @@ public:
         if (std::ranges::any_of(inputs, isOpaque) || std::ranges::any_of(outputs, isOpaque))
             return std::ranges::none_of(inputs, hasHalf) &&
                    !shapes_.graph->scope(node.scope()).inFunction;
-        const bool hasHalfAttribute = widenAttributes(node);
+        bool hasHalfAttribute = false;
+        for (const std::int32_t type : {ElementType::kFloat16, ElementType::kBfloat16})
+            hasHalfAttribute |=
+                widenAttributes(editor_, shapes_.graph->model(), fillings_, node, type);
         if (!hasHalfAttribute && std::ranges::none_of(inputs, hasHalf)) return true;
         for (int i = 0; i < node.inputCount(); ++i) {
             if (hasHalf(inputs[i])) editor_.setInput(node, i, widened(inputs[i], node));
@@ -61,23 +60,6 @@ private:
         return wide_.get(value);
     }
 
-    bool widenAttributes(Node node) {
-        bool isChanged = false;
-        for (const char* name : kTypeAttributes) {
-            if (!isHalf(node.integer(name, 0))) continue;
-            editor_.setAttribute(node, integerAttribute(name, ElementType::kFloat32));
-            isChanged = true;
-        }
-        const Model& model = shapes_.graph->model();
-        const int filling = fillings_.of(node);
-        if (!node.is("ConstantOfShape") || filling == kNone ||
-            !isHalf(model.tensors[filling].type.code))
-            return isChanged;
-        editor_.setAttribute(node, "value",
-                             casted(sourceOf(model, filling), {ElementType::kFloat32}));
-        return true;
-    }
-
     GraphEditor& editor_;
     const Shapes& shapes_;
     ValueMap<ValueId> wide_;
@@ -85,23 +67,6 @@ private:
 };
 
 }  // namespace
-
-bool usesType(const Model& model, std::int32_t type) {
-    const auto isCast = [type](const onnx::NodeProto& node) {
-        return node.op_type() == "Cast" &&
-               std::ranges::any_of(node.attribute(), [type](const auto& to) {
-                   return to.name() == "to" && to.i() == type;
-               });
-    };
-    return std::ranges::any_of(model.tensors,
-                               [type](const Tensor& tensor) { return tensor.type.code == type; }) ||
-           std::ranges::any_of(
-               inputsOf(model),
-               [type](const ModelInput& input) { return input.type.code == type; }) ||
-           std::ranges::any_of(model.scopes, [&](const Scope& scope) {
-               return std::ranges::any_of(nodesOf(scope), isCast);
-           });
-}
 
 std::vector<Node> roundHalfValues(GraphEditor& editor, const Shapes& shapes) {
     Rounder rounder(editor, shapes);

@@ -5,9 +5,6 @@
 
 namespace onnxscope {
 
-/// Whether a weight, an input or a Cast has the type.
-bool usesType(const Model& model, std::int32_t type);
-
 /// ONNX Runtime's CPU build runs chains of float16 in float32, and lacks most kernels for bfloat16.
 /// This has each such node compute in float32 and round its results, as accelerators do. Returns
 /// the nodes whose types are not known well enough.

@@ -168,7 +168,8 @@ private:
         if (!number) {
             // Positions are compared with lengths to make a mask.
             const auto count = shapes_.of(other).elementCount();
-            if (!node.is("Equal") && count > shapes_.of(view.value).elementCount() &&
+            if (!node.is("Equal") &&
+                count > shapes_.of(view.value).elementCount().value_or(UINT64_MAX) && count > 1 &&
                 shapes_.of(view.value).type.isInteger())
                 domain_.length = std::ranges::max(*numbersOf(shapes_.of(other).shape));
             return;

@@ -10,6 +10,7 @@
 #include "core/ops/traits.h"
 #include "core/runtime/check_request.h"
 #include "core/runtime/half_rounding.h"
+#include "core/runtime/half_types.h"
 #include "core/runtime/runner.h"
 
 namespace onnxscope {

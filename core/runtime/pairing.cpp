@@ -113,7 +113,7 @@ private:
              ++axis) {
             const auto& [size, symbol] = input.axes[axis];
             const std::int64_t before = fixedSizeOf(old.axes[axis]);
-            const bool isNamed = asciiLower(symbol).find("batch") != std::string::npos;
+            const bool isNamed = isCalledBatch(symbol);
             const bool isFirst =
                 axis == 0 && old.axes.size() > 1 && (symbol.empty() || options_.isConversion);
             if (before == 0 || (symbol.empty() && (size == before || size == 0)) ||

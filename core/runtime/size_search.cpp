@@ -49,9 +49,9 @@ void SizeSearch::findSymbols() {
             symbols_.push_back(
                 {name, nameHas(name, "past") || (axis > 1 && nameHas(input.name, "past"))
                            ? Role::Past
-                       : axis == 0 || nameHas(name, "batch") ? Role::Batch
-                       : isImage                             ? Role::Side
-                                                             : Role::Length});
+                       : axis == 0 || isCalledBatch(name) ? Role::Batch
+                       : isImage                          ? Role::Side
+                                                          : Role::Length});
         }
     }
 }
@@ -122,10 +122,8 @@ SizeSearch::Attempt SizeSearch::attempt(Binding sizes) {
     const ShapesPtr shapes = shapesAt(formulas_, sizes);
     budget_ -= static_cast<std::int64_t>(shapes->graph->nodeCount()) + 1000;
     Attempt result{std::move(sizes)};
-    const auto problem = std::ranges::find_if(shapes->problems, [](const ShapeProblem& found) {
-        return found.kind == ShapeProblem::Kind::Shape && found.isCertain;
-    });
-    if (problem == shapes->problems.end()) return result;
+    const ShapeProblem* problem = shapes->firstConflict();
+    if (problem == nullptr) return result;
     result.obstacle = shapes->graph->node(problem->node);
     NodeId outermost = problem->node;
     while (shapes->graph->holder(outermost.scope))

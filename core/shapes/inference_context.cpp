@@ -61,6 +61,12 @@ std::optional<std::size_t> InferenceContext::axisIn(std::int64_t axis, std::size
     return axis < 0 ? axis + count : axis;
 }
 
+std::optional<EinsumTerms> InferenceContext::einsumTerms() const {
+    std::vector<int> ranks;
+    for (std::size_t i = 0; i < inputs.size(); ++i) ranks.push_back(in(i).rank());
+    return parseEinsum(text("equation"), ranks);
+}
+
 void InferenceContext::setShape(DimList shape, std::size_t output) {
     if (output >= outputs.size() || !outputs[output].container.empty()) return;
     const std::optional<DimList>& before = outputs[output].shape;

@@ -50,6 +50,7 @@ struct InferenceContext {
     std::optional<DimList> elementsOf(std::size_t input) const;
     /// An input, or the attribute that older opsets have in its place. Empty if there is neither.
     std::optional<DimList> operand(std::size_t input, std::string_view attributeName) const;
+    std::optional<EinsumTerms> einsumTerms() const;
     /// Counted from the front. Nothing if it is out of range.
     static std::optional<std::size_t> axisIn(std::int64_t axis, std::size_t rank);
 

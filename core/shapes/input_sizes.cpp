@@ -92,6 +92,10 @@ std::vector<ModelInput> inputsOf(const Model& model) {
     return inputs;
 }
 
+bool isCalledBatch(std::string_view symbol) {
+    return asciiLower(symbol).find("batch") != std::string::npos;
+}
+
 std::vector<std::string> namesOf(const std::vector<ModelInput>& inputs) {
     std::vector<std::string> names;
     for (const ModelInput& input : inputs) names.push_back(input.name);

@@ -51,6 +51,7 @@ std::vector<ModelInput> inputsOf(const Model& model);
 std::vector<std::string> namesOf(const std::vector<ModelInput>& inputs);
 /// A size that the model leaves nameless goes by its input and axis: "image_dim0".
 std::string symbolName(std::string_view declared, std::string_view input, int axis);
+bool isCalledBatch(std::string_view symbol);
 /// Each once, in the order in which the inputs have them.
 std::vector<std::string> symbolsOf(const std::vector<ModelInput>& inputs);
 /// Refuses a name that no input has.

@@ -31,20 +31,14 @@ Amount attention(const InferenceContext& context) {
 /// One for each combination of the indices of two operands.
 Amount einsumProducts(const InferenceContext& context) {
     if (context.inputs.size() == 1) return {};
-    std::string equation(context.text("equation").substr(0, context.text("equation").find('-')));
-    std::erase(equation, ' ');
-    if (context.inputs.size() != 2 || equation.find('.') != std::string::npos)
-        return Amount::unknown();
+    const auto terms = context.einsumTerms();
+    if (context.inputs.size() != 2 || !terms) return Amount::unknown();
     std::map<char, Dim> sizes;
-    std::size_t input = 0;
-    std::int64_t axis = 0;
-    for (const char letter : equation) {
-        if (letter == ',') {
-            ++input;
-            axis = 0;
-        } else if (const Dim size = context.in(input).sizeAt(axis++);
-                   !size.is(1) || !sizes.contains(letter)) {
-            sizes[letter] = size;
+    for (const std::size_t input : {0, 1}) {
+        for (std::int64_t axis = 0; const char letter : terms->inputs[input]) {
+            if (const Dim size = context.in(input).sizeAt(axis++);
+                !size.is(1) || !sizes.contains(letter))
+                sizes[letter] = size;
         }
     }
     DimList all;

@@ -144,34 +144,15 @@ void concat(InferenceContext& context) {
 }
 
 void einsum(InferenceContext& context) {
-    std::string equation(context.text("equation"));
-    std::erase(equation, ' ');
-    for (std::size_t at = 0; (at = equation.find("...", at)) != std::string::npos; ++at)
-        equation.erase(at, 2);
-    const std::size_t arrow = std::min(equation.find("->"), equation.size());
-    std::map<char, DimList> sizes{{'.', {}}};
-    for (std::size_t from = 0, input = 0; from <= arrow; ++input) {
-        const std::string term =
-            equation.substr(from, std::min(equation.find(',', from), arrow) - from);
-        from += term.size() + 1;
-        const auto spread = context.in(input).rank() + 1 - std::ssize(term);
-        const auto dots = std::ranges::count(term, '.');
-        if (context.shapeOf(input) == nullptr || dots > 1 || (dots == 1 ? spread < 0 : spread != 1))
-            return;
-        for (auto next = context.shapeOf(input)->begin(); const char letter : term) {
-            const auto first = std::exchange(next, next + (letter == '.' ? spread : 1));
-            sizes[letter] = broadcast(context, sizes[letter], {first, next});
-        }
-    }
-    std::string wanted = arrow < equation.size() ? equation.substr(arrow + 2) : "";
-    for (const auto& [letter, size] : sizes) {
-        if (arrow == equation.size() &&
-            (letter == '.' || std::ranges::count(equation, letter) == 1))
-            wanted += letter;
+    const auto terms = context.einsumTerms();
+    if (!terms) return;
+    std::map<char, DimList> sizes;
+    for (std::size_t input = 0; input < terms->inputs.size(); ++input) {
+        for (std::int64_t axis = 0; const char letter : terms->inputs[input])
+            sizes[letter] = broadcast(context, sizes[letter], {context.in(input).sizeAt(axis++)});
     }
     DimList shape;
-    for (const char letter : wanted)
-        shape.insert(shape.end(), sizes[letter].begin(), sizes[letter].end());
+    for (const char letter : terms->output) shape.push_back(sizes[letter][0]);
     context.setShape(shape);
 }
 

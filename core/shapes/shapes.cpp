@@ -37,6 +37,19 @@ std::optional<std::vector<std::int64_t>> Shapes::integersOf(Node node, int input
     return numbersOf(of(node.input(input)).elements);
 }
 
+std::optional<EinsumTerms> Shapes::termsOf(Node einsum) const {
+    std::vector<int> ranks;
+    for (const Value input : einsum.inputs()) ranks.push_back(of(input).rank());
+    return parseEinsum(einsum.text("equation"), ranks);
+}
+
+const ShapeProblem* Shapes::firstConflict() const {
+    const auto found = std::ranges::find_if(problems, [](const ShapeProblem& problem) {
+        return problem.kind == ShapeProblem::Kind::Shape && problem.isCertain;
+    });
+    return found == problems.end() ? nullptr : &*found;
+}
+
 Cost Shapes::costOf(int scope, int node) const {
     const std::vector<Cost>& costs = scopes[scope].costOfNode;
     return costs.empty() ? Cost{Amount::unknown(), Amount::unknown()} : costs[node];

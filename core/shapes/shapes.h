@@ -5,6 +5,7 @@
 
 #include "core/base/job.h"
 #include "core/graph/graph.h"
+#include "core/ops/einsum.h"
 #include "core/shapes/input_sizes.h"
 #include "core/shapes/value_info.h"
 
@@ -96,6 +97,10 @@ struct Shapes {
     /// neither, and nothing if it is not constant.
     std::optional<std::vector<std::int64_t>> integersOf(Node node, int input,
                                                         std::string_view attribute) const;
+    /// Of an Einsum. Nothing if a rank is unknown or does not fit.
+    std::optional<EinsumTerms> termsOf(Node einsum) const;
+    /// The first node that certainly cannot run at these sizes, or null.
+    const ShapeProblem* firstConflict() const;
     Cost costOf(int scope, int node) const;
     Cost totalCost() const;
     /// A copy in which the function is as this node calls it.

@@ -1,3 +1,5 @@
+import json
+
 import ml_dtypes
 import numpy as np
 import onnx
@@ -5,6 +7,7 @@ import oracle
 import pytest
 from converting import parsed
 from onnx import TensorProto
+from onnx.reference import ReferenceEvaluator
 from random_models import SIZES, random_model
 
 CHAIN = (
@@ -23,7 +26,7 @@ def test_weights_are_rounded_as_numpy_does(convert, flag, dtype, layout):
     values = bits.view(np.float32).copy()
     values[np.isnan(values) | (np.abs(values) > 65519)] = 65519
     values[:4] = [np.inf, -np.inf, -0.0, 2**-25]
-    text = f"g (float[{values.size}] x) => (float[{values.size}] y) {{ y = Add(x, w) }}"
+    text = f"g (float[{values.size}] x) => (float y) {{ y = MatMul(x, w) }}"
     result = convert(parsed(text, w=values), flag, layout)
     assert result.weights["w"].tobytes() == values.astype(dtype).tobytes()
 
@@ -89,8 +92,7 @@ def test_a_cast_of_large_constants_stays_float32(convert):
     text = """g (float[1] x) => (float[3] y) {
         a = Cast<to = 1>(whole) b = Cast<to = 1>(wide) y = Concat<axis = 0>(x, a, b) }"""
     result = convert(parsed(text, whole=np.array([2**40]), wide=np.array([1e9])), "--fp16")
-    assert "“whole”, “wide”" in result.notes
-    assert result.computes_the_same()
+    assert "Nothing was converted" in result.notes and result.computes_the_same()
 
 
 def test_existing_casts_and_fillings(convert):
@@ -133,3 +135,144 @@ def test_bfloat16_goes_only_where_the_opset_has_it(convert, refusal):
         == ml_dtypes.bfloat16
     )
     assert "opset from 13" in refusal(parsed(text, 11, w=(2, 2, 1)), "--bf16")
+
+
+def in_true_half(model, feeds):
+    """ONNX Runtime's CPU build would run much of it in float32."""
+    with np.errstate(all="ignore"):
+        return ReferenceEvaluator(model).run(None, feeds)
+
+
+def require_true_half(result, feeds, tolerance=2e-2):
+    wanted = oracle.session(result.source).run(None, feeds)
+    for got in (in_true_half(result.model, feeds), result.run(feeds)):
+        for old, new in zip(wanted, got, strict=True):
+            np.testing.assert_allclose(new, old, tolerance, tolerance, strict=True)
+
+
+NUMBERS = {
+    "eye": np.eye(8, dtype=np.float32),
+    "last": np.array([-1]),
+    "tiny": np.float32(1e-12),
+    "big": np.float32(7680),
+    "half": np.float32(-0.5),
+    "odd": np.float32([1, 1.1]),
+    "rates": (10000 ** -(np.arange(8) / 8)).astype(np.float32),
+}
+NORMALISED = "r = Add(v, tiny) s = Sqrt(r) n = Div(h, s)"
+FLOWS = {
+    "square": f"p = Mul(h, h) v = ReduceMean(p, last) {NORMALISED}",
+    "product of twins": f"a = Abs(h) b = Abs(h) p = Mul(a, b) v = ReduceSum(p, last) {NORMALISED}",
+    "dot product": f'd = Einsum<equation = "bi,bi->b">(h, h) v = Unsqueeze(d, last) {NORMALISED}',
+    "inverse root": "p = Mul(h, h) v = ReduceMean(p, last) i = Pow(v, half) n = Mul(h, i)",
+    "offset": "s = Sigmoid(h) o = Add(s, big) n = Sub(o, big)",
+    "index": "f = Cast<to = 1>(ids) r = Floor(f) i = Cast<to = 7>(r) e = Equal(i, ids) n = Cast<to = 1>(e)",
+    "angle": 'f = Cast<to = 1>(ids) a = Einsum<equation = "bi,i->bi">(f, rates) n = Sin(a)',
+    "threshold": "o = Mul(x, rates) t = Add(o, tiny) g = Greater(t, o) l = Less(o, x) n = Cast<to = 1>(l)",
+    "scale": 'a = Abs(odd) u = Resize(x, "", a) t = Tanh(u) n = Mul(t, rates)',
+}
+
+
+@pytest.mark.parametrize("case", FLOWS)
+def test_what_needs_float32_keeps_it_between_half_layers(convert, case):
+    text = f"""g (float[4,8] x, int64[4,8] ids) => (float[4,8] y) {{
+        h = MatMul(x, eye) {FLOWS[case]} y = MatMul(n, w) }}"""
+    result = convert(parsed(text, w=(8, 8), **NUMBERS), "--fp16")
+    assert result.weights["w"].dtype == np.float16
+    random = np.random.default_rng(0)
+    x = random.normal(0, 400, (4, 8)).astype(np.float32)
+    require_true_half(result, {"x": x, "ids": random.integers(2049, 9000, (4, 8))})
+
+
+def test_the_features_of_a_tree_stay_exact_through_layers(convert):
+    text = """g (float[n,8] x) => (float[n,8] y, float[n,8] z) { h = MatMul(x, a)
+        y = ai.onnx.ml.Binarizer<threshold = 0.5>(h) z = MatMul(x, b) }"""
+    model = parsed(text, a=(8, 8), b=(8, 8))
+    model.opset_import.add(domain="ai.onnx.ml", version=1)
+    weights = convert(model, "--fp16").weights
+    assert (weights["a"].dtype, weights["b"].dtype) == (np.float32, np.float16)
+
+
+def test_quantized_layers_are_left_alone(convert):
+    text = """g (float[2,32] x) => (float[2,?] y) { q = QuantizeLinear(x, s) d = DequantizeLinear(q, s)
+        v = DequantizeLinear(packed, s) [int8] h = MatMul(d, v) y = MatMul(h, w) }"""
+    parts = {"s": np.float32(0.02), "packed": np.ones((32, 32), np.int8)}
+    result = convert(parsed(text, w=(32, 32), **parts), "--fp16")
+    assert [list(node.input) for node in result.nodes if node.name == "int8"] == [["d", "v"]]
+    assert result.weights["w"].dtype == np.float16
+    parts["packed"] = np.ones((32, 4096), np.int8)
+    model = parsed(text.replace("MatMul(h, w)", "Mul(h, w)"), w=(2, 1), **parts)
+    result = convert(model, "--fp16")
+    assert result.model == model and "most weights are quantized" in result.notes
+
+
+@pytest.mark.parametrize("ends", [[], ["--convert-io"]])
+def test_one_half_type_becomes_the_other(convert, ends):
+    text = "g (bfloat16[2,8] x) => (bfloat16[2,8] y) { h = MatMul(x, w) y = Tanh(h) }"
+    weights = np.random.default_rng(0).normal(size=(8, 8)).astype(ml_dtypes.bfloat16)
+    result = convert(parsed(text, w=weights), "--fp16", "--check-outputs", *ends)
+    np.testing.assert_array_equal(result.weights["w"], weights.astype(np.float16), strict=True)
+    kind = TensorProto.FLOAT16 if ends else TensorProto.BFLOAT16
+    assert result.model.graph.output[0].type.tensor_type.elem_type == kind
+
+
+def test_weights_that_are_listed_as_inputs(convert):
+    text = "g (float[2,4] x) => (float[2,4] y) { h = Gemm(x, a, c) y = Gemm(h, b, d) }"
+    model = parsed(text, a=(4, 4), b=(4, 4), c=(4,), d=(4,))
+    listed = [
+        onnx.helper.make_tensor_value_info(t.name, 1, t.dims) for t in model.graph.initializer
+    ]
+    model.graph.input.extend(listed[:1])
+    result = convert(model, "--fp16")
+    assert result.notes.startswith("First remove") and result.operators["Cast"] == 2
+    model.graph.input.extend(listed[1:])
+    result = convert(model, "--fp16")
+    assert result.notes.startswith("Removed 4") and result.operators["Cast"] == 2
+    assert {weight.dtype.name for weight in result.weights.values()} == {"float16"}
+
+
+def test_calibration_keeps_only_the_nodes_that_need_it(convert, refusal, tmp_path):
+    text = """g (float[1,4] x) => (float[1,4] y, float[1,4] z) { [plain] a = MatMul(x, u)
+        [grow] b = MatMul(a, up) [shrink] c = MatMul(b, down) [after] y = MatMul(c, v)
+        [cancel] z = MatMul(x, close) }"""
+    eye = np.eye(4, dtype=np.float32)
+    close = np.float32([[100.01, -100, 0, 0]] * 4).T.copy()
+    model = parsed(text, u=eye, up=eye * 900, down=eye / 900, v=eye, close=close)
+    folder, samples = tmp_path / "samples", [np.full((1, 4), n, np.float32) for n in (1, 200)]
+    folder.mkdir()
+    assert "has no samples" in refusal(model, "--fp16", "--calibration", folder)
+    np.save(folder / "a.npy", samples[0][0])
+    np.savez(folder / "b.npz", x=samples[1])
+    (folder / "notes.txt").write_text("not a sample")
+    result = convert(model, "--fp16", "--calibration", folder, "--check-outputs")
+    kept = {name for name, weight in result.weights.items() if weight.dtype == np.float32}
+    assert kept == {"up", "down", "close"} and result.report["check"]["runs"] == 2
+    assert "against overflow: “grow”, “shrink”" in result.notes and "that: “cancel”" in result.notes
+    for x in samples:
+        require_true_half(result, {"x": x}, 1e-2)
+    loose = convert(model, "--fp16", "--calibration", folder, "--max-error=5")
+    assert loose.weights["close"].dtype == np.float16
+
+
+@pytest.mark.parametrize(("flag", "ulp"), [("--fp16", 2**-10), ("--bf16", 2**-7)])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_check_rounds_as_the_reference_evaluator_does(
+    convert, onnxscope, tmp_path, flag, ulp, seed
+):
+    # Each step is one rounding, and the differences of large numbers show them all.
+    text = """g (float[64] x) => (float[64] y) { a = Mul(x, u) b = Add(a, v) c = Mul(b, b2)
+        d = Sub(c, v) e = Abs(d) y = Div(e, u) }"""
+    random = np.random.default_rng(seed)
+    u, x = (random.uniform(0.5, 2, 64).astype(np.float32) for _ in "ux")
+    v, b2 = random.uniform(300, 900, 64).astype(np.float32), np.ones(64, np.float32)
+    result = convert(parsed(text, u=u, v=v, b2=b2), flag)
+    [rounded] = in_true_half(result.model, {"x": x})
+    assert np.abs(rounded - x).max() > 50 * ulp
+    onnx.save(
+        parsed("g (float[64] x) => (float[64] y) { y = Identity(c) }", c=rounded),
+        tmp_path / "c.onnx",
+    )
+    np.save(tmp_path / "x.npy", x)
+    flags = ["--input", tmp_path / "x.npy", "--atol=0", "--rtol=0", "--json"]
+    report = json.loads(onnxscope("compare", tmp_path / "c.onnx", result.path, *flags).stdout)
+    assert report["outputs"][0]["elements"] == 64

@@ -1,10 +1,10 @@
-"""The passes besides simplifying and half precision, and the edits."""
+"""The passes that have no file of their own, and the edits."""
 
 import numpy as np
 import onnx
 import oracle
 import pytest
-from converting import parsed
+from converting import parsed, sizes_of
 
 CHAIN = """g (float[n,3] x, float[n,3] z) => (float[n,3] y) {
     [first] a = MatMul(x, v) [squash] b = Tanh(a) [second] c = MatMul(b, w) [sum] y = Add(c, z) }"""
@@ -13,79 +13,6 @@ CHAIN = """g (float[n,3] x, float[n,3] z) => (float[n,3] y) {
 @pytest.fixture
 def chain():
     return parsed(CHAIN, v=(3, 3), w=(3, 3))
-
-
-def sizes_of(value):
-    return [dim.dim_param or dim.dim_value for dim in value.type.tensor_type.shape.dim]
-
-
-@pytest.mark.parametrize(
-    ("declared", "traced", "targets"),
-    [
-        ("batch", 2, ["2, -1", "2, 3, 8"]),
-        ("1", 1, ["1, 24", "3, 8"]),
-        ("2", 2, ["8, 6", "2, -1, 8"]),
-        ("2", 2, ["8, -1", "2, 3, 8"]),
-        ("1", 1, ["1, -1", "-1, 3, 8"]),
-    ],
-)
-def test_a_dynamic_batch_treats_each_sample_as_before(convert, declared, traced, targets):
-    first, second = (f"int64[{t.count(',') + 1}] s{i} = {{{t}}}" for i, t in enumerate(targets))
-    ranks = ",".join("?" * (targets[1].count(",") + 1))
-    model = parsed(
-        f"""g (float[{declared},4,6] x) => (float[{ranks}] y) <{first}, {second}> {{
-            a = Reshape(x, s0) b = Softmax(a) c = Reshape(b, s1) y = MatMul(c, w) }}""",
-        w=(8, 2),
-    )
-    samples = np.random.default_rng(0).standard_normal((6, 4, 6)).astype(np.float32)
-    parts = [
-        oracle.session(model).run(None, {"x": part})[0] for part in np.split(samples, 6 // traced)
-    ]
-    result = convert(model, "--dynamic-batch")
-    assert sizes_of(result.model.graph.input[0]) == ["batch", 4, 6]
-    np.testing.assert_allclose(result.run({"x": samples})[0], np.concatenate(parts), rtol=1e-5)
-
-
-def test_a_dynamic_batch_leaves_weights_and_their_reshapes(convert):
-    model = parsed(
-        """g (float[1,2,2] x, float[4] bias = {1,2,3,4}, int64[2] s = {1, 4}) => (float[1,4] y)
-            <float[1,4] flat> {
-            flat = Reshape(x, s) row = Reshape(bias, s) y = Add(flat, row) }""",
-        8,
-    )
-    model.ir_version = 3
-    del model.opset_import[1:]
-    result = convert(model, "--dynamic-batch")
-    assert [value.name for value in result.model.graph.input] == ["x"]
-    assert sizes_of(result.model.graph.output[0]) == ["batch", 4]
-    assert result.run({"x": np.zeros((3, 2, 2), np.float32)})[0].tolist() == [[1, 2, 3, 4]] * 3
-
-
-def test_a_batch_that_is_fixed_in_a_weight_is_refused(refusal):
-    text = "g (float[1,2,3] x) => (float[1,3,3] y) { [prepend] y = Concat<axis = 1>(token, x) }"
-    assert "“prepend” could not run" in refusal(parsed(text, token=(1, 1, 3)), "--dynamic-batch")
-
-
-@pytest.mark.parametrize(
-    "nodes",
-    [
-        "f = Reshape(x, rows) t = Transpose(f) [culprit] y = MatMul(f, t)",
-        "f = Reshape(x, rows) [culprit] y = Softmax<axis = 0>(f)",
-        "[culprit] s = Slice(x, zero, one) a = Add(x, s) y = Flatten(a)",
-        "[culprit] s = Squeeze(x) y = Relu(s)",
-    ],
-)
-def test_a_batch_whose_samples_would_mix_is_refused(refusal, nodes):
-    text = f"g (float[1,5,4] x) => (float[?,?] y) {{ {nodes} }}"
-    model = parsed(text, rows=np.array([5, 4]), zero=np.array([0]), one=np.array([1]))
-    assert "“culprit” would drop the batch or mix" in refusal(model, "--dynamic-batch")
-
-
-def test_a_resize_to_fixed_sizes_follows_the_batch(convert):
-    text = 'g (float[1,1,2] x) => (float[1,1,4] y) { y = Resize(x, "", "", sizes) }'
-    result = convert(parsed(text, sizes=np.array([1, 1, 4])), "--dynamic-batch")
-    samples = np.arange(6, dtype=np.float32).reshape(3, 1, 2)
-    np.testing.assert_array_equal(result.run({"x": samples})[0], samples.repeat(2, 2))
 
 
 def test_fixing_sizes(convert, refusal, chain):
@@ -116,89 +43,11 @@ def test_layer_norm_fusion(convert, refusal, rest):
     assert "opset 17" in refusal(model, "--fuse-layernorm")
 
 
-@pytest.mark.parametrize("target", [12, 13, 18, 21])
-def test_opsets_keep_all_that_libonnx_would_lose(convert, target):
-    model = parsed(
-        """g (float[n,1,4] x, bool flag) => (float[n,1] y) {
-            [squeeze] s = Squeeze<axes = [1]>(x) soft = Softmax(s) f = local.F(soft)
-            y = If(flag) <then_branch = t () => (float[n,1] a) { a = ReduceSum<axes = [1]>(f) },
-                          else_branch = e () => (float[n,1] b) { b = ReduceMax<axes = [1]>(f) }> }
-        <domain: "local", opset_import: ["" : 11]> F (p) => (q) {
-            r = ReduceMean<axes = [0]>(p) q = Sub(p, r) }""",
-        11,
-    )
-    model.graph.node[0].metadata_props.add(key="k", value="v")
-    model.graph.input[0].doc_string = "the input"
-    model.graph.quantization_annotation.add(tensor_name="s")
-    result = convert(model, f"--opset={target}")
-    assert (
-        result.model.opset_import[0].version
-        == result.model.functions[0].opset_import[0].version
-        == target
-    )
-    assert result.nodes[0].metadata_props == model.graph.node[0].metadata_props
-    assert result.model.graph.input == model.graph.input
-    assert result.model.graph.quantization_annotation == model.graph.quantization_annotation
-    assert result.model.ir_version == (10 if target == 21 else 9)
-    assert all(result.computes_the_same(n=3, seed=seed) for seed in range(4))
-
-
-@pytest.mark.parametrize(
-    ("node", "source", "target", "obstacle"),
-    [
-        ("Softmax(x)", 13, 11, None),
-        ("Softmax<axis = 1>(x)", 11, 13, None),
-        ("Softmax<axis = 1>(x)", 13, 11, "last axis"),
-        ("Hardmax(x)", 11, 13, "last axis"),
-        ('Resize<mode = "linear">(x, scales)', 10, 13, None),
-        ("Upsample(x, scales)", 9, 13, None),
-        ("Relu(x)", 18, 13, None),
-        ("ReduceMean<noop_with_empty_axes = 0>(x, axes)", 18, 17, None),
-        ("ReduceSum(x, axes)", 18, 11, None),
-        ("Cast<to = 1, saturate = 1>(x)", 19, 17, None),
-        ("AveragePool<kernel_shape = [2, 2], dilations = [1, 1]>(x)", 19, 17, None),
-        ("AveragePool<kernel_shape = [2, 2], dilations = [2, 1]>(x)", 19, 17, "dilations"),
-        ('Pad<mode = "wrap">(x, pads)', 19, 18, "opset 19"),
-        ("GroupNormalization<num_groups = 2>(x, two, two)", 18, 21, "each group"),
-    ],
-)
-def test_operators_whose_meaning_changed(convert, refusal, node, source, target, obstacle):
-    model = parsed(
-        f"g (float[2,4,4,4] x) => (float[?,?,?,?] y) {{ y = {node} }}",
-        source,
-        scales=np.array([1, 1, 1.25, 1.75], np.float32),
-        axes=np.array([2]),
-        pads=np.ones(8, np.int64),
-        two=(2,),
-    )
-    if obstacle:
-        assert obstacle in refusal(model, f"--opset={target}")
-    else:
-        assert convert(model, f"--opset={target}").computes_the_same()
-
-
 def test_stored_shapes_satisfy_the_checker_where_runtimes_differ(convert):
     text = """g (float[1,1,5] x) => (float[1,1,?] y) {
         p = MaxPool<kernel_shape = [2], strides = [2], pads = [1, 1], ceil_mode = 1>(x)
         y = Relu(p) }"""
     assert convert(parsed(text, 17), "--store-shapes").computes_the_same()
-
-
-def test_going_down_needs_constant_axes(convert, refusal, onnxscope, tmp_path):
-    text = "g (float[1,3,1] x%s) => (float[1,3] y) { [squeeze] y = Squeeze(x, axes) }"
-    assert convert(parsed(text % "", axes=np.array([2])), "--opset=11").computes_the_same()
-    onnx.save(
-        parsed(text % "", axes=np.array([2])),
-        tmp_path / "e.onnx",
-        save_as_external_data=True,
-        size_threshold=0,
-    )
-    onnxscope("convert", tmp_path / "e.onnx", "-o", tmp_path / "old.onnx", "--opset=11")
-    assert onnx.load(tmp_path / "old.onnx").graph.node[0].attribute[0].ints == [2]
-    assert "“squeeze” cannot go" in refusal(parsed(text % ", int64[1] axes"), "--opset=11")
-    assert "no such operator" in refusal(
-        parsed("g (float[2] x) => (float[2] y) { y = Mish(x) }"), "--opset=17"
-    )
 
 
 def test_inlining_keeps_defaults_and_mixed_opsets(convert):
@@ -346,15 +195,6 @@ def test_a_call_that_is_kept_in_float32_keeps_its_nodes(convert):
     text = "g (float[2,3] x) => (float[2,3] y) { a = MatMul(x, u) [bias] y = Add(a, v) }"
     result = convert(parsed(text, u=(3, 3), v=(3,)), "--simplify", "--fp16", "--keep-fp32=bias")
     assert "removed or fused them: “bias”" in result.notes
-
-
-def test_the_batch_is_repaired_through_a_function_that_is_called_twice(convert):
-    text = """g (float[1,4] x) => (float[1,4] y) { a = local.F(x) y = local.F(a) }
-        <domain: "local", opset_import: ["" : 18]> F (p) => (q) {
-            s = Constant<value_ints = [1, 2, 2]>() t = Constant<value_ints = [1, 4]>()
-            h = Reshape(p, s) n = Neg(h) q = Reshape(n, t) }"""
-    x = np.arange(12, dtype=np.float32).reshape(3, 4)
-    np.testing.assert_array_equal(convert(parsed(text), "--dynamic-batch").run({"x": x})[0], x)
 
 
 def test_nodes_with_one_name_can_be_sorted(onnxscope, tmp_path):

@@ -112,32 +112,18 @@ public:
     }
 
     bool einsum() {
-        std::string equation(node_.text("equation"));
-        std::erase(equation, ' ');
-        const std::size_t arrow = equation.find("->");
-        std::string result = arrow == std::string::npos ? "..." : equation.substr(arrow + 2);
-        for (char letter = 'A'; letter <= 'z' && arrow == std::string::npos; ++letter)
-            result.append(std::ranges::count(equation, letter) == 1 ? 1 : 0, letter);
-        const auto labelsOf = [&](std::string_view letters, int count) {
-            constexpr int kAfterEllipsis = 1000;
+        const auto terms = shapes_.termsOf(node_);
+        if (!terms) return false;
+        for (int i = 0; const std::string& letters : terms->inputs) {
             Labels labels;
-            for (std::size_t i = 0; i < letters.size(); ++i) {
-                const int spread = count + 3 - static_cast<int>(letters.size());
-                const bool isKept = result.find(letters[i]) != std::string::npos &&
-                                    std::ranges::count(letters, letters[i]) == 1;
-                labels =
-                    joined(labels, letters[i] == '.' ? labelsFrom(kAfterEllipsis - spread, spread)
-                                                     : Labels{isKept ? letters[i] : kWorked});
-                if (letters[i] == '.') i += 2;
+            for (const char letter : letters) {
+                const bool isKept = terms->output.find(letter) != std::string::npos &&
+                                    std::ranges::count(letters, letter) == 1;
+                labels.push_back(isKept ? static_cast<unsigned char>(letter) : kWorked);
             }
-            return labels;
-        };
-        const std::string given = equation.substr(0, arrow);
-        for (int i = 0; const std::string_view letters : absl::StrSplit(given, ',')) {
-            set(i, labelsOf(letters, rank(i)));
-            ++i;
+            set(i++, labels);
         }
-        setOutputs(labelsOf(result, outputRank()));
+        setOutputs({terms->output.begin(), terms->output.end()});
         map.broadcasts = map.combines = true;
         return true;
     }

@@ -111,6 +111,9 @@ private:
     }
 
     void visitUnknown(Node node, bool isBlamed) {
+        isBlamed = isBlamed || std::ranges::any_of(node.inputs(), [this](Value input) {
+                       return plan_.of(input).isBatched();
+                   });
         if (isBlamed) plan_.unproven.push_back(node);
         // Nearly every operator keeps the batch in front.
         const bool isInFront = isBlamed && !request_.trustsSizes &&
@@ -153,14 +156,15 @@ private:
 
     /// Whether all positions along the axis hold the same.
     bool isFlat(Value value, int axis) const {
-        const Node maker = value.origin().producer();
+        Node maker = value.origin().producer();
+        for (; maker.is("Slice") || maker.is("Cast") || maker.is("Identity");
+             maker = value.origin().producer())
+            value = maker.input(0);
         const int fromBack = axis - traced_.of(value).rank();
         if (maker.is("ConstantOfShape") ||
             (maker.is("Expand") && (traced_.of(maker.input(0)).rank() < -fromBack ||
                                     sizeAt(maker.input(0), fromBack).is(1))))
             return true;
-        if (maker.is("Slice") || maker.is("Cast") || maker.is("Identity"))
-            return isFlat(maker.input(0), axis);
         constexpr std::uint64_t kMostCompared = 1 << 22;
         const auto numbers = knownNumbers(graph_, *traced_.shapes, value, kMostCompared);
         const std::int64_t run = traced_.product(value, axis + 1, traced_.of(value).rank()).number;
@@ -440,7 +444,8 @@ private:
         const std::vector<Value> states = graph_.inputs(body);
         const int count = std::min(node.inputCount(), static_cast<int>(states.size()));
         freezeInputs(node);
-        for (int i = 2; i < count; ++i) plan_.layouts[states[i]] = commonLayout({node.input(i)});
+        for (int i = 2; i < count; ++i)
+            plan_.layouts[states[i]] = commonLayout({states[i], node.input(i)});
         // A state that starts the same for all samples may get them in the first round.
         for (bool isChanged = true; std::exchange(isChanged, false);) {
             visitScope(body);
@@ -477,10 +482,13 @@ private:
                 if (layout.isBatched() && traced_.of(input).shape == traced_.of(output).shape)
                     fedAxes.insert(layout.axis);
             }
-            const bool isState = isSingle() && fedAxes.size() == 1 && *fedAxes.begin() > 0;
-            const auto wanted = own.isBatched()
-                                    ? traced_.leading(output, isState ? *fedAxes.begin() : own.axis)
-                                    : std::nullopt;
+            const bool isState = fedAxes.size() == 1 && *fedAxes.begin() > 0;
+            // Samples that share an axis with something else follow each other along the first.
+            const int axis = !isSingle()                      ? own.axis
+                             : isState                        ? *fedAxes.begin()
+                             : sizeAt(output, own.axis).is(1) ? own.axis
+                                                              : 0;
+            const auto wanted = own.isBatched() ? traced_.leading(output, axis) : std::nullopt;
             if (wanted)
                 conform(output.producer(), plan_.results[kMainGraph], position, output, *wanted);
             ++position;

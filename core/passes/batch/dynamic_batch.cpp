@@ -1,47 +1,13 @@
-#include "core/passes/batch/dynamic_batch.h"
-
 #include <algorithm>
 
 #include "core/check/fixed_reshapes.h"
-#include "core/passes/batch/batch_repair.h"
-#include "core/passes/batch/resized_inputs.h"
+#include "core/passes/batch/batch_study.h"
+#include "core/passes/declarations.h"
 #include "core/passes/opset/inlining.h"
 
 namespace onnxscope {
 
 namespace {
-
-constexpr const char* kExportAgain = "Export the model again with a dynamic batch.";
-
-std::string titleOf(Node node) {
-    return cat(printable(node.type()), " ", quote(node.label()));
-}
-
-std::string labelsOf(const std::vector<Node>& nodes) {
-    std::vector<std::string> labels;
-    std::set<NodeId> seen;
-    for (const Node node : nodes) {
-        if (seen.insert(node).second) labels.emplace_back(node.label());
-    }
-    return quoteSome(labels);
-}
-
-const ShapeProblem* firstConflict(const Shapes& shapes) {
-    const auto found = std::ranges::find_if(shapes.problems, [](const ShapeProblem& problem) {
-        return problem.kind == ShapeProblem::Kind::Shape && problem.isCertain;
-    });
-    return found == shapes.problems.end() ? nullptr : &*found;
-}
-
-/// Beyond an operator that is not known, the model's own word is all there is.
-ShapesPtr shapesToFollow(PassContext& context, const Binding& sizes) {
-    const GraphPtr graph = context.graph();
-    const bool knowsAll = std::ranges::all_of(graph->nodes(kMainGraph), [](Node node) {
-        return node.op().schema != nullptr || node.callee() != kNone;
-    });
-    return shapesAt(context.shapes(knowsAll ? ShapeSource::Proof : ShapeSource::Declarations),
-                    sizes, context.job);
-}
 
 /// The input that says what the batch is.
 ModelInput leadingInput(const Model& model) {
@@ -54,42 +20,6 @@ ModelInput leadingInput(const Model& model) {
     throw Error(ErrorKind::BadOption, "No input has a first dimension that could be the batch.",
                 "Give the input its shape first.");
 }
-
-/// The analysis of one model at one traced batch.
-struct BatchStudy {
-    BatchStudy(PassContext& context, const Binding& sizes, std::int64_t batch)
-        : job(context.job), traced(shapesToFollow(context, sizes), batch), costs(traced, job) {}
-
-    Value valueOf(const ModelInput& input) const {
-        return traced.graph().find(kMainGraph, input.name);
-    }
-
-    /// Inputs that start with another open size may have the batch or not.
-    void addOpenInputs(const std::string& symbol) {
-        for (const ModelInput& input : inputsOf(traced.graph().model())) {
-            const auto axis = std::ranges::find(input.axes, symbol, &ModelInput::Axis::symbol);
-            if (axis != input.axes.end()) {
-                request.inputs.emplace_back(
-                    valueOf(input),
-                    BatchLayout::along(static_cast<int>(axis - input.axes.begin())));
-            } else if (!input.axes.empty() && !input.axes[0].symbol.empty() &&
-                       std::ranges::count(request.inputs, valueOf(input), &Input::first) == 0) {
-                request.inputs.emplace_back(valueOf(input),
-                                            BatchLayout{BatchLayout::Kind::Unknown});
-            }
-        }
-        std::ranges::stable_partition(request.inputs,
-                                      [](const Input& input) { return input.second.isBatched(); });
-    }
-
-    BatchPlan plan() { return planBatch(traced, costs, request, job); }
-
-    using Input = std::pair<Value, BatchLayout>;
-    const Job& job;
-    TracedShapes traced;
-    AxisCosts costs;
-    BatchRequest request;
-};
 
 /// Of an input beside the leading one. Nothing for one that all samples share.
 std::optional<int> batchAxisOf(const BatchStudy& study, const ModelInput& input) {
@@ -111,53 +41,13 @@ std::optional<int> batchAxisOf(const BatchStudy& study, const ModelInput& input)
     return isState || isPlain ? best : std::nullopt;
 }
 
-void noteDoubts(PassContext& context, const BatchPlan& plan, bool namesUnproven) {
-    if (namesUnproven && !plan.unproven.empty())
-        context.note(cat("The batch could not be followed through ", labelsOf(plan.unproven),
-                         ", so it is not proven that the samples stay apart. Check the outputs."));
-    if (!plan.sharingScale.empty())
-        context.note(cat("All samples of a batch share one quantization scale in ",
-                         labelsOf(plan.sharingScale),
-                         ", so each one's result depends on the others."));
-}
-
-void noteOutputs(PassContext& context, BatchStudy& study, const BatchPlan& plan) {
-    std::vector<std::string> shared;
-    std::vector<std::string> folded;
-    for (const Value output : study.traced.graph().outputs(kMainGraph)) {
-        const BatchLayout& layout = plan.of(output);
-        if (layout.isShared()) shared.emplace_back(output.name());
-        if (layout.isBatched() &&
-            !study.traced.of(output).sizeAt(layout.axis).is(study.traced.batch))
-            folded.emplace_back(output.name());
-    }
-    if (!shared.empty())
-        context.note(
-            cat("The same for all samples, and so without a batch: ", quoteSome(shared), "."));
-    if (!folded.empty())
-        context.note(cat("No axis is the batch alone, so the samples follow each other along one: ",
-                         quoteSome(folded), "."));
-}
-
-/// Repairs the nodes, and notes what the user should know.
-void carryOut(PassContext& context, BatchStudy& study, const BatchPlan& plan) {
-    if (plan.obstacle)
-        throw Error(ErrorKind::BadOption, cat(titleOf(plan.obstacle), " ", plan.why, "."),
-                    cat(kExportAgain, " If that is meant, set the input's shape instead."));
-    if (const std::size_t count = repairBatch(context, study.traced, study.request, plan);
-        count > 0)
-        context.note(cat("Repaired ", countOf(count, "node"), " that fixed the batch."));
-    noteDoubts(context, plan, true);
-    noteOutputs(context, study, plan);
-}
-
 /// Inference by itself must agree with the analysis.
 void requireOtherBatchFits(PassContext& context, const std::string& symbol, std::int64_t traced) {
     // An unusual size, so that nothing fits it by chance.
     const std::int64_t size = traced == 7 ? 11 : 7;
     const ShapesPtr sized =
         shapesAt(context.shapes(ShapeSource::Proof), {{symbol, size}}, context.job);
-    if (const ShapeProblem* problem = firstConflict(*sized))
+    if (const ShapeProblem* problem = sized->firstConflict())
         throw Error(ErrorKind::BadOption,
                     cat("The batch is fixed in a way that cannot be repaired: ",
                         quote(sized->graph->node(problem->node).label()),
@@ -177,6 +67,7 @@ int leadingAxisOf(PassContext& context, const ModelInput& input) {
 void openFixedBatch(PassContext& context, const ModelInput& leading) {
     const std::string symbol = "batch";
     inlineFunctions(context);
+    removeDeadNodes(context);
     const int leadingAxis = leadingAxisOf(context, leading);
     const std::int64_t traced = leading.axes[leadingAxis].size;
     if (traced == 0)
@@ -210,7 +101,7 @@ void openFixedBatch(PassContext& context, const ModelInput& leading) {
                          later.size() > kMostNamed ? " and so on." : "."));
     if (!shared.empty())
         context.note(cat("Left as they are, for all samples to share: ", quoteSome(shared), "."));
-    carryOut(context, study, study.plan());
+    study.carryOut(context, study.plan());
     setInputShapes(context, opened);
     requireOtherBatchFits(context, symbol, traced);
 }
@@ -248,7 +139,7 @@ Numbers tracedCandidates(const Shapes& shapes, const std::string& symbol, bool& 
 void repairOpenBatch(PassContext& context, const std::string& symbol) {
     const ShapesPtr formulas = context.shapes(ShapeSource::Proof);
     const auto runsAt = [&](std::int64_t size) {
-        return firstConflict(*shapesAt(formulas, {{symbol, size}}, context.job)) == nullptr;
+        return shapesAt(formulas, {{symbol, size}}, context.job)->firstConflict() == nullptr;
     };
     bool isFixed = false;
     const Numbers candidates = tracedCandidates(*formulas, symbol, isFixed, context.job);
@@ -271,97 +162,31 @@ void repairOpenBatch(PassContext& context, const std::string& symbol) {
                 context.note(
                     cat(titleOf(meeting),
                         " works across its samples, which may be meant. It is left as it is."));
-            return noteDoubts(context, plan, false);
+            return noteSharedScales(context, plan);
         }
     }
     inlineFunctions(context);
+    removeDeadNodes(context);
     BatchStudy study(context, {{symbol, *traced}}, *traced);
     study.addOpenInputs(symbol);
     context.note(cat("The batch is open, but the model was right only at ", printable(symbol), "=",
                      *traced, "."));
     context.noteTracedSize(symbol, *traced);
-    carryOut(context, study, study.plan());
+    study.carryOut(context, study.plan());
     redeclare(context, Redeclare::Afresh);
     requireOtherBatchFits(context, symbol, *traced);
 }
 
 void makeBatchDynamic(PassContext& context, const Arguments&) {
     const ModelInput leading = leadingInput(context.model());
-    const auto named = std::ranges::find_if(leading.axes, [](const ModelInput::Axis& axis) {
-        return asciiLower(axis.symbol).find("batch") != std::string::npos;
-    });
+    const auto named = std::ranges::find_if(
+        leading.axes, [](const ModelInput::Axis& axis) { return isCalledBatch(axis.symbol); });
     const std::string& symbol = (named != leading.axes.end() ? *named : leading.axes[0]).symbol;
     if (symbol.empty()) return openFixedBatch(context, leading);
     repairOpenBatch(context, symbol);
 }
 
-/// The first node whose repair would move samples past each other's elements.
-Node firstRearranging(const Graph& graph, const BatchPlan& plan) {
-    for (const ScopeId scope : graph.scopes()) {
-        for (const Node node : graph.nodes(scope)) {
-            const Repair& repair = plan.repairs.get(node);
-            if (repair.kind == Repair::Kind::Lift ||
-                std::ranges::any_of(repair.layouts, [&](const auto& input) {
-                    return plan.of(node.input(input.first)).isBatched();
-                }))
-                return node;
-        }
-    }
-    return {};
-}
-
 }  // namespace
-
-void setInputShapesWithBatch(PassContext& context, const InputShapes& shapes) {
-    std::optional<std::pair<std::int64_t, ModelInput::Axis>> change;
-    InputShapes atOldBatch = shapes;
-    std::map<std::string, int> axes;
-    for (const ModelInput& input : inputsOf(context.model())) {
-        const auto given = atOldBatch.find(input.name);
-        for (int i = 0; given != atOldBatch.end() && given->second.size() == input.axes.size() &&
-                        i < std::ssize(input.axes);
-             ++i) {
-            const ModelInput::Axis& old = input.axes[i];
-            ModelInput::Axis& axis = given->second[i];
-            if (!old.symbol.empty() || old.size == 0 ||
-                (axis.symbol.empty() && axis.size == old.size))
-                continue;
-            if (!change && i == 0 && input.axes.size() > 1) change = {old.size, axis};
-            if (!change || old.size != change->first || axis.symbol != change->second.symbol ||
-                axis.size != change->second.size)
-                continue;
-            axes[input.name] = i;
-            axis = old;
-            break;
-        }
-    }
-    setInputShapesWithCare(context, atOldBatch);
-    if (!change) return;
-    if (firstConflict(*context.shapes(ShapeSource::Proof)) != nullptr)
-        return setInputShapes(context, shapes);
-    BatchStudy study(context, {}, change->first);
-    for (const auto& [name, axis] : axes)
-        study.request.inputs.emplace_back(study.traced.graph().find(kMainGraph, name),
-                                          BatchLayout::along(axis));
-    const BatchPlan plan = study.plan();
-    // The axis may as well be a sequence's, along which the model is meant to work.
-    const Node meeting =
-        plan.obstacle ? plan.obstacle : firstRearranging(study.traced.graph(), plan);
-    if (!meeting) carryOut(context, study, plan);
-    setInputShapes(context, shapes);
-    if (!meeting) return;
-    const std::string cause =
-        titleOf(meeting) + " works along the axis that has changed, so nothing was repaired.";
-    constexpr const char* kRemedy =
-        "If that axis is the batch, its samples would mix: use --dynamic-batch, and --dim batch=N "
-        "to fix its size.";
-    if (const ShapeProblem* problem = firstConflict(*context.shapes(ShapeSource::Proof)))
-        throw Error(ErrorKind::BadOption,
-                    cat(cause, " Now ", quote(context.graph()->node(problem->node).label()),
-                        " cannot run. ", problem->reason, "."),
-                    kRemedy);
-    context.note(cat(cause, " ", kRemedy));
-}
 
 Pass dynamicBatchPass() {
     return {.activity = "Making the batch dynamic",

@@ -29,7 +29,7 @@ bool absorbsChange(const Numbers& from, const DimList& now, const Numbers& to, s
 
 }  // namespace
 
-void setInputShapesWithCare(PassContext& context, const InputShapes& shapes) {
+void resizeInputs(PassContext& context, const InputShapes& shapes) {
     // A change of declarations leaves the ids as they are.
     const ShapesPtr before = context.shapes(ShapeSource::Proof);
     setInputShapes(context, shapes);

@@ -1,7 +1,6 @@
 // Einsum as Transposes, sums and MatMuls, for opsets before 12.
 
-#include <absl/strings/str_split.h>
-
+#include "core/ops/einsum.h"
 #include "core/passes/opset/revisions.h"
 
 namespace onnxscope {
@@ -21,17 +20,6 @@ struct Term {
         return axes;
     }
 };
-
-/// The axes of an ellipsis get the digits, counted from the back as broadcasting does.
-constexpr std::string_view kEllipsisLetters = "9876543210";
-
-std::string withoutEllipsis(NodeWriter& w, std::string letters, std::ptrdiff_t count) {
-    const std::size_t at = letters.find("...");
-    if (at == std::string::npos) return letters;
-    if (count < 0 || count > std::ssize(kEllipsisLetters))
-        w.refuse("its equation does not fit its inputs");
-    return letters.replace(at, 3, kEllipsisLetters.substr(kEllipsisLetters.size() - count));
-}
 
 /// Takes the diagonal for a letter that is repeated, and sums over those that are not needed.
 Term reduced(NodeWriter& w, Term term, const std::string& needed) {
@@ -68,7 +56,7 @@ Value asMatrices(NodeWriter& w, const Term& term, const std::string& shared,
         sizes.push_back(product);
     }
     const Value target = w.concat(sizes);
-    return w.op("Reshape", {ordered, w.integers(target) ? w.list(*w.integers(target)) : target});
+    return w.op("Reshape", {ordered, w.folded(target)});
 }
 
 Term contracted(NodeWriter& w, const Term& a, const Term& b, const std::string& needed) {
@@ -85,8 +73,7 @@ Term contracted(NodeWriter& w, const Term& a, const Term& b, const std::string& 
         const Value target =
             w.concat({w.sizes(product, firstNumbers(std::ssize(shared))),
                       w.sizes(a.value, a.axesOf(left)), w.sizes(b.value, b.axesOf(right))});
-        product =
-            w.op("Reshape", {product, w.integers(target) ? w.list(*w.integers(target)) : target});
+        product = w.op("Reshape", {product, w.folded(target)});
     }
     return {product, shared + left + right};
 }
@@ -94,25 +81,13 @@ Term contracted(NodeWriter& w, const Term& a, const Term& b, const std::string& 
 }  // namespace
 
 void spellEinsum(NodeWriter& writer, Node node) {
-    std::string equation(node.text("equation"));
-    std::erase(equation, ' ');
-    const std::size_t arrow = equation.find("->");
-    const std::string given = equation.substr(0, arrow);
+    for (const Value input : node.inputs()) writer.rank(input);
+    const auto parsed = writer.shapes().termsOf(node);
+    if (!parsed) writer.refuse("its equation does not fit its inputs");
     std::vector<Term> terms;
-    std::ptrdiff_t widest = 0;
-    for (const std::string_view letters : absl::StrSplit(given, ',')) {
-        const Value input = node.input(static_cast<int>(terms.size()));
-        const std::ptrdiff_t spread = writer.rank(input) + 3 - std::ssize(letters);
-        if (letters.find("...") != std::string::npos) widest = std::max(widest, spread);
-        terms.push_back({input, withoutEllipsis(writer, std::string(letters), spread)});
-        if (std::ssize(terms.back().letters) != writer.rank(input))
-            writer.refuse("its equation does not fit its inputs");
-    }
-    std::string wanted = arrow == std::string::npos ? "..." : equation.substr(arrow + 2);
-    for (char letter = 'A'; letter <= 'z' && arrow == std::string::npos; ++letter)
-        wanted.append(std::ranges::count(given, letter) == 1 ? 1 : 0, letter);
-    wanted = withoutEllipsis(writer, wanted, widest);
-
+    for (int i = 0; const std::string& letters : parsed->inputs)
+        terms.push_back({node.input(i++), letters});
+    const std::string& wanted = parsed->output;
     Term result;
     for (std::size_t i = 0; i < terms.size(); ++i) {
         std::string later = wanted;
@@ -120,8 +95,6 @@ void spellEinsum(NodeWriter& writer, Node node) {
         const Term own = reduced(writer, terms[i], later + result.letters);
         result = i == 0 ? own : contracted(writer, result, own, later);
     }
-    if (!std::ranges::is_permutation(wanted, result.letters))
-        writer.refuse("its equation does not fit its inputs");
     writer.replace(node, {writer.transpose(result.value, result.axesOf(wanted))});
 }
 

@@ -2,6 +2,7 @@
 
 #include <onnx/defs/schema.h>
 
+#include "core/graph/constant_lists.h"
 #include "core/model/payload.h"
 #include "core/model/tensor_reader.h"
 #include "core/passes/opset/revisions.h"
@@ -76,16 +77,6 @@ private:
         return attributes;
     }
 
-    Value constantOf(const onnx::AttributeProto& given) {
-        if (given.has_t()) return w_.constant(sourceOfProto(given.t()));
-        if (given.name() == "value_int") return w_.integer(given.i());
-        if (given.name() == "value_ints")
-            return w_.list({given.ints().begin(), given.ints().end()});
-        return w_.constant(given.has_f()
-                               ? reshaped(floatList({given.f()}), {})
-                               : floatList({given.floats().begin(), given.floats().end()}));
-    }
-
     /// The definitions branch on ranks, which are known here.
     std::vector<Value> takeBranch(Value condition, const AttributeList& branches) {
         const Dim known = w_.info(condition).soleElement();
@@ -111,7 +102,8 @@ private:
         }
         std::vector<Value> results;
         if (type == "Constant" && attributes.size() == 1) {
-            results = {constantOf(attributes[0])};
+            results = {w_.constant(attributes[0].has_t() ? sourceOfProto(attributes[0].t())
+                                                         : tensorOfNumbers(attributes[0]))};
         } else if (type == "ConstantOfShape" && attributes.size() == 1) {
             results = {w_.op("Expand", {w_.constant(reshaped(sourceOfProto(attributes[0].t()), {})),
                                         inputs[0]})};

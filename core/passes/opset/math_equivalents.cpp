@@ -49,12 +49,15 @@ void spellGelu(NodeWriter& w, Node node) {
 void spellMod(NodeWriter& w, Node node) {
     const Value divisor = node.input(1);
     if (!w.type(divisor).isInteger()) w.refuse("that opset has no exact remainder of floats");
-    const auto remainder = [&](Value x) {
-        return w.op("Sub", {x, w.op("Mul", {w.op("Div", {x, divisor}), divisor})});
-    };
-    const Value truncated = remainder(node.input(0));
-    w.replace(node, {node.integer("fmod", 0) != 0 ? truncated
-                                                  : remainder(w.op("Add", {truncated, divisor}))});
+    const Value x = node.input(0);
+    const Value truncated = w.op("Sub", {x, w.op("Mul", {w.op("Div", {x, divisor}), divisor})});
+    if (node.integer("fmod", 0) != 0 || rangeOfIntegers(w.type(x)).low == 0)
+        return w.replace(node, {truncated});
+    const Value zero = w.like(x, 0);
+    const Value isOpposed =
+        w.op("Xor", {w.op("Less", {truncated, zero}), w.op("Less", {divisor, zero})});
+    const Value moves = w.op("And", {isOpposed, w.op("Not", {w.op("Equal", {truncated, zero})})});
+    w.replace(node, {w.op("Add", {truncated, w.op("Mul", {divisor, w.cast(moves, w.type(x))})})});
 }
 
 /// Ties go to the even number.

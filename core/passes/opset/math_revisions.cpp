@@ -168,9 +168,14 @@ void topKOfLargest(NodeWriter& w, Node node) {
     w.editor.removeAttribute(node, "sorted");
     if (node.integer("largest", 1) != 0) return;
     w.editor.removeAttribute(node, "largest");
-    const std::vector<Value> found =
-        w.again(node, {w.op("Neg", {node.input(0)}), node.input(1)}, 11);
-    w.replace(node, {w.op("Neg", {found[0]}), found[1]});
+    const ElementType own = w.type(node.input(0));
+    const std::vector<Value> found = w.again(
+        node,
+        {w.op("Neg",
+              {own.isInteger() ? w.cast(node.input(0), {ElementType::kFloat64}) : node.input(0)}),
+         node.input(1)},
+        11);
+    w.replace(node, {w.cast(w.op("Neg", {found[0]}), own), found[1]});
 }
 
 void searchFromTheBack(NodeWriter& w, Node node) {

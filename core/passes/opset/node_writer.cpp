@@ -185,6 +185,13 @@ Value NodeWriter::shape(Value value) {
     return numbers ? list(*numbers) : op("Shape", {value});
 }
 
+Value NodeWriter::folded(Value value) {
+    const auto known = reals(value);
+    return known && !value.isConstant()
+               ? constant(type(value), numbersOf(info(value).shape).value(), *known)
+               : value;
+}
+
 Value NodeWriter::positions(Value value, std::int64_t axis) {
     constexpr std::int64_t kLongestConstant = 4096;
     const Dim size = info(value).sizeAt(axis);

@@ -51,10 +51,13 @@ public:
     /// As a list, which is a constant if they are known.
     Value sizes(Value value, const Numbers& axes);
     Value shape(Value value);
+    /// A constant in place of a small value whose numbers are known.
+    Value folded(Value value);
     /// 0, 1, 2 and so on, as many as the axis has.
     Value positions(Value value, std::int64_t axis);
 
     const ValueInfo& info(Value value) const { return shapes_.of(value); }
+    const Shapes& shapes() const { return shapes_; }
     DimAlgebra& algebra() { return shapes_.algebra; }
     /// These refuse if it is not known.
     int rank(Value value) const;

@@ -1,7 +1,7 @@
 // Revisions of the operators that move elements without computing on them.
 
+#include "core/graph/constant_lists.h"
 #include "core/passes/opset/revisions.h"
-#include "core/weights/transforms.h"
 
 namespace onnxscope {
 
@@ -54,8 +54,9 @@ void sliceToAttributes(NodeWriter& w, Node node) {
     for (std::size_t i = 0; i < std::min({axes.size(), steps.size(), starts.size()}); ++i) {
         const Dim size = w.info(node.input(0)).sizeAt(axes[i]);
         const Dim count = w.info(node.output()).sizeAt(axes[i]);
-        if (!size.isWhole() || !count.isWhole())
-            w.refuse("steps came with opset 10, and the size that they go over is not fixed");
+        constexpr std::int64_t kMostPicks = 1 << 20;
+        if (!size.isWhole() || !count.isWhole() || count.number > kMostPicks)
+            w.refuse("steps came with opset 10, and the size that they go over is open or huge");
         const std::int64_t first = std::max<std::int64_t>(
             0, std::min(starts[i] + (starts[i] < 0 ? size.number : 0), size.number - 1));
         Numbers picks = firstNumbers(count.number);
@@ -99,7 +100,7 @@ void spellSplitSizes(NodeWriter& w, Node node) {
     std::vector<ValueId> parts(count, part);
     parts.back() = w.op("Sub", {size, w.op("Mul", {part, w.list({count - 1})})});
     const Value all = w.concat(parts);
-    w.editor.setInput(node, 1, w.integers(all) ? w.list(*w.integers(all)) : all);
+    w.editor.setInput(node, 1, w.folded(all));
 }
 
 void dropAllowZero(NodeWriter& w, Node node) {
@@ -153,7 +154,7 @@ void padAllAxes(NodeWriter& w, Node node) {
     }
     const Value all =
         spreadOver(w, node.input(1), places, w.list(Numbers(std::size_t{2} * rank)), 2 * rank);
-    w.editor.setInput(node, 1, w.integers(all) ? w.list(*w.integers(all)) : all);
+    w.editor.setInput(node, 1, w.folded(all));
     keepInputs(w, node, node.input(2) ? 3 : 2);
 }
 
@@ -211,16 +212,8 @@ void refuseExtremeReductions(NodeWriter& w, Node node) {
 
 void constantToTensor(NodeWriter& w, Node node) {
     if (node.proto().attribute_size() != 1) return;
-    const onnx::AttributeProto& given = node.proto().attribute(0);
-    const bool isList = given.name().ends_with('s');
-    if (given.name().starts_with("value_int")) {
-        w.editor.setConstant(node.output(), isList ? int64List(node.integers(given.name()))
-                                                   : reshaped(int64List({given.i()}), {}));
-    } else if (given.name().starts_with("value_float")) {
-        w.editor.setConstant(node.output(),
-                             isList ? floatList({given.floats().begin(), given.floats().end()})
-                                    : reshaped(floatList({given.f()}), {}));
-    }
+    if (SourcePtr tensor = tensorOfNumbers(node.proto().attribute(0)))
+        w.editor.setConstant(node.output(), std::move(tensor));
 }
 
 void refuseScan(NodeWriter& w, Node) {

@@ -262,20 +262,16 @@ void resizeAllAxes(NodeWriter& w, Node node) {
     const auto filled = [&](Value model, double number) {
         return w.constant(w.type(model), {rank}, std::vector<double>(rank, number));
     };
-    const auto folded = [&](Value list) {
-        const auto known = w.reals(list);
-        return known ? w.constant(w.type(list), {std::ssize(*known)}, *known) : list;
-    };
     const int given = hasSizes(w, node) ? 3 : 2;
     const Value usual = given == 3 ? w.shape(node.input(0)) : filled(node.input(2), 1);
-    w.editor.setInput(node, given, folded(spreadOver(w, node.input(given), axes, usual, rank)));
+    w.editor.setInput(node, given, w.folded(spreadOver(w, node.input(given), axes, usual, rank)));
     if (const Value region = node.input(1); node.text(kCoordinates) == "tf_crop_and_resize") {
         const auto count = std::ssize(axes);
         const Value starts =
             spreadOver(w, w.slice(region, 0, 0, count), axes, filled(region, 0), rank);
         const Value ends =
             spreadOver(w, w.slice(region, 0, count, kSliceEnd), axes, filled(region, 1), rank);
-        w.editor.setInput(node, 1, folded(w.concat({starts, ends})));
+        w.editor.setInput(node, 1, w.folded(w.concat({starts, ends})));
     } else {
         w.editor.setInput(node, 1, {});
     }

@@ -1,11 +1,11 @@
+#include "core/graph/constant_lists.h"
 #include "core/model/elements.h"
 #include "core/passes/opset/inlining.h"
 #include "core/passes/precision/calibration.h"
 #include "core/passes/precision/narrower.h"
 #include "core/passes/precision/widening.h"
-#include "core/runtime/half_rounding.h"
+#include "core/runtime/half_types.h"
 #include "core/runtime/samples.h"
-#include "core/weights/transforms.h"
 
 namespace onnxscope {
 
@@ -19,11 +19,9 @@ void spellConstantsAsTensors(PassContext& context) {
         for (const Node node : graph->nodes(scope)) {
             if (!node.output().record().isConstant || node.proto().attribute_size() != 1) continue;
             const onnx::AttributeProto& given = node.proto().attribute(0);
-            if (!given.name().starts_with("value_float")) continue;
+            if (given.name() != "value_float" && given.name() != "value_floats") continue;
             if (!editor) editor.emplace(graph);
-            editor->setConstant(node.output(), given.has_f() ? reshaped(floatList({given.f()}), {})
-                                                             : floatList({given.floats().begin(),
-                                                                          given.floats().end()}));
+            editor->setConstant(node.output(), tensorOfNumbers(given));
         }
     }
     if (editor) context.commit(*editor);

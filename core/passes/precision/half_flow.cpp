@@ -119,15 +119,14 @@ private:
             depth = first.sizeAt(-1).isWhole() ? first.sizeAt(-1)
                                                : second.sizeAt(second.rank() == 1 ? 0 : -2);
         if (node.is("Gemm")) depth = second.sizeAt(node.integer("transB", 0));
-        if (const std::string_view equation = node.text("equation"); node.is("Einsum")) {
-            // An outer product loses no letter.
-            const std::size_t arrow = equation.find("->");
-            const bool isOuter = std::ranges::all_of(equation.substr(0, arrow), [&](char letter) {
-                return letter < 'A' || (arrow == std::string::npos
-                                            ? std::ranges::count(equation, letter) == 1
-                                            : equation.find(letter, arrow) != std::string::npos);
-            });
-            depth = isOuter ? Dim::whole(1) : first.sizeAt(-1);
+        if (const auto terms = node.is("Einsum") ? shapes_.termsOf(node) : std::nullopt) {
+            std::uint64_t product = 1;
+            for (std::int64_t axis = 0; const char letter : terms->inputs[0]) {
+                const Dim size = first.sizeAt(axis++);
+                if (terms->output.find(letter) == std::string::npos)
+                    product = saturatingMultiply(product, size.isWhole() ? size.number : 0);
+            }
+            return product;
         }
         return depth.isWhole() ? depth.number : 0;
     }
@@ -149,20 +148,25 @@ private:
     }
 
     /// Attention's results are summed too, but only a sum of squares has its root taken.
-    bool feedsRoot(Value value, int steps = 4) const {
-        return steps > 0 && std::ranges::any_of(flow_.usesOf(value), [&](const DataFlow::Use& use) {
-                   const Node user = use.node;
-                   return user.is("Sqrt") ||
-                          (user.is("Pow") && sizes_.of(user.output()).isInverse) ||
-                          (!isLayer(user) && !isProduct(user) && !user.is("Pow") &&
-                           feedsRoot(user.output(), steps - 1));
-               });
+    bool feedsRoot(Value value) const {
+        constexpr std::size_t kMostSteps = 8;
+        std::vector<Value> reached{value};
+        for (std::size_t i = 0; i < std::min(reached.size(), kMostSteps); ++i) {
+            for (const auto& [user, position] : flow_.usesOf(reached[i])) {
+                if (user.is("Sqrt") || (user.is("Pow") && sizes_.of(user.output()).isInverse))
+                    return true;
+                if (!isLayer(user) && !isProduct(user) && !user.is("Pow"))
+                    reached.push_back(user.output());
+            }
+        }
+        return false;
     }
 
     /// The integers that a value is made from by cheap nodes and constants, or none.
     Value integersBehind(Value value) const {
-        for (Node maker = value.origin().producer(); maker;
-             maker = maker.input(0).origin().producer()) {
+        constexpr int kMostSteps = 8;
+        Node maker = value.origin().producer();
+        for (int i = 0; maker && i < kMostSteps; ++i, maker = maker.input(0).origin().producer()) {
             const bool isCast = maker.is("Cast") && maker.input(0).isConstant() &&
                                 shapes_.of(maker.input(0)).type.bits() <= 8;
             if (isCast || maker.type() == "DequantizeLinear") return maker.input(0);
@@ -207,9 +211,9 @@ private:
 }  // namespace
 
 HalfFlow analyseHalfFlow(const Shapes& shapes, ElementType type, const Job& job) {
-    const DataFlow flow(*shapes.graph);
-    HalfFlow result{findMagnitudes(shapes, flow, type, job)};
-    NeedFinder finder(shapes, flow, result);
+    HalfFlow result{DataFlow(*shapes.graph)};
+    result.magnitudes = findMagnitudes(shapes, result.data, type, job);
+    NeedFinder finder(shapes, result.data, result);
     NodeMeter meter(job, "Following the data", shapes.graph->nodeCount());
     for (const ScopeId scope : shapes.graph->scopes()) {
         for (const Node node : shapes.graph->nodes(scope)) {

@@ -19,6 +19,7 @@ enum class Need : std::uint8_t {
 
 /// What the flow of data says about half precision.
 struct HalfFlow {
+    DataFlow data;
     Magnitudes magnitudes;
     /// By the value in the scope that defines it.
     ValueMap<Need> needs;

@@ -166,7 +166,6 @@ private:
     /// A few cheap nodes between two Casts would lose digits and gain nothing. So only those become
     /// half that are connected to a layer, a weight or a half end.
     void spreadWorth() {
-        const DataFlow flow(graph_);
         while (!worthy_.empty()) {
             const Node node = worthy_.back();
             worthy_.pop_back();
@@ -176,7 +175,8 @@ private:
                 if (isFloat(input)) worthy_.push_back(input.origin().producer());
             }
             for (const Value output : node.outputs()) {
-                for (const auto& [user, position] : flow.usesOf(isFloat(output) ? output : Value()))
+                for (const auto& [user, position] :
+                     flow_.data.usesOf(isFloat(output) ? output : Value()))
                     worthy_.push_back(user);
             }
         }

@@ -28,7 +28,9 @@ const TypeSet kGrowing{
 constexpr double kLargeConstant = 1024;
 
 Value withoutCopies(Value value) {
-    for (value = value.origin(); value.madeBy("Cast") || value.madeBy("Identity");)
+    constexpr int kMostCopies = 8;
+    value = value.origin();
+    for (int i = 0; i < kMostCopies && (value.madeBy("Cast") || value.madeBy("Identity")); ++i)
         value = value.producer().input(0).origin();
     return value;
 }

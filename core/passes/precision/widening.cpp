@@ -1,8 +1,7 @@
 #include "core/passes/precision/widening.h"
 
-#include "core/graph/attribute_tensors.h"
 #include "core/model/tensor_reader.h"
-#include "core/ops/traits.h"
+#include "core/runtime/half_types.h"
 #include "core/weights/transforms.h"
 
 namespace onnxscope {
@@ -22,13 +21,7 @@ void widenScope(GraphEditor& editor, const Graph& graph, ScopeId scope, ElementT
     for (const Node node : graph.nodes(scope)) {
         if (node.is("Cast") && node.integer("to", 0) == from.code)
             editor.setAttribute(node, integerAttribute("to", kWide.code));
-        for (const char* name : kTypeAttributes) {
-            if (node.integer(name, 0) == from.code)
-                editor.setAttribute(node, integerAttribute(name, kWide.code));
-        }
-        if (const int filling = fillings.of(node); node.is("ConstantOfShape") && filling != kNone &&
-                                                   model.tensors[filling].type.code == from.code)
-            editor.setAttribute(node, "value", casted(sourceOf(model, filling), kWide));
+        widenAttributes(editor, model, fillings, node, from.code);
     }
 }
 

@@ -1,0 +1,101 @@
+#include <algorithm>
+
+#include "core/passes/batch/batch_study.h"
+#include "core/passes/batch/resized_inputs.h"
+
+namespace onnxscope {
+
+namespace {
+
+InputShapes shapesGiven(const Arguments& arguments) {
+    InputShapes shapes;
+    const std::vector<std::string> pairs = textsOf(arguments, "input-shape");
+    for (std::size_t i = 0; i + 1 < pairs.size(); i += 2)
+        shapes[pairs[i]] = parseShape(pairs[i + 1]);
+    return shapes;
+}
+
+/// The first node whose repair would move samples past each other's elements.
+Node firstRearranging(const Graph& graph, const BatchPlan& plan) {
+    for (const ScopeId scope : graph.scopes()) {
+        for (const Node node : graph.nodes(scope)) {
+            const Repair& repair = plan.repairs.get(node);
+            if (repair.kind == Repair::Kind::Lift ||
+                std::ranges::any_of(repair.layouts, [&](const auto& input) {
+                    return plan.of(node.input(input.first)).isBatched();
+                }))
+                return node;
+        }
+    }
+    return {};
+}
+
+/// Where the batch changes, nodes that have it as a number are repaired.
+void reshapeInputs(PassContext& context, const InputShapes& shapes) {
+    std::optional<std::pair<std::int64_t, ModelInput::Axis>> change;
+    InputShapes atOldBatch = shapes;
+    std::map<std::string, int> axes;
+    for (const ModelInput& input : inputsOf(context.model())) {
+        const auto given = atOldBatch.find(input.name);
+        for (int i = 0; given != atOldBatch.end() && given->second.size() == input.axes.size() &&
+                        i < std::ssize(input.axes);
+             ++i) {
+            const ModelInput::Axis& old = input.axes[i];
+            ModelInput::Axis& axis = given->second[i];
+            if (!old.symbol.empty() || old.size == 0 ||
+                (axis.symbol.empty() && axis.size == old.size))
+                continue;
+            if (!change && i == 0 && input.axes.size() > 1) change = {old.size, axis};
+            if (!change || old.size != change->first || axis.symbol != change->second.symbol ||
+                axis.size != change->second.size)
+                continue;
+            axes[input.name] = i;
+            axis = old;
+            break;
+        }
+    }
+    resizeInputs(context, atOldBatch);
+    if (!change) return;
+    if (context.shapes(ShapeSource::Proof)->firstConflict() != nullptr)
+        return setInputShapes(context, shapes);
+    removeDeadNodes(context);
+    BatchStudy study(context, {}, change->first);
+    for (const auto& [name, axis] : axes)
+        study.request.inputs.emplace_back(study.traced.graph().find(kMainGraph, name),
+                                          BatchLayout::along(axis));
+    const BatchPlan plan = study.plan();
+    // The axis may as well be a sequence's, along which the model is meant to work.
+    const Node meeting =
+        plan.obstacle ? plan.obstacle : firstRearranging(study.traced.graph(), plan);
+    if (!meeting) study.carryOut(context, plan);
+    setInputShapes(context, shapes);
+    if (!meeting) return;
+    const std::string cause =
+        titleOf(meeting) + " works along the axis that has changed, so nothing was repaired.";
+    constexpr const char* kRemedy =
+        "If that axis is the batch, its samples would mix: use --dynamic-batch, and --dim batch=N "
+        "to fix its size.";
+    if (const ShapeProblem* problem = context.shapes(ShapeSource::Proof)->firstConflict())
+        throw Error(ErrorKind::BadOption,
+                    cat(cause, " Now ", quote(context.graph()->node(problem->node).label()),
+                        " cannot run. ", problem->reason, "."),
+                    kRemedy);
+    context.note(cat(cause, " ", kRemedy));
+}
+
+}  // namespace
+
+Pass inputShapePass() {
+    return {
+        .activity = "Setting input shapes",
+        .section = Section::Inputs,
+        .rank = 2,
+        .parameters = {{"input-shape", Parameter::Kind::PerInput, "NAME=SHAPE",
+                        "Set an input's shape, as 1x3x224x224 or n,3,224,224", "Shape"}},
+        .narrowsShapes = true,
+        .validate = [](const Graph&, const Arguments& arguments) { shapesGiven(arguments); },
+        .run = [](PassContext& context,
+                  const Arguments& arguments) { reshapeInputs(context, shapesGiven(arguments)); }};
+}
+
+}  // namespace onnxscope
