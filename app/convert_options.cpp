@@ -120,6 +120,7 @@ OutputCheckOptions CompareArguments::over(const OutputCheckOptions& usual) const
     chosen.isConversion = usual.isConversion;
     chosen.provenance = usual.provenance;
     chosen.tracedSizes = usual.tracedSizes;
+    chosen.batchAxes = usual.batchAxes;
     return chosen;
 }
 

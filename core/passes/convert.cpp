@@ -80,7 +80,8 @@ OutputCheckOptions checkOptionsFor(const Model& model, const Conversion& convers
     OutputCheckOptions options{.tolerance = defaultTolerance(model, *conversion.model()),
                                .isConversion = true,
                                .provenance = isItsSource ? conversion.provenance : nullptr,
-                               .tracedSizes = conversion.tracedSizes};
+                               .tracedSizes = conversion.tracedSizes,
+                               .batchAxes = conversion.batchAxes};
     // The check goes by the calibration's samples and its tolerance.
     for (const std::string& folder : textsOf(arguments, "calibration"))
         options.samples.emplace_back(folder);

@@ -22,6 +22,8 @@ struct Conversion {
     std::shared_ptr<const Provenance> provenance;
     /// Dimensions that the source calls open, although it is right only at these sizes.
     Binding tracedSizes;
+    /// By the input's name, where --input-shape has changed the batch.
+    std::map<std::string, int> batchAxes;
     /// What the user should know, in whole and printable sentences.
     std::vector<std::string> notes;
     /// How often each rule of simplifying was applied, if at all.

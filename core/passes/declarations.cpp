@@ -8,7 +8,8 @@ namespace {
 
 void writeInferred(onnx::TypeProto& type, const ValueInfo& info, const DimAlgebra& algebra,
                    bool keepsNumbers) {
-    if (!info.container.empty() && type.value_case() == onnx::TypeProto::VALUE_NOT_SET)
+    if (!info.container.empty() &&
+        (!keepsNumbers || type.value_case() == onnx::TypeProto::VALUE_NOT_SET))
         type = declarationOf(info, algebra);
     if (!info.container.empty() || (info.type.code == 0 && !type.has_tensor_type())) return;
     auto& tensor = *type.mutable_tensor_type();

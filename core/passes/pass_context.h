@@ -28,6 +28,7 @@ public:
     void noteTracedSize(const std::string& symbol, std::int64_t size) {
         result_.tracedSizes[symbol] = size;
     }
+    void noteBatchAxes(std::map<std::string, int> axes) { result_.batchAxes = std::move(axes); }
     void countRule(const std::string& name, std::uint64_t times) { result_.rules[name] += times; }
 
     /// These throw an Error unless exactly one is meant. A value is one of the main graph.

@@ -42,7 +42,7 @@ public:
         }
         if (pairing_.firstBatch > 0) tryOtherBatches(trial);
         if (!request_.formerSizes.empty()) tryOpenedSizes(trial);
-        if (supply_.makesUp() && supply_.hasMask()) addIfItRuns(varied(trial, Style::Padded));
+        if (supply_.makesUp()) tryUnevenInputs(trial);
         if (supply_.makesUp()) seekCoverage(trial);
         return evidence_.conclude();
     }
@@ -52,9 +52,10 @@ private:
     Observation observe(const Trial& trial) {
         constexpr std::uint64_t kLargestKeptLoaded = 256 * kMiB;
         TrialFeeds feeds = supply_.feedsFor(trial);
-        Observation observation{.inputs = std::move(feeds.descriptions),
-                                .batch = trial.batch,
-                                .isMadeUp = !supply_.hasGiven()};
+        Observation observation{
+            .inputs = std::move(feeds.descriptions),
+            .batch = trial.batch,
+            .skipsNanInBoth = !supply_.hasGiven() || options_.stopsAtFirstDifference};
         const bool takeTurns = formulas_[0]->graph->model().tensorBytes() > kLargestKeptLoaded;
         if (takeTurns) runners_[1].unload();
         for (const Feeds& each : feeds.first) observation.first.push_back(runners_[0].run(each));
@@ -150,6 +151,31 @@ private:
                              ", so the result was not tried at other sizes."));
     }
 
+    /// Square images, full rows and one side of a switch hide many a difference.
+    void tryUnevenInputs(const Trial& usual) {
+        const Trial padded = varied(usual, Style::Padded);
+        const std::vector<Binding> uneven = supply_.sizes().unevenNear(usual.recipe.sizes);
+        const bool hasRun = std::ranges::any_of(uneven, [&](const Binding& sizes) {
+            Trial trial = padded;
+            trial.recipe.sizes = sizes;
+            return hasTime() && addIfItRuns(trial);
+        });
+        if (!hasRun && supply_.hasPadding(usual)) addIfItRuns(padded);
+        // Seeking coverage tries these too, and goes on from each that finds a branch.
+        if (evidence_.shortfall() > 0) return;
+        constexpr std::size_t kMostOfEach = 6;
+        std::vector<Trial> trials = supply_.withOtherSettings(usual);
+        trials.resize(std::min(trials.size(), kMostOfEach));
+        for (const Binding& sizes : supply_.sizes().atTestedSizes(usual.recipe.sizes)) {
+            if (trials.size() < 2 * kMostOfEach) trials.emplace_back(usual).recipe.sizes = sizes;
+        }
+        for (const Trial& trial : trials) {
+            if (const auto observation =
+                    hasTime() && !evidence_.differs() ? observeIfItRuns(trial) : std::nullopt)
+                evidence_.addIfTelling(*observation, false);
+        }
+    }
+
     /// Each trial that finds something new is varied in its turn, which gets into nested branches.
     void seekCoverage(const Trial& first) {
         const auto isOpen = [this] {
@@ -200,7 +226,7 @@ OutputCheck compareModels(const CheckRequest& request, const TaskContext& contex
 OutputCheck compareWithRecording(const CheckRequest& request, const TaskContext& context) {
     const ModelPtr model = loadModel(request.models[1]);
     Feeds feeds;
-    Observation observation{.first = std::vector<Results>(1), .isMadeUp = false};
+    Observation observation{.first = std::vector<Results>(1), .skipsNanInBoth = false};
     // An exporter may leave out the inputs that nothing reads.
     for (const ModelInput& input : inputsOf(*model)) {
         const auto file = request.options.inputFiles.find(input.name);

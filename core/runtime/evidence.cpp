@@ -59,7 +59,7 @@ ValueDifference Evidence::compare(const ValuePair& pair, const Observation& obse
     const bool isRepeated = areTensors && before.size() > 1;
     const std::vector<Array> after = isRepeated ? std::vector(before.size(), b[0]) : b;
     ValueDifference difference =
-        differenceOf(before, after, check_.tolerance, pair.kept, observation.isMadeUp);
+        differenceOf(before, after, check_.tolerance, pair.kept, observation.skipsNanInBoth);
     difference.name = pair.second;
     difference.node = pair.node;
     if (isRepeated) difference.shape = differenceOf(a, b, {}).shape;
@@ -77,11 +77,12 @@ ValueDifference Evidence::compare(const ValuePair& pair, const Observation& obse
     return difference;
 }
 
-void Evidence::add(const Observation& observation) {
+void Evidence::add(const Observation& observation, bool onlyWhereWeak) {
     const bool differed = differs();
     for (std::size_t i = 0; i < spreads_.size(); ++i) {
         const ValuePair& pair = request_->pairing.outputs[i];
-        if (!pair.second.empty()) check_.outputs[i].merge(compare(pair, observation, spreads_[i]));
+        if (!pair.second.empty() && !(onlyWhereWeak && weaknessOf(i).empty()))
+            check_.outputs[i].merge(compare(pair, observation, spreads_[i]));
     }
     const auto mark = [this](std::size_t side, const Results& run) {
         if (hasRun_[side].empty()) return;
@@ -91,7 +92,8 @@ void Evidence::add(const Observation& observation) {
     };
     for (const Results& run : observation.first) mark(0, run);
     mark(1, observation.second);
-    if (observation.batch == request_->pairing.firstBatch) addIntermediates(observation);
+    if (observation.batch == request_->pairing.firstBatch && !onlyWhereWeak)
+        addIntermediates(observation);
     if (check_.runs++ == 0 || (differs() && !differed)) check_.inputs = observation.inputs;
 }
 
@@ -115,7 +117,7 @@ bool Evidence::addIfTelling(const Observation& observation, bool isExtreme) {
         if (more.differs() && std::ranges::count(gaps_, gap) == 0) addGap(gap);
         return false;
     }
-    *this = std::move(more);
+    add(observation, isExtreme && more.hasRun_ == hasRun_);
     return true;
 }
 

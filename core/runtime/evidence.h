@@ -14,8 +14,8 @@ struct Observation {
     std::vector<std::string> inputs;
     /// The second model's, if the models' batches differ.
     std::int64_t batch = 0;
-    /// NaN in both models then says nothing against either.
-    bool isMadeUp = true;
+    /// On made-up inputs, that says nothing against either model.
+    bool skipsNanInBoth = true;
 };
 
 /// Adds up what runs have shown, and knows what they have not.
@@ -23,7 +23,8 @@ class Evidence {
 public:
     explicit Evidence(const CheckRequest& request);
 
-    void add(const Observation& observation);
+    /// With `onlyWhereWeak`, outputs that have shown enough are left as they are.
+    void add(const Observation& observation, bool onlyWhereWeak = false);
     /// Only if it differs, or reaches a branch or fills an output that the others did not. Returns
     /// whether. Rounding alone can make extreme inputs differ, so that is only noted.
     bool addIfTelling(const Observation& observation, bool isExtreme);

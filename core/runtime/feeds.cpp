@@ -89,13 +89,11 @@ double longestOpenSize(const std::vector<ModelInput>& inputs, const Binding& siz
 }
 
 void requireMakeable(const ModelInput& input, const Array& shaped) {
-    if (!input.hasShape || input.type.code == 0) {
+    if (!input.hasShape)
         throw Error(ErrorKind::BadOption,
                     cat("The input ", quote(input.name),
-                        input.type.code == 0 ? " is no tensor" : " has no stated shape",
-                        ", so no values can be made up."),
+                        " has no stated shape, so no values can be made up."),
                     "Give it as a .npy file.");
-    }
     if (shaped.count() > kMaxMadeUp)
         throw Error(ErrorKind::PastLimit,
                     cat("The input ", quote(input.name), " would have ",
@@ -145,7 +143,11 @@ Feeds FeedMaker::make(const Recipe& recipe, Feeds given) {
             const Interval bounds = domain.bounds[i % domain.bounds.size()];
             const bool isEnd =
                 recipe.style == Style::Padded && row > 1 && i % row >= row - (row + 3) / 4;
-            numbers[i] = isMasking                ? (isEnd ? 1 - seen : seen)
+            // One row keeps its length, since a model may take the longest for the size.
+            const bool isShort = recipe.style == Style::Padded && domain.length == setting &&
+                                 (i > 0 || numbers.size() == 1);
+            numbers[i] = isShort && !isMasking    ? std::ceil(setting / 2)
+                         : isMasking              ? (isEnd ? 1 - seen : seen)
                          : !std::isnan(setting)   ? setting
                          : input.type.isInteger() ? dice.integer(input.type, bounds, domain.tested)
                                                   : dice.real(bounds);
@@ -171,8 +173,10 @@ std::vector<std::pair<std::string, double>> FeedMaker::settings(const Binding& s
     return all;
 }
 
-bool FeedMaker::hasMask() const {
-    return std::ranges::any_of(inputs_, isMask);
+bool FeedMaker::hasPadding(const Binding& sizes) {
+    return std::ranges::any_of(inputs_, isMask) ||
+           std::ranges::any_of(domainsAt(sizes),
+                               [](const InputDomain& domain) { return domain.length.has_value(); });
 }
 
 }  // namespace onnxscope

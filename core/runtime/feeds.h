@@ -10,7 +10,7 @@ enum class Style : std::uint8_t {
     Usual,
     /// Integers are 0 or 1, which fit any table.
     Plain,
-    /// Masks hide the end of each row, whichever value means hidden.
+    /// Masks hide the end of each row, whichever value means hidden, and lengths are short.
     Padded,
     Positive,
     Negative,
@@ -38,7 +38,8 @@ public:
     Feeds make(const Recipe& recipe, Feeds given);
     /// Values of small inputs that may steer the model into another branch.
     std::vector<std::pair<std::string, double>> settings(const Binding& sizes);
-    bool hasMask() const;
+    /// Whether an input is a mask or a list of lengths.
+    bool hasPadding(const Binding& sizes);
 
 private:
     const std::vector<InputDomain>& domainsAt(const Binding& sizes);

@@ -13,6 +13,13 @@ InputSupply::InputSupply(const CheckRequest& request, const std::array<ShapesPtr
       pairing_(request.pairing),
       formulas_(formulas[0]),
       makers_{FeedMaker(formulas[0]), FeedMaker(formulas[1])} {
+    for (const ModelInput& input : makers_[0].inputs()) {
+        if (input.type.code == 0)
+            throw Error(
+                ErrorKind::Unsupported,
+                cat("The input ", quote(input.name), " is no tensor, and only tensors can be fed."),
+                "Compare the models in your own runtime.");
+    }
     for (const ValuePair& pair : pairing_.inputs) {
         if (pair.batchAxis != kNone) batchAxes_[pair.first] = pair.batchAxis;
     }
@@ -138,6 +145,8 @@ TrialFeeds InputSupply::feedsFor(const Trial& trial) {
                     ? cat(isFilled ? " partly from " : " from ", quoteName(files_[input.name]))
                     : ""));
     }
+    if (trial.recipe.style >= Style::Large && !feeds.descriptions.empty())
+        feeds.descriptions.back() += " (values far larger than 1)";
     for (const ValuePair& pair : pairing_.inputs)
         feeds.second[pair.second] =
             inTypeOf(inputOf(1, pair.second), std::move(shown.at(pair.first)));

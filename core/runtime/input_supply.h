@@ -30,7 +30,7 @@ public:
     void readSample(const Path& sample);
     bool hasGiven() const { return !given_.empty(); }
     bool makesUp() const { return given_.size() < makers_[0].inputs().size(); }
-    bool hasMask() const { return makers_[0].hasMask(); }
+    bool hasPadding(const Trial& trial) { return makers_[0].hasPadding(trial.recipe.sizes); }
     SizeSearch& sizes() { return sizes_.value(); }
 
     Trial usualTrial();

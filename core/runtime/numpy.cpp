@@ -188,7 +188,7 @@ private:
 
 }  // namespace
 
-std::map<std::string, Array> readNumpy(const Path& path) {
+std::map<std::string, Array> readNumpy(const Path& path, const std::vector<std::string>& wanted) {
     const NumpyParser parser(quoteName(path));
     const File file = File::openForReading(path);
     const std::uint64_t size = file.status().version.size;
@@ -207,11 +207,17 @@ std::map<std::string, Array> readNumpy(const Path& path) {
     auto archive = ZipArchive::open(path);
     if (!archive) parser.refuse("is cut short or damaged");
     requireRoom(archive->unpackedBytes());
-    for (const std::string& name : archive->names()) {
+    std::vector<std::string> members;
+    for (const std::string& name : wanted) members.push_back(name + ".npy");
+    const bool hasAll =
+        !wanted.empty() && std::ranges::all_of(members, [&](const std::string& name) {
+            return std::ranges::count(archive->names(), name) > 0;
+        });
+    for (const std::string& name : hasAll ? members : archive->names()) {
         // An archiver may have added files of its own.
         if (!name.ends_with(".npy") || name.starts_with("__MACOSX/")) continue;
         auto bytes = archive->read(name);
-        if (!bytes) parser.refuse("is cut short or damaged");
+        if (!bytes) parser.refuse("is damaged, or compressed in a way that NumPy does not write");
         arrays[name.substr(0, name.rfind('.'))] =
             NumpyParser(cat(quote(name), " in ", quoteName(path))).parse(std::move(*bytes));
     }

@@ -41,6 +41,8 @@ struct OutputCheckOptions {
     std::shared_ptr<const Provenance> provenance;
     /// Dimensions that the first model calls open, although it is right only at these sizes.
     Binding tracedSizes;
+    /// By the first model's input names: axes that have the batch, although they are not the first.
+    std::map<std::string, int> batchAxes;
     /// For a search that only asks whether the models agree.
     bool stopsAtFirstDifference = false;
     double secondsAllowed = 300;

@@ -113,7 +113,9 @@ private:
              ++axis) {
             const auto& [size, symbol] = input.axes[axis];
             const std::int64_t before = fixedSizeOf(old.axes[axis]);
-            const bool isNamed = isCalledBatch(symbol);
+            const bool isNamed =
+                isCalledBatch(symbol) || (options_.batchAxes.contains(old.name) &&
+                                          std::cmp_equal(options_.batchAxes.at(old.name), axis));
             const bool isFirst =
                 axis == 0 && old.axes.size() > 1 && (symbol.empty() || options_.isConversion);
             if (before == 0 || (symbol.empty() && (size == before || size == 0)) ||

@@ -29,13 +29,13 @@ Results Runner::run(const Feeds& feeds) {
         for (auto& [name, arrays] : session_->run(pointers)) results[name] = std::move(arrays);
         return results;
     } catch (const Error& error) {
-        throw Error(
-            session_ ? ifRunFails_ : error.kind(),
-            cat("ONNX Runtime cannot ", session_ ? "run" : "load", " the ", title_, ": ",
-                error.cause()),
-            error.kind() == ErrorKind::Unsupported
-                ? "It has no CPU kernel for that type. Compare the models in your own runtime."
-                : kTryCheck);
+        throw Error(session_ ? ifRunFails_ : error.kind(),
+                    cat("ONNX Runtime cannot ", session_ ? "run" : "load", " the ", title_, ": ",
+                        error.cause()),
+                    error.kind() == ErrorKind::Unsupported
+                        ? "It has no CPU kernel for that type or opset. Compare the models in your "
+                          "own runtime."
+                        : kTryCheck);
     }
 }
 

@@ -51,7 +51,7 @@ std::vector<Path> listSamples(const Path& path) {
 }
 
 Feeds readSample(const Path& path, const std::vector<ModelInput>& inputs) {
-    Feeds arrays = readNumpy(path);
+    Feeds arrays = readNumpy(path, namesOf(inputs));
     if (arrays.size() == 1 && inputs.size() == 1)
         return {{inputs[0].name, fitted(inputs[0], std::move(arrays.begin()->second))}};
     if (arrays.contains(""))
@@ -72,7 +72,7 @@ Feeds readSample(const Path& path, const std::vector<ModelInput>& inputs) {
 
 Array readInput(const Path& path, const std::string& name, const std::vector<ModelInput>& inputs) {
     const ModelInput& input = inputCalled(name, inputs, path);
-    Feeds arrays = readNumpy(path);
+    Feeds arrays = readNumpy(path, {name});
     const auto array = arrays.size() == 1 ? arrays.begin() : arrays.find(name);
     if (array == arrays.end())
         throw Error(

@@ -217,6 +217,19 @@ std::optional<Binding> SizeSearch::candidate(std::size_t which) {
     return which < found_.size() ? std::optional(found_[which]) : std::nullopt;
 }
 
+std::vector<Binding> SizeSearch::unevenNear(const Binding& sizes) const {
+    std::vector<Binding> all;
+    for (const auto& [first, step] : {std::pair(1, 2), std::pair(32, 32)}) {
+        Binding changed = sizes;
+        for (std::int64_t added = first; const Symbol& symbol : symbols_) {
+            if (symbol.role == Role::Side || symbol.role == Role::Length)
+                changed[symbol.name] += std::exchange(added, added + step);
+        }
+        if (changed != sizes && isAffordable(changed)) all.push_back(withSums(changed));
+    }
+    return all;
+}
+
 std::vector<Binding> SizeSearch::atTestedSizes(const Binding& sizes) {
     const Graph& graph = *formulas_->graph;
     std::set<Binding> all;

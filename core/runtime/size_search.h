@@ -15,6 +15,8 @@ public:
     /// The likeliest first, and nothing past the last. Inference cannot see every obstacle, so
     /// only a run shows that one works.
     std::optional<Binding> candidate(std::size_t which);
+    /// Larger ones that differ from each other: odd ones first, and then some that suit strides.
+    std::vector<Binding> unevenNear(const Binding& sizes) const;
     /// The sizes with one changed to around a number that the model compares it with.
     std::vector<Binding> atTestedSizes(const Binding& sizes);
 

@@ -114,6 +114,7 @@ void takeTypesFromSchema(InferenceContext& context) {
         if (formal->GetTypes().size() == 1) {
             const std::string& only = **formal->GetTypes().begin();
             if (only == "tensor(bool)") type = {ElementType::kBool};
+            if (only == "tensor(float)") type = {ElementType::kFloat32};
             if (only == "tensor(int64)") type = {ElementType::kInt64};
         }
         for (std::size_t input = 0; input < context.inputs.size() && type.code == 0; ++input) {

@@ -41,6 +41,8 @@ void applyOperandRule(const InferenceContext& context) {
         requireSize(context.in(1).sizeAt(0), context.in(0).sizeAt(1), "The size of its scale");
     } else if (type == "LSTM" || type == "GRU" || type == "RNN") {
         const int axis = context.integer("layout", 0) == 0 ? 1 : 0;
+        requireSize(context.in(4).sizeAt(0), context.in(0).sizeAt(axis),
+                    "The number of its lengths");
         for (const std::size_t state : {kInitialState, kInitialState + 1})
             requireSize(context.in(state).sizeAt(axis), context.in(0).sizeAt(axis),
                         "The batch of its initial state");

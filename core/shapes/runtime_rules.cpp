@@ -30,7 +30,8 @@ bool applyRuntimeRule(InferenceContext& context) {
             context.outputs[i].type =
                 i == 1 ? ElementType{ElementType::kInt32} : context.in(2).type;
     }
-    if (type == "Attention" || type == "GroupQueryAttention" || type == "MultiHeadAttention") {
+    if (type == "Attention" || type == "GroupQueryAttention" || type == "MultiHeadAttention" ||
+        type == "FusedConv" || type == "FusedGemm" || type == "FusedMatMul") {
         for (ValueInfo& output : context.outputs) output.type = context.in(0).type;
     }
     const bool isProduct = type == "MatMulNBits" && context.in(0).rank() > 0;

@@ -334,3 +334,44 @@ def test_a_conversion_is_paired_by_provenance(onnxscope, write, tmp_path):
     swaps = [f"--rename={pair}" for pair in ("x=z", "z=x", "a=b", "b=a")]
     flags = ["-o", tmp_path / "out.onnx", *swaps, "--check-outputs", "--intermediates"]
     assert "All 3 values" in onnxscope("convert", model, *flags).stdout
+
+
+@pytest.mark.parametrize(
+    ("given", "first", "second"),
+    [
+        (
+            "",
+            "y = Identity(x)",
+            "t = Transpose<perm = [0,1,3,2]>(x) s = Shape(t) y = Reshape(x, s)",
+        ),
+        (
+            "",
+            "y = MaxPool<kernel_shape = [2,2], strides = [2,2]>(x)",
+            "y = MaxPool<kernel_shape = [2,2], strides = [2,2], ceil_mode = 1>(x)",
+        ),
+        (", bool flag", "n = Neg(x) y = Where(flag, x, n)", "y = Identity(x)"),
+        (", bool flag", "n = Neg(x) y = Where(flag, n, x)", "y = Identity(x)"),
+        (
+            ", int64[n] count",
+            "y = ReverseSequence<batch_axis = 0, time_axis = 1>(x, count)",
+            "y = Gather<axis = 1>(x, back)",
+        ),
+    ],
+)
+def test_even_inputs_are_not_the_only_ones(compare, write, given, first, second):
+    signature = f"(float[n,3,h,w] x{given}) => (float[?,?,?,?] y)"
+    models = [
+        write(f"{i}.onnx", nodes, signature, back=np.array([2, 1, 0]))
+        for i, nodes in enumerate((first, second))
+    ]
+    compare(*models, status=1)
+
+
+def test_extreme_inputs_fill_a_weak_output_and_judge_no_other(compare, write):
+    signature = "(float[64] x) => (float[64] y, float[?] z)"
+    nodes = "found = Greater(x, ten) z = Compress(x, found) y = Min(x, top)"
+    models = [
+        write(f"{top}.onnx", nodes, signature, ten=np.float32(10), top=np.float32(top))
+        for top in (20, 21)
+    ]
+    assert all(output["elements"] > 0 for output in compare(*models)["outputs"])

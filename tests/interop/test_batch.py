@@ -20,6 +20,8 @@ OPERANDS = {
     "whole": np.array([1, 6, 4]),
     "places": np.array([[0, 1], [0, 4]]),
     "token": (1, 1, 4),
+    "start": (1, 4),
+    "twice": np.array([2, 1, 1]),
     "patch": (2, 4),
     "bias": (2, 6, 6),
     "w": (1, 8, 4),
@@ -137,6 +139,12 @@ REPAIRED = {
     "first sample": ("s = Slice(x, zero, one) y = Add(x, s)", 3),
     "squeezed": ("s = Squeeze(x) y = Relu(s)", 2),
     "expanded": ("m = ReduceMean<axes = [1]>(x) y = Expand(m, whole)", 3),
+    "scan": (
+        """y, s = Scan<num_scan_inputs = 1, scan_input_axes = [1], body = b (float[1,4] a, float[1,4] e)
+            => (float[1,4] n, float[1,4] o) { n = Add(a, e) o = Neg(n) }>(start, x)""",
+        2,
+    ),
+    "squeezed and back": ("s = Squeeze(x, zero) a = Relu(s) y = Unsqueeze(a, zero)", 3),
     "counted": ("n = Size(x) f = Cast<to = 1>(n) y = Div(x, f)", 3),
 }
 
@@ -146,7 +154,7 @@ REPAIRED = {
 def test_what_is_repaired(convert, case, opset):
     result = convert(traced(*REPAIRED[case], opset=opset), "--dynamic-batch", "--check-outputs")
     require_each_sample(result)
-    assert result.report["check"]["runs"] == 2
+    assert result.report["check"]["runs"] >= 2
 
 
 def test_other_sizes_may_be_open(convert):
@@ -254,3 +262,32 @@ def test_every_given_sample_is_checked(onnxscope, tmp_path, count):
     for last, status in [(99, 0), (101, 1)]:
         np.save(tmp_path / "x.npy", np.linspace(0, last, 2 * count).reshape(count, 2))
         onnxscope("compare", "a.onnx", "b.onnx", "--input=x.npy", status=status, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "t = Tile(token, twice) n = Neg(t) y = Concat<axis = 1>(n, x)",
+        "y = Slice(x, zero, two)",
+    ],
+)
+def test_what_is_repaired_when_two_were_traced(convert, nodes):
+    require_each_sample(convert(traced(nodes, 3, "2,6,4"), "--dynamic-batch", "--check-outputs"))
+
+
+def test_a_sequence_may_come_before_the_batch(convert):
+    model = traced('s, y = LSTM<hidden_size = 2>(x, w, r, "", "", state)', 3, "5,1,4")
+    for flag in ("--dynamic-batch", "--input-shape=x=5x3x4"):
+        require_each_sample(convert(model, flag, "--check-outputs"), {"x": 1, "y": 1}, [3])
+
+
+def test_sizes_that_stay_inside_are_named(convert):
+    model = traced("[cut] y = Slice(x, zero, two, one)", 3, "1,2,4")
+    assert "drop what is new: “cut”" in convert(model, "--input-shape=x=1x5x4").notes
+    model = parsed(
+        "g (float[n,2,4] x) => (float[1,?,2] y) { [head] y = Reshape(x, s) }",
+        s=np.array([1, -1, 2]),
+    )
+    for flag in ("--dim=n=3", "--input-shape=x=3x2x4"):
+        assert "“head” has 1 where the batch is" in convert(model, flag).notes
+    assert "batch" not in convert(model, "--dim=n=1").notes

@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import onnxruntime
 import oracle
 import pytest
 from converting import parsed
@@ -77,6 +78,7 @@ CASES = [
     (19, 'y = Pad<mode = "wrap">(x, pads)'),
     (9, "y = Clip<max = 0.5>(x)"),
     (13, AS_INTEGERS % "Clip(t, k)"),
+    (13, "t = Cast<to = 11>(x) l = Cast<to = 11>(low) c = Clip(t, l) y = Cast<to = 1>(c)"),
     (14, "t = Cast<to = 6>(x) i = Relu(t) y = Cast<to = 1>(i)"),
     (13, AS_INTEGERS % "Pow(t, four)"),
     (18, AS_INTEGERS % "BitwiseNot(t)"),
@@ -123,7 +125,9 @@ def test_each_way_gives_the_same(convert, opset, nodes):
         for target in set(targets) - {opset}:
             result = convert(model, f"--opset={target}")
             assert result.model.opset_import[0].version == target
-            np.testing.assert_allclose(result.run(feeds)[0], expected(model, feeds), 1e-4, 1e-3)
+            optimised = onnxruntime.InferenceSession(result.path).run(None, feeds)
+            for [got] in (result.run(feeds), optimised):
+                np.testing.assert_allclose(got, expected(model, feeds), 1e-4, 1e-3)
 
 
 @pytest.mark.parametrize(
@@ -234,3 +238,11 @@ def test_going_down_needs_constant_axes(convert, refusal, onnxscope, tmp_path):
     assert "no such operator" in refusal(
         parsed("g (int32[2] x) => (int32[2] y) { y = BitwiseAnd(x, x) }"), "--opset=17"
     )
+
+
+def test_a_loop_cannot_carry_a_sequence_below_opset_13(refusal):
+    text = """g (float[2] x) => (float[?] y) <int64 n = {2}> { e = SequenceConstruct(x)
+        [grow] all = Loop(n, "", e) <body = b (int64 i, bool c, seq(float[2]) s)
+            => (bool d, seq(float[2]) t) { d = Identity(c) t = SequenceInsert(s, x) }>
+        y = ConcatFromSequence<axis = 0>(all) }"""
+    assert "“grow” cannot go" in refusal(parsed(text), "--opset=12")

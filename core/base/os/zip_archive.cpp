@@ -43,8 +43,10 @@ std::string ZipArchive::head(const std::string& name, unsigned size) {
 std::optional<std::string> ZipArchive::read(const std::string& name) {
     constexpr int kCaseSensitive = 1;
     unzFile zip = handle_.get();
+    int method = 0;
     if (unzLocateFile(zip, name.c_str(), kCaseSensitive) != UNZ_OK ||
-        unzOpenCurrentFile(zip) != UNZ_OK)
+        unzOpenCurrentFile2(zip, &method, nullptr, 0) != UNZ_OK ||
+        (method != 0 && method != Z_DEFLATED))
         return std::nullopt;
     std::string bytes;
     constexpr unsigned kPiece = 1 << 16;

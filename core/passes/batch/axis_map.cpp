@@ -39,8 +39,10 @@ public:
         for (int i = 0; i < node_.inputCount(); ++i)
             set(i, labelsFrom(outputRank() - rank(i), rank(i)));
         setOutputs(labelsFrom(0, outputRank()));
-        map.broadcasts = true;
-        map.lifting = Lifting::Broadcast;
+        const bool isVariadic =
+            node_.is("Max") || node_.is("Mean") || node_.is("Min") || node_.is("Sum");
+        map.broadcasts = !isVariadic || node_.op().version >= 8;
+        if (map.broadcasts) map.lifting = Lifting::Broadcast;
         // Before opset 7, broadcasting went by attributes.
         return node_.attribute("axis") == nullptr;
     }

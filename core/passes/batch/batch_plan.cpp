@@ -5,8 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/model/structure.h"
-#include "core/ops/traits.h"
-#include "core/shapes/known_numbers.h"
+#include "core/passes/batch/uniform_values.h"
 
 namespace onnxscope {
 
@@ -71,7 +70,8 @@ private:
 
     void visit(Node node) {
         if (node.is("If")) return visitIf(node);
-        if (node.is("Loop") && node.subgraphs().size() == 1) return visitLoop(node);
+        const bool isScan = node.is("Scan") && node.op().version >= 9;
+        if ((node.is("Loop") || isScan) && node.subgraphs().size() == 1) return visitLoop(node);
         const std::vector<Value> inputs =
             node.is("CastLike") ? std::vector{node.input(0)} : node.reads();
         const bool hasBatched = std::ranges::any_of(
@@ -154,36 +154,21 @@ private:
         throw Obstacle{node, "would drop the batch or mix its samples"};
     }
 
-    /// Whether all positions along the axis hold the same.
-    bool isFlat(Value value, int axis) const {
-        Node maker = value.origin().producer();
-        for (; maker.is("Slice") || maker.is("Cast") || maker.is("Identity");
-             maker = value.origin().producer())
-            value = maker.input(0);
-        const int fromBack = axis - traced_.of(value).rank();
-        if (maker.is("ConstantOfShape") ||
-            (maker.is("Expand") && (traced_.of(maker.input(0)).rank() < -fromBack ||
-                                    sizeAt(maker.input(0), fromBack).is(1))))
-            return true;
-        constexpr std::uint64_t kMostCompared = 1 << 22;
-        const auto numbers = knownNumbers(graph_, *traced_.shapes, value, kMostCompared);
-        const std::int64_t run = traced_.product(value, axis + 1, traced_.of(value).rank()).number;
-        for (std::int64_t i = 0; numbers && i < std::ssize(*numbers); ++i) {
-            if ((*numbers)[i] != (*numbers)[i - i / run % sizeAt(value, axis).number * run])
-                return false;
-        }
-        return numbers.has_value();
+    [[noreturn]] void refuseRearranging(Node node) const {
+        throw Obstacle{node, cat("treats the ", traced_.batch,
+                                 " traced samples by their places, which can be repaired only in a "
+                                 "model traced with one")};
     }
 
     void conform(Node node, Repair& repair, int position, Value value, const BatchLayout& wanted) {
         const BatchLayout& own = plan_.of(value);
         if (own == wanted || !wanted.isBatched() || own.kind == BatchLayout::Kind::Unknown) return;
-        if (!isSingle() && own.isBatched()) refuseMixing(node);
-        if (!isSingle() &&
-            !(sizeAt(value, wanted.axis).is(traced_.batch) && isFlat(value, wanted.axis)))
+        if (!isSingle() && own.isBatched()) refuseRearranging(node);
+        if (!isSingle() && !(sizeAt(value, wanted.axis).is(traced_.batch) &&
+                             isUniformAlong(traced_, plan_, value, wanted.axis)))
             throw Obstacle{node, cat("reads ", quote(value.name()),
-                                     ", which has other values for each of the ", traced_.batch,
-                                     " traced samples")};
+                                     ", which may have other values for each of the ",
+                                     traced_.batch, " traced samples")};
         repair.layouts[position] = wanted;
     }
 
@@ -226,6 +211,7 @@ private:
                 refuseMixing(node);
             if (!chosen && fits(node, map, label)) chosen = {label, own.inner};
         }
+        if (!chosen && takesWholeAxis(node)) return;
         const bool takesTarget = chosen && targetInputOf(node) != kNone;
         if (!freezeInputs(node, takesTarget ? targetInputOf(node) : kNone))
             return visitUnknown(node, true);
@@ -238,6 +224,28 @@ private:
         if (!chosen) refuseMixing(node);
         runSideBySide(node, map, chosen->first, chosen->second);
         if (takesTarget) checkTarget(node);
+    }
+
+    /// A Slice up to the traced batch needs only another end.
+    bool takesWholeAxis(Node node) {
+        const BatchLayout layout = plan_.of(node.input(0));
+        const auto entry = node.is("Slice") && layout.isBatched()
+                               ? targetEntryOf(traced_, node, layout.axis)
+                               : std::nullopt;
+        if (!entry ||
+            !sizeAt(node.output(), layout.axis).sameAs(sizeAt(node.input(0), layout.axis)))
+            return false;
+        const auto steps = traced_.shapes->integersOf(node, 4, "steps");
+        const auto starts = traced_.shapes->integersOf(node, 1, "starts");
+        if (!steps || !starts || *entry >= std::ssize(*starts) || (*starts)[*entry] != 0 ||
+            !sizesOf(node.input(1)).empty() ||
+            (*entry < std::ssize(*steps) && (*steps)[*entry] != 1))
+            return false;
+        plan_.layouts[node.output()] = layout;
+        if (soleBatchSize(sizesOf(node.input(2))) == entry) return true;
+        if (!freezeInputs(node)) visitUnknown(node, true);
+        plan_.repairs[node].kind = Repair::Kind::Retarget;
+        return true;
     }
 
     void runSideBySide(Node node, const AxisMap& map, int label, Dim inner) {
@@ -276,7 +284,7 @@ private:
     }
 
     void lift(Node node, const AxisMap& map) {
-        if (!isSingle()) refuseMixing(node);
+        if (!isSingle()) refuseRearranging(node);
         Value lead;
         for (int i = node.inputCount(); i-- > 0;) {
             if (plan_.of(node.input(i)).isBatched()) lead = node.input(i);
@@ -439,32 +447,67 @@ private:
         }
     }
 
+    /// The axis along which a Scan cuts an input, or a loop stacks an output.
+    int stepAxisOf(Node node, const char* attribute, int which, Value whole) const {
+        const Numbers axes = node.integers(attribute);
+        const std::int64_t axis = which < std::ssize(axes) ? axes[which] : 0;
+        return static_cast<int>(axis < 0 ? axis + traced_.of(whole).rank() : axis);
+    }
+
+    /// Or a Scan.
     void visitLoop(Node node) {
         const ScopeId body = node.subgraphs()[0];
         const std::vector<Value> states = graph_.inputs(body);
+        // A Loop's body takes the round's number and the condition first, and gives the condition.
+        const int first = node.is("Loop") ? 2 : 0;
+        const int shift = node.is("Loop") ? 1 : 0;
         const int count = std::min(node.inputCount(), static_cast<int>(states.size()));
+        const int end = count - static_cast<int>(std::clamp<std::int64_t>(
+                                    node.integer("num_scan_inputs", 0), 0, count));
         freezeInputs(node);
-        for (int i = 2; i < count; ++i)
+        for (int i = first; i < end; ++i)
             plan_.layouts[states[i]] = commonLayout({states[i], node.input(i)});
+        for (int i = end; i < count; ++i) {
+            BatchLayout layout = commonLayout({node.input(i)});
+            const int steps = stepAxisOf(node, "scan_input_axes", i - end, node.input(i));
+            if (layout.isBatched() && layout.axis == steps) refuseMixing(node);
+            layout.axis -= layout.axis > steps ? 1 : 0;
+            plan_.layouts[states[i]] =
+                layout.isBatched() && layout.axis >= traced_.of(states[i]).rank() ? kUnknownLayout
+                                                                                  : layout;
+        }
         // A state that starts the same for all samples may get them in the first round.
         for (bool isChanged = true; std::exchange(isChanged, false);) {
             visitScope(body);
-            for (int i = 2; i < count; ++i) {
-                const BatchLayout common = commonLayout({states[i], resultOf(body, i - 1)});
+            for (int i = first; i < end; ++i) {
+                const BatchLayout common = commonLayout({states[i], resultOf(body, i - shift)});
                 isChanged |= std::exchange(plan_.layouts[states[i]], common) != common;
             }
         }
-        for (const Value condition : {node.input(0), node.input(1), resultOf(body, 0)})
-            requireCommonCondition(node, condition);
+        if (node.is("Loop")) {
+            for (const Value condition : {node.input(0), node.input(1), resultOf(body, 0)})
+                requireCommonCondition(node, condition);
+        }
         plan_.results.erase(body);
         for (int i = 0; i < node.outputCount(); ++i) {
-            const bool isCarried = i + 2 < count;
+            const Value output = node.output(i);
+            const bool isCarried = i + first < end;
             BatchLayout layout =
-                isCarried ? plan_.of(states[i + 2]) : commonLayout({resultOf(body, i + 1)});
-            if (isCarried) conform(node, plan_.repairs[node], i + 2, node.input(i + 2), layout);
-            setResult(node, body, i + 1, layout);
-            layout.axis += layout.isBatched() && !isCarried ? 1 : 0;
-            if (node.output(i)) plan_.layouts[node.output(i)] = layout;
+                isCarried ? plan_.of(states[i + first]) : commonLayout({resultOf(body, i + shift)});
+            if (isCarried)
+                conform(node, plan_.repairs[node], i + first, node.input(i + first), layout);
+            setResult(node, body, i + shift, layout);
+            if (!isCarried && layout.isBatched() &&
+                layout.axis >= stepAxisOf(node, "scan_output_axes", i + first - end, output))
+                ++layout.axis;
+            const bool isLost =
+                layout.isBatched()
+                    ? layout.axis >= traced_.of(output).rank()
+                    : !layout.isShared() && std::ranges::any_of(node.reads(), [this](Value value) {
+                          return plan_.of(value).isBatched();
+                      });
+            if (isLost) plan_.unproven.push_back(node);
+            if (output) plan_.layouts[output] = isLost ? kUnknownLayout : layout;
         }
     }
 
@@ -511,6 +554,12 @@ int targetInputOf(Node node) {
 }
 
 std::optional<int> targetEntryOf(const TracedShapes& traced, Node node, int axis) {
+    if (node.is("Slice")) {
+        const Numbers axes = workedAxesOf(*traced.shapes, node).value_or(Numbers());
+        const auto found = std::ranges::find(axes, axis);
+        return found == axes.end() ? std::nullopt
+                                   : std::optional(static_cast<int>(found - axes.begin()));
+    }
     const int rank = traced.of(node.output()).rank();
     const Dim length = traced.of(node.input(targetInputOf(node))).sizeAt(0);
     if (!length.isWhole()) return std::nullopt;

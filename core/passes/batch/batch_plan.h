@@ -60,7 +60,8 @@ BatchPlan planBatch(TracedShapes& traced, const AxisCosts& costs, const BatchReq
 
 /// The input that has a node's target or sizes, or kNone.
 int targetInputOf(Node node);
-/// Which entry of that stands for an axis of the output. Nothing if none does.
+/// Which entry of that, or of a Slice's lists, stands for an axis of the output. Nothing if none
+/// does.
 std::optional<int> targetEntryOf(const TracedShapes& traced, Node node, int axis);
 
 }  // namespace onnxscope

@@ -66,8 +66,24 @@ private:
                    : samples_.rearrange(now, value, plan_.of(value), wanted->second);
     }
 
+    void openEnd(Node node, Node original) {
+        const int entry =
+            targetEntryOf(traced_, original, plan_.of(original.output()).axis).value();
+        const std::int64_t end = std::numeric_limits<std::int32_t>::max();
+        if (Numbers ends = node.integers("ends"); entry < std::ssize(ends)) {
+            ends[entry] = end;
+            return editor_.setAttribute(node, integersAttribute("ends", ends));
+        }
+        const auto length =
+            static_cast<int>(workedAxesOf(*traced_.shapes, original).value().size());
+        const Value ends = samples_.withEntry(w_.cast(node.input(2), {ElementType::kInt64}), length,
+                                              entry, w_.list({end}));
+        editor_.setInput(node, 2, w_.cast(ends, traced_.of(original.input(2)).type));
+    }
+
     /// For an Expand or a Resize.
     void retarget(Node node, Node original) {
+        if (node.is("Slice")) return openEnd(node, original);
         const int input = targetInputOf(original);
         const int axis = plan_.of(original.output()).axis;
         const Value entry = node.is("Expand")

@@ -55,13 +55,18 @@ void requireOtherBatchFits(PassContext& context, const std::string& symbol, std:
                     kExportAgain);
 }
 
-/// A sequence may come first, with a batch of one after it.
+/// A sequence may come first, with a smaller batch after it.
 int leadingAxisOf(PassContext& context, const ModelInput& input) {
     if (input.axes.size() < 3 || input.axes[0].size <= 2 || !input.axes[1].symbol.empty() ||
-        input.axes[1].size != 1)
+        input.axes[1].size >= input.axes[0].size)
         return 0;
-    const BatchStudy study(context, {}, input.axes[0].size);
-    return study.costs.of(study.valueOf(input), 0) == AxisCost::Mixes ? 1 : 0;
+    const auto costAt = [&](int axis) {
+        const BatchStudy study(context, {}, std::max<std::int64_t>(input.axes[axis].size, 1));
+        return study.costs.of(study.valueOf(input), axis);
+    };
+    return costAt(0) == AxisCost::Mixes && (input.axes[1].size == 1 || costAt(1) == AxisCost::Free)
+               ? 1
+               : 0;
 }
 
 void openFixedBatch(PassContext& context, const ModelInput& leading) {

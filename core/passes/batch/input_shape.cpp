@@ -45,7 +45,10 @@ void reshapeInputs(PassContext& context, const InputShapes& shapes) {
             if (!old.symbol.empty() || old.size == 0 ||
                 (axis.symbol.empty() && axis.size == old.size))
                 continue;
-            if (!change && i == 0 && input.axes.size() > 1) change = {old.size, axis};
+            // After a sequence, a 1 may be the batch too.
+            if (!change && i + 1 < std::ssize(input.axes) &&
+                (i == 0 || (i == 1 && old.size == 1 && input.axes.size() == 3)))
+                change = {old.size, axis};
             if (!change || old.size != change->first || axis.symbol != change->second.symbol ||
                 axis.size != change->second.size)
                 continue;
@@ -54,6 +57,14 @@ void reshapeInputs(PassContext& context, const InputShapes& shapes) {
             break;
         }
     }
+    Binding bound;
+    for (const ModelInput& input : inputsOf(context.model())) {
+        const auto given = shapes.find(input.name);
+        if (given != shapes.end() && !input.axes.empty() && !given->second.empty() &&
+            given->second[0].symbol.empty())
+            bound[input.axes[0].symbol] = given->second[0].size;
+    }
+    noteFixedBatch(context, bound);
     resizeInputs(context, atOldBatch);
     if (!change) return;
     if (context.shapes(ShapeSource::Proof)->firstConflict() != nullptr)
@@ -68,8 +79,10 @@ void reshapeInputs(PassContext& context, const InputShapes& shapes) {
     const Node meeting =
         plan.obstacle ? plan.obstacle : firstRearranging(study.traced.graph(), plan);
     if (!meeting) study.carryOut(context, plan);
+    if (!meeting) context.noteBatchAxes(axes);
     setInputShapes(context, shapes);
-    if (!meeting) return;
+    if (!meeting || std::ranges::none_of(axes, [](const auto& axis) { return axis.second == 0; }))
+        return;
     const std::string cause =
         titleOf(meeting) + " works along the axis that has changed, so nothing was repaired.";
     constexpr const char* kRemedy =

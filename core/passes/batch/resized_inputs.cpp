@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/check/fixed_reshapes.h"
+#include "core/passes/batch/axis_map.h"
 
 namespace onnxscope {
 
@@ -27,7 +28,45 @@ bool absorbsChange(const Numbers& from, const DimList& now, const Numbers& to, s
     return true;
 }
 
+bool cutsNewElements(const Shapes& before, const Shapes& after, Node node, Node old) {
+    const auto axes = workedAxesOf(after, node);
+    const auto ends = after.integersOf(node, 2, "ends");
+    for (std::size_t i = 0; axes && ends && i < std::min(axes->size(), ends->size()); ++i) {
+        const Dim size = after.of(node.input(0)).sizeAt((*axes)[i]);
+        if (before.of(old.input(0)).sizeAt((*axes)[i]).is((*ends)[i]) &&
+            (!size.isWhole() || size.number > (*ends)[i]))
+            return true;
+    }
+    return false;
+}
+
+/// With as many elements as before, a Reshape back to an input's old sizes still runs.
+bool restoresOldSizes(const Shapes& before, const Shapes& after, const Numbers& target) {
+    return std::ranges::any_of(after.graph->inputs(kMainGraph), [&](Value input) {
+        const auto was = numbersOf(before.of(input).shape);
+        const auto is = numbersOf(after.of(input).shape);
+        return was && is && was != is &&
+               before.of(input).elementCount() == after.of(input).elementCount() &&
+               was->size() == target.size() && target.size() > 2 &&
+               std::equal(target.begin() + 2, target.end(), was->begin() + 2);
+    });
+}
+
 }  // namespace
+
+void noteFixedBatch(PassContext& context, const Binding& sizes) {
+    const ShapesPtr shapes = context.shapes(ShapeSource::Proof);
+    for (const FixedReshape& fixed : findFixedReshapes(*shapes, context.job)) {
+        const auto size = sizes.find(fixed.symbol);
+        const auto target = numbersOf(shapes->of(fixed.node.input(1)).elements);
+        // Without a -1 it cannot run at another size, which the guard sees.
+        if (fixed.isBatch && size != sizes.end() && target && std::ranges::count(*target, -1) > 0 &&
+            size->second > 1 && target->front() % size->second != 0)
+            return context.note(cat("Reshape ", quote(fixed.node.label()), " has ", target->front(),
+                                    " where the batch is, so the samples would mix. "
+                                    "Use --dynamic-batch, and --dim to fix its size."));
+    }
+}
 
 void resizeInputs(PassContext& context, const InputShapes& shapes) {
     // A change of declarations leaves the ids as they are.
@@ -36,15 +75,21 @@ void resizeInputs(PassContext& context, const InputShapes& shapes) {
     const ShapesPtr after = context.shapes(ShapeSource::Proof);
     std::vector<std::string> resizes;
     std::vector<std::string> reshapes;
+    std::vector<std::string> slices;
     for (const ScopeId scope : after->graph->scopes()) {
         for (const Node node : after->graph->nodes(scope)) {
-            if (!node.is("Reshape") && !node.is("Resize")) continue;
             const Node old = before->graph->node(node);
+            if (node.is("Slice") && cutsNewElements(*before, *after, node, old))
+                slices.emplace_back(node.label());
+            if (!node.is("Reshape") && !node.is("Resize")) continue;
             const auto from = numbersOf(before->of(old.input(0)).shape);
             const auto to = numbersOf(before->of(old.output()).shape);
             const auto& now = after->of(node.input(0)).shape;
             const int input = node.is("Reshape") ? 1 : 3;
             const auto target = numbersOf(after->of(node.input(input)).elements);
+            if (node.is("Reshape") && target && numbersOf(now) == from &&
+                restoresOldSizes(*before, *after, *target))
+                reshapes.emplace_back(node.label());
             if (!from || !to || !now || now->size() != from->size() || numbersOf(now) == from ||
                 !target || target->size() != to->size() ||
                 target != numbersOf(before->of(old.input(input)).elements))
@@ -74,6 +119,10 @@ void resizeInputs(PassContext& context, const InputShapes& shapes) {
             cat("These Reshapes have the old size in their targets, so the model is right only at "
                 "that: ",
                 quoteSome(reshapes), "."));
+    if (!slices.empty())
+        context.note(
+            cat("These Slices end where their input ended before, so they drop what is new: ",
+                quoteSome(slices), "."));
     if (!resizes.empty())
         context.note(cat(
             "These Resizes still make the size that they made before: ", quoteSome(resizes), "."));

@@ -23,9 +23,11 @@ void removeInitializerInputs(PassContext& context, const Arguments&) {
     if (isOld) editor.header().set_ir_version(kFirstWithoutThem);
     if (isOld && editor.header().opset_import().empty()) editor.setOpset("", 1);
     context.commit(editor);
-    context.note(cat("Removed ", countOf(removed, "initializer"),
-                     " from the inputs, which makes constants of them",
-                     isOld ? ", and raised the IR version to 4, which allows that." : "."));
+    if (removed > 0)
+        context.note(cat("Removed ", countOf(removed, "initializer"),
+                         " from the inputs, which makes constants of them."));
+    if (isOld)
+        context.note("Raised the IR version to 4, from which initializers need not be inputs.");
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "core/passes/batch/resized_inputs.h"
 #include "core/passes/declarations.h"
 
 namespace onnxscope {
@@ -9,6 +10,7 @@ void fixSizes(PassContext& context, const Arguments& arguments) {
     InputSizes named;
     for (const auto& [name, size] : sizes) named[name] = {};
     requireKnownSymbols(context.model(), named);
+    noteFixedBatch(context, sizes);
     GraphEditor editor(context.graph());
     editor.changeTypes(kMainGraph, [&](Value value, Declared, onnx::TypeProto& type) {
         for (int axis = 0; axis < type.tensor_type().shape().dim_size(); ++axis) {

@@ -31,7 +31,7 @@ void spellStft(NodeWriter& w, Node node) {
     const std::int64_t length = requireLength(
         w, node.input(3) ? w.info(node.input(3)).soleElement() : w.info(window).sizeAt(0));
     if (w.rank(signal) != 2 && !w.info(signal).sizeAt(2).is(1))
-        w.refuse("onnxscope spells it out only for a real signal");
+        w.refuse("onnxscope spells it out only for a signal whose last axis is fixed at 1");
     const std::int64_t bins = node.integer("onesided", 1) != 0 ? length / 2 + 1 : length;
     std::vector<double> basis;
     for (std::int64_t row = 0; row < 2 * bins; ++row) {

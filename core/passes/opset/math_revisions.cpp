@@ -278,11 +278,20 @@ void spellGroupNormalization(NodeWriter& w, Node node, bool isByGroup) {
     const auto filled = [&](double number) {
         return w.constant(w.type(x), {groups}, std::vector<double>(groups, number));
     };
+    const Value rows = w.op("Reshape", {x, w.list({0, groups, -1})});
+    const AttributeList epsilon{realAttribute("epsilon", node.real("epsilon", 1e-5F))};
+    const Value scale = isByGroup ? node.input(1) : filled(1);
+    const Value bias = isByGroup ? node.input(2) : filled(0);
+    // ONNX Runtime has no InstanceNormalization of float64.
     const Value normal =
-        w.op("InstanceNormalization",
-             {w.op("Reshape", {x, w.list({0, groups, -1})}), isByGroup ? node.input(1) : filled(1),
-              isByGroup ? node.input(2) : filled(0)},
-             {realAttribute("epsilon", node.real("epsilon", 1e-5F))});
+        w.type(x).bits() < 64
+            ? w.op("InstanceNormalization", {rows, scale, bias}, epsilon)
+            : w.op("Add",
+                   {w.op("Mul",
+                         {w.op("LayerNormalization",
+                               {rows, w.op("Expand", {w.like(x, 1), w.sizes(rows, {2})})}, epsilon),
+                          w.unsqueeze(scale, {1})}),
+                    w.unsqueeze(bias, {1})});
     Value result = w.op("Reshape", {normal, w.shape(x)});
     if (!isByGroup) {
         Numbers spatial = firstNumbers(w.rank(x) - 2);
@@ -320,7 +329,9 @@ std::vector<Revision> mathRevisions() {
         {12, "ArgMax ArgMin", nullptr, searchFromTheBack},
         {12, "Clip", nullptr,
          [](W w, Node node) {
-             if (hasIndexType(w, node)) spellClip(w, node);
+             // ONNX Runtime has the older ones only for float32.
+             if (hasIndexType(w, node) || w.info(node.input(0)).type.bits() == 64)
+                 spellClip(w, node);
          }},
         {12, "Dropout", dropoutToInput, dropoutToAttribute},
         {12, "Max Min", nullptr, chooseIntegerExtreme},

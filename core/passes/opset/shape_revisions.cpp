@@ -232,6 +232,16 @@ void dropFloat8Options(NodeWriter& w, Node node) {
     if (w.target < 19) w.editor.removeAttribute(node, "saturate");
 }
 
+void refuseContainers(NodeWriter& w, Node node) {
+    for (const Value output : node.outputs()) {
+        const ValueInfo& info = w.info(output);
+        if (!info.container.empty() &&
+            (w.target < 13 || declarationOf(info, w.algebra()).has_optional_type()))
+            w.refuse(cat("in that opset it passes only tensors, and ", quote(output.name()),
+                         " is none"));
+    }
+}
+
 void forwardContainer(NodeWriter& w, Node node) {
     if (!w.info(node.input(0)).container.empty() && !node.output().isPinned())
         w.editor.forward(node, node.input(0));
@@ -266,6 +276,8 @@ std::vector<Revision> shapeRevisions() {
              [](W w, Node node) { inputToAttribute(w, node, "axes", 1); }},
             {13, "Split", [](W w, Node node) { attributeToInput(w, node, "split", 1); },
              splitToAttribute},
+            {13, "If Loop", nullptr, refuseContainers},
+            {16, "If Loop", nullptr, refuseContainers},
             {14, "Reshape", nullptr, dropAllowZero},
             {14, "Identity", nullptr, forwardContainer},
             {15, "Shape", nullptr, sliceShape},

@@ -97,21 +97,36 @@ void keepDivisorOfLastWindow(NodeWriter& w, Node node) {
         return axis.size.isWhole() ? axis.exactPadding() > axis.after : axis.stride > 1;
     };
     if (node.integer("count_include_pad", 0) == 0 || std::ranges::none_of(axes, hangsOver)) return;
-    const bool countsOverhang = w.target >= 19;
-    Numbers pads(2 * axes.size() + 4);
+    const Value x = node.input(0);
+    Numbers spatial;
+    Numbers padding;
+    Numbers kernel{1, 1};
+    Numbers strides;
+    Numbers overhang(axes.size());
+    double cells = 1;
+    for (const PoolAxis& axis : axes) {
+        spatial.push_back(std::ssize(kernel));
+        padding.push_back(axis.before + axis.after);
+        kernel.push_back(axis.span);
+        strides.push_back(axis.stride);
+        overhang.push_back(axis.stride - 1);
+        cells *= static_cast<double>(axis.span);
+    }
+    // The share of each window that does not hang over. Runtimes would fuse a Pad into the pooling.
+    const Value sizes =
+        w.concat({w.list({1, 1}), w.op("Add", {w.sizes(x, spatial), w.list(padding)})});
+    Value shares =
+        w.op("Conv",
+             {w.op("Expand", {w.like(x, 1), w.folded(sizes)}),
+              w.op("Expand", {w.like(x, 1 / cells), w.list(kernel)})},
+             {integersAttribute("strides", strides), integersAttribute("pads", overhang)});
+    Value means = w.again(node, {x}, w.target < 19 ? 18 : 19)[0];
     for (std::size_t i = 0; i < axes.size(); ++i) {
-        pads[i + 2] = axes[i].before;
-        pads[axes.size() + i + 4] = axes[i].after + (countsOverhang ? axes[i].stride - 1 : 0);
+        if (!axes[i].mayStartInPadding()) continue;
+        for (Value* pooled : {&shares, &means})
+            *pooled = withoutLastWindow(w, node, *pooled, axes[i], spatial[i]);
     }
-    for (const char* name : {"auto_pad", "pads", "count_include_pad"})
-        w.editor.removeAttribute(node, name);
-    if (countsOverhang) w.editor.removeAttribute(node, "ceil_mode");
-    Value result = w.again(node, {w.op("Pad", {node.input(0), w.list(pads)})}, 19)[0];
-    for (std::int64_t i = 0; i < std::ssize(axes); ++i) {
-        if (axes[i].mayStartInPadding())
-            result = withoutLastWindow(w, node, result, axes[i], i + 2);
-    }
-    w.replace(node, {result});
+    w.replace(node, {w.op(w.target < 19 ? "Div" : "Mul", {means, shares})});
 }
 
 void padInPlaceOfCeilMode(NodeWriter& w, Node node) {

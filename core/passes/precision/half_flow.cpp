@@ -10,15 +10,15 @@ namespace onnxscope {
 
 namespace {
 
-/// All their float inputs decide something discrete, or are angles.
+/// All their float inputs decide something discrete, or count by their smallest digits.
 const std::set<std::string_view> kDeciding{"ArgMax",
                                            "ArgMin",
                                            "Ceil",
-                                           "Cos",
                                            "DequantizeLinear",
                                            "DynamicQuantizeLinear",
                                            "Floor",
                                            "Hardmax",
+                                           "Log",
                                            "Mod",
                                            "NonMaxSuppression",
                                            "NonZero",
@@ -28,8 +28,7 @@ const std::set<std::string_view> kDeciding{"ArgMax",
                                            "Range",
                                            "Round",
                                            "Sign",
-                                           "Sin",
-                                           "Tan",
+
                                            "TopK",
                                            "Unique",
                                            "MelWeightMatrix"};
@@ -37,9 +36,16 @@ const std::set<std::string_view> kDeciding{"ArgMax",
 const std::set<std::string_view> kSampling{"GridSample", "MaxRoiPool", "Resize", "RoiAlign",
                                            "Upsample"};
 /// They need float32 inside, whatever they get and make.
-const std::set<std::string_view> kDelicate{
-    "Log",          "LogSoftmax",      "MeanVarianceNormalization",
-    "ReduceLogSum", "ReduceLogSumExp", "ReduceMean"};
+const std::set<std::string_view> kDelicate{"GlobalLpPool",
+                                           "InstanceNormalization",
+                                           "LpNormalization",
+                                           "LpPool",
+                                           "LRN",
+                                           "LogSoftmax",
+                                           "MeanVarianceNormalization",
+                                           "ReduceLogSum",
+                                           "ReduceLogSumExp",
+                                           "ReduceMean"};
 
 class NeedFinder {
 public:
@@ -55,6 +61,7 @@ public:
             if (need >= Need::Exact && isFloat(node.input(i)) && !kSampling.contains(node.type()))
                 result_.staysFloat32[node] = true;
         }
+        if (node.type().ends_with("Softmax")) keepFedMask(node);
         // Their coordinates may have the type of their data.
         if (kSampling.contains(node.type()) && node.type() != "Resize" && node.type() != "Upsample")
             result_.staysFloat32[node] = true;
@@ -70,10 +77,10 @@ public:
             if (!node || !node.subgraphs().empty() || stopsAt(node, need)) continue;
             result_.staysFloat32[node] = true;
             if (need == Need::Range && (isProduct(node) || node.is("Pow"))) continue;
-            const Need passed =
-                need == Need::Exact && sizes_.of(value).isAfterLayer && !isLayer(node)
-                    ? Need::Steady
-                    : need;
+            const Need passed = (need == Need::Exact || need == Need::Angle) &&
+                                        sizes_.of(value).isAfterLayer && !isLayer(node)
+                                    ? Need::Steady
+                                    : need;
             for (int i = 0; i < (node.is("CastLike") ? 1 : node.inputCount()); ++i)
                 demand(node.input(i), passed);
         }
@@ -91,6 +98,28 @@ private:
         pending_.push_back(value);
     }
 
+    bool isFedMask(Value value) const {
+        const Magnitude& own = sizes_.of(value);
+        return isFloat(value) && !own.isAfterLayer && !own.isBounded;
+    }
+
+    /// What the caller adds to attention's scores is often -1e9.
+    void keepFedMask(Node softmax) {
+        constexpr int kMostSteps = 6;
+        Node node = softmax;
+        for (int i = 0; i < kMostSteps && node && !isLayer(node); ++i) {
+            const bool isSecondMain = node.is("Add") && !sizes_.of(node.input(0)).isAfterLayer;
+            const Value main = node.input(node.is("Where") ? 2 : isSecondMain ? 1 : 0);
+            if (node.is("Add") && sizes_.of(main).isAfterLayer &&
+                isFedMask(node.input(isSecondMain ? 0 : 1))) {
+                result_.staysFloat32[softmax] = true;
+                demand(softmax.input(0), Need::Steady);
+                return demand(node.input(isSecondMain ? 0 : 1), Need::Exact);
+            }
+            node = main.origin().producer();
+        }
+    }
+
     Need needOf(Node node, int input) const {
         const std::string_view type = node.type();
         if (node.proto().domain() == "ai.onnx.ml")
@@ -100,6 +129,8 @@ private:
         if (isQuantizedLayer(node)) return Need::Exact;
         if (type == "Cast" || type == "CastLike")
             return shapes_.of(node.output()).type.isInteger() ? Need::Exact : Need::None;
+        if (type == "Sin" || type == "Cos" || type == "Tan") return Need::Angle;
+        if (type == "Attention" && input == 3 && isFedMask(node.input(3))) return Need::Exact;
         if (kDeciding.contains(type) || isComparison(type) ||
             (input > 0 && kSampling.contains(type)) || (input < 2 && type == "OneHot"))
             return Need::Exact;
@@ -141,6 +172,11 @@ private:
             return need == Need::Steady && node.input(0).isConstant() &&
                    shapes_.of(node.input(0)).elementCount() > kLargestExactTable;
         if (!isLayer(node)) return false;
+        // Squares on their way through a filter bank.
+        if (sizes_.of(node.input(0)).isWide && sizes_.of(node.input(0)).hasProduct) return false;
+        if (need == Need::Angle && !sizes_.of(node.input(0)).isAfterLayer &&
+            !sizes_.of(node.input(1)).isAfterLayer)
+            return false;
         if (need == Need::Range)
             return !sizes_.of(node.input(0)).isWide &&
                    !(isProduct(node) && feedsRoot(node.output()));

@@ -11,9 +11,11 @@ enum class Need : std::uint8_t {
     Range,
     /// A decision hangs on it, but only together with what comes from a layer.
     Steady,
-    /// It becomes a size, an index, a scale, an angle or a threshold.
+    /// It becomes a size, an index, a scale, a threshold or a logarithm.
     Exact,
-    /// The same, and through layers too, as for the features of a tree.
+    /// The same, and through a first layer too, since an angle's error is its sine's.
+    Angle,
+    /// The same through all layers, as for the features of a tree.
     Whole,
 };
 

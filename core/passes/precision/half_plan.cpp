@@ -277,6 +277,10 @@ private:
                                 " below 3e-8, in weights that also have larger ones, will be 0."));
         if (!kept_.empty())
             notes.push_back(cat("Nodes that stay float32: ", countsText(kept_), "."));
+        if (std::ranges::any_of(kept_, [](const auto& kept) {
+                return findSchema("", kept.first, newestOpset("")) == nullptr;
+            }))
+            notes.back() += " Only standard operators are converted.";
         if (!keptEnds_.empty())
             notes.push_back(
                 cat("Inputs and outputs that stay float32, since they need its digits or range: ",
