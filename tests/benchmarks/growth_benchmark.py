@@ -31,7 +31,7 @@ def axes_as_attributes(count: int) -> Parts:
 
 
 def distinct_pads(count: int) -> Parts:
-    """No two of these Pads are alike, so libonnx's converter has to see them all."""
+    """No two of these Pads are alike, so each gets a constant of its own."""
     return [
         helper.make_node("Pad", [f"v{i}"], [f"v{i + 1}"], pads=[0] * 4, value=float(i))
         for i in range(count)

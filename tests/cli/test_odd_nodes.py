@@ -5,6 +5,7 @@ $ONNXSCOPE_SWEEP_SEEDS says how many seeds to try. The default is one.
 
 import json
 import os
+import random
 import subprocess
 
 import onnx
@@ -65,6 +66,19 @@ def test_every_operator_is_simplified(onnxscope, tmp_path, seed):
     assert "Det" not in [
         node.op_type for node in onnx.load(result).graph.node if "y" in node.output
     ]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_odd_nodes_are_converted_or_refused(onnxscope, tmp_path, seed):
+    # A refusal ends a conversion, so each node gets one of its own.
+    pick, flags = random.Random(seed), ["-o", tmp_path / "out.onnx", "--dry-run"]
+    for schema in pick.sample([schema for schema in SCHEMAS if not schema.domain], 100):
+        graphs = list(odd_graphs(seed, schema, share=0.2))[-1:]
+        passes = [f"--opset={pick.choice([7, 9, 11, 12, 21])}", "--dynamic-batch", "--fp16"]
+        for flag in pick.sample(passes, 2) if graphs else []:
+            opset = ("", schema.since_version)
+            done = run_on(onnxscope, tmp_path / "m.onnx", graphs, opset, "convert", flag, *flags)
+            assert done.returncode in (0, 2), done.stderr
 
 
 @pytest.mark.parametrize(
