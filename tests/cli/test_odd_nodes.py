@@ -68,12 +68,22 @@ def test_every_operator_is_simplified(onnxscope, tmp_path, seed):
     ]
 
 
+def with_first_operand_fed(graph):
+    for tensor in graph.initializer[:1]:
+        graph.input.insert(
+            0, onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims)
+        )
+    del graph.initializer[:1]
+    return graph
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_odd_nodes_are_converted_or_refused(onnxscope, tmp_path, seed):
     # A refusal ends a conversion, so each node gets one of its own.
     pick, flags = random.Random(seed), ["-o", tmp_path / "out.onnx", "--dry-run"]
     for schema in pick.sample([schema for schema in SCHEMAS if not schema.domain], 100):
-        graphs = list(odd_graphs(seed, schema, share=0.2))[-1:]
+        graphs = list(odd_graphs(seed, schema, share=0.2))
+        graphs = [with_first_operand_fed(pick.choice(graphs))] if graphs else []
         passes = [f"--opset={pick.choice([7, 9, 11, 12, 21])}", "--dynamic-batch", "--fp16"]
         for flag in pick.sample(passes, 2) if graphs else []:
             opset = ("", schema.since_version)

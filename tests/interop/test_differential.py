@@ -16,6 +16,7 @@ from mixed_models import OPSETS, feeds_of, mixed_model
 SEEDS = range(*map(int, os.environ.get("ONNXSCOPE_SEEDS", "0:30").split(":")))
 PASSES = ["--simplify", "--fp16", "--dynamic-batch", "--opset", "--store-shapes", "--input-shape"]
 SAMPLES = 3
+WARNINGS = ["would mix", "not proven", "works across its samples"]
 
 
 def pipelines(seed):
@@ -65,8 +66,20 @@ def require_agreement(model, result, flags):
             np.testing.assert_allclose(got, old, 0, tolerance * max(1, np.abs(old).max()))
 
 
+def as_declared(model, flags, seed):
+    """Exporters call sizes open that are fixed inside, which hides them from inference."""
+    declared = onnx.ModelProto.FromString(model.SerializeToString())
+    dims = declared.graph.input[0].type.tensor_type.shape.dim
+    if "--input-shape" not in flags and seed % 3 == 0:
+        dims[-1].dim_param = "width"
+    if "--input-shape" not in flags and seed % 4 == 0 and dims[0].dim_value == 1:
+        dims[0].dim_param = "batch"
+    return declared
+
+
 def outcome(onnxscope, folder, model, flags, seed):
-    onnx.save(model, folder / "in.onnx")
+    declared = as_declared(model, flags, seed)
+    onnx.save(declared, folder / "in.onnx")
     arguments = ["convert", "in.onnx", "-o", "out.onnx", "-f", "--no-flush", "--no-history"]
     arguments += [spelled(flag, model, seed) for flag in flags]
     done = subprocess.run(
@@ -77,10 +90,10 @@ def outcome(onnxscope, folder, model, flags, seed):
         # These two refusals are for a pass that has made a mistake.
         assert "would not be a valid" not in said and "cannot be repaired" not in said
         assert done.returncode in (0, 2)
-        if done.returncode == 2 or "would mix" in said or "not proven" in said:
+        if done.returncode == 2 or any(warning in said for warning in WARNINGS):
             return "refused"
         result = onnx.load(folder / "out.onnx")
-        if passes_checker(model):
+        if passes_checker(declared):
             onnx.checker.check_model(result, full_check=True)
         require_agreement(model, result, flags)
     except Exception as error:

@@ -246,3 +246,8 @@ def test_a_loop_cannot_carry_a_sequence_below_opset_13(refusal):
             => (bool d, seq(float[2]) t) { d = Identity(c) t = SequenceInsert(s, x) }>
         y = ConcatFromSequence<axis = 0>(all) }"""
     assert "“grow” cannot go" in refusal(parsed(text), "--opset=12")
+
+
+def test_an_equivalent_that_the_target_lacks_too_is_refused(refusal):
+    model = model_of("u = Cast<to = 1>(places) y = ScatterElements<axis = 3>(x, places, u)", 13)
+    assert "no such operator" in refusal(model, "--opset=8")

@@ -327,6 +327,21 @@ private slots:
         QVERIFY(graphOf(page).node(selection.index).output(0) == "y");
     }
 
+    void theCheckSaysWhatItHasNotCovered() {
+        WindowDriver driver;
+        const onnx::ModelProto model =
+            parsedModel("g (float[4] x) => (float[4] y) { i = Identity(x) y = Sub(i, i) }");
+        driver.openAndDraw(writeModel(model, driver.folder / "m.onnx"));
+        driver.press(Qt::Key_R, Qt::ControlModifier);
+        auto& dialog = driver.visible<ConvertDialog>();
+        tick(dialog, "simplify");
+        tick(dialog, "checkOutputs");
+        driver.waitForText("not everything was covered. “y” was one number throughout.");
+        dialog.findChild<QComboBox*>("fp16")->setCurrentText("float16");
+        retype(dialog, "calibration", QString::fromStdString((driver.folder / "").string()));
+        driver.waitForText("has no samples.");
+    }
+
     void couldNotRunIsNoPass() {
         WindowDriver driver;
         driver.openAndDraw(

@@ -29,7 +29,7 @@ ChangeView::ChangeView()
     auto* column = new QVBoxLayout(page);
     column->setContentsMargins({});
     column->setSpacing(kSpaceM);
-    column->addWidget(figures_, 2);
+    column->addWidget(figures_, 1);
     column->addWidget(notes_, 1);
     for (QWidget* view : {static_cast<QWidget*>(figures_), static_cast<QWidget*>(notes_)})
         view->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
@@ -51,8 +51,9 @@ void ChangeView::showChange(const Change& change, const std::vector<std::string>
         if (i++ < figures.size() - change.operators.size()) row->setFont(0, strong);
     }
     if (!rules.empty()) addRules(rules);
-    std::vector<std::string> lines = change.interface;
-    lines.insert(lines.end(), notes.begin(), notes.end());
+    // The notes first, since they have the warnings.
+    std::vector<std::string> lines = notes;
+    lines.insert(lines.end(), change.interface.begin(), change.interface.end());
     notes_->setPlainText(toQt(join(lines, "\n")));
     QTextCursor all(notes_->document());
     all.select(QTextCursor::Document);

@@ -62,9 +62,7 @@ private:
             const auto matters = [this](Value value) {
                 return !plan_.of(value).isShared() || !sizesOf(value).empty();
             };
-            if (std::ranges::any_of(node.reads(), matters) &&
-                std::ranges::any_of(node.outputs(), &Value::isUsed))
-                visit(node);
+            if (node.outputCount() > 0 && std::ranges::any_of(node.reads(), matters)) visit(node);
         }
     }
 
@@ -547,6 +545,14 @@ private:
 };
 
 }  // namespace
+
+std::vector<Node> BatchPlan::nodesToRepair(const Graph& graph) const {
+    std::vector<Node> nodes;
+    for (const ScopeId scope : graph.scopes())
+        std::ranges::copy_if(graph.nodes(scope), std::back_inserter(nodes),
+                             [&](Node node) { return repairs.get(node).isNeeded(); });
+    return nodes;
+}
 
 int targetInputOf(Node node) {
     if (node.is("Expand")) return 1;

@@ -44,6 +44,7 @@ struct BatchPlan {
     /// Those that take one quantization scale from the whole batch.
     std::vector<Node> sharingScale;
 
+    std::vector<Node> nodesToRepair(const Graph& graph) const;
     const BatchLayout& of(Value value) const { return layouts.get(value.origin()); }
 };
 

@@ -278,11 +278,7 @@ private:
 std::size_t repairBatch(PassContext& context, TracedShapes& traced, const BatchRequest& request,
                         const BatchPlan& plan) {
     const Graph& graph = traced.graph();
-    std::vector<Node> nodes;
-    for (const ScopeId scope : graph.scopes()) {
-        std::ranges::copy_if(graph.nodes(scope), std::back_inserter(nodes),
-                             [&](Node node) { return plan.repairs.get(node).isNeeded(); });
-    }
+    const std::vector<Node> nodes = plan.nodesToRepair(graph);
     if (nodes.empty() && std::ranges::none_of(plan.results, [](const auto& result) {
             return result.second.isNeeded();
         }))

@@ -68,7 +68,10 @@ void removeDeadNodes(PassContext& context) {
     context.note("Removed the nodes that no output needs.");
 }
 
-void noteSharedScales(PassContext& context, const BatchPlan& plan) {
+void noteDoubts(PassContext& context, const BatchPlan& plan) {
+    if (!plan.unproven.empty())
+        context.note(cat("The batch could not be followed through ", labelsOf(plan.unproven),
+                         ", so it is not proven that the samples stay apart. Check the outputs."));
     if (!plan.sharingScale.empty())
         context.note(cat("All samples of a batch share one quantization scale in ",
                          labelsOf(plan.sharingScale),
@@ -100,10 +103,7 @@ void BatchStudy::carryOut(PassContext& context, const BatchPlan& plan) {
                     cat(kExportAgain, " If that is meant, set the input's shape instead."));
     if (const std::size_t count = repairBatch(context, traced, request, plan); count > 0)
         context.note(cat("Repaired ", countOf(count, "node"), " that fixed the batch."));
-    if (!plan.unproven.empty())
-        context.note(cat("The batch could not be followed through ", labelsOf(plan.unproven),
-                         ", so it is not proven that the samples stay apart. Check the outputs."));
-    noteSharedScales(context, plan);
+    noteDoubts(context, plan);
     noteOutputs(context, *this, plan);
 }
 

@@ -29,7 +29,8 @@ struct BatchStudy {
 
 /// Printable: Reshape “head”.
 std::string titleOf(Node node);
-void noteSharedScales(PassContext& context, const BatchPlan& plan);
+/// What could not be followed, and where samples share a scale.
+void noteDoubts(PassContext& context, const BatchPlan& plan);
 /// Runtimes run them too, and they may have the batch as a number.
 void removeDeadNodes(PassContext& context);
 

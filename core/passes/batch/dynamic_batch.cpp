@@ -41,6 +41,14 @@ std::optional<int> batchAxisOf(const BatchStudy& study, const ModelInput& input)
     return isState || isPlain ? best : std::nullopt;
 }
 
+void requireRunnable(const Shapes& traced) {
+    if (const ShapeProblem* problem = traced.firstConflict())
+        throw Error(ErrorKind::BadOption,
+                    cat(titleOf(traced.graph->node(problem->node)), " cannot run as it is. ",
+                        problem->reason, "."),
+                    "Mend that first. The model's findings say more.");
+}
+
 /// Inference by itself must agree with the analysis.
 void requireOtherBatchFits(PassContext& context, const std::string& symbol, std::int64_t traced) {
     // An unusual size, so that nothing fits it by chance.
@@ -80,6 +88,7 @@ void openFixedBatch(PassContext& context, const ModelInput& leading) {
                     cat("The input ", quote(leading.name), " has a batch of 0."),
                     "Give the input its shape first.");
     BatchStudy study(context, {{symbol, traced}}, traced);
+    requireRunnable(*study.traced.shapes);
     InputShapes opened;
     std::vector<std::string> later;
     std::vector<std::string> shared;
@@ -111,16 +120,19 @@ void openFixedBatch(PassContext& context, const ModelInput& leading) {
     requireOtherBatchFits(context, symbol, traced);
 }
 
-/// A number where the batch should be. That a node works along the batch may be meant.
-bool showsFixedBatch(const Graph& graph, const BatchPlan& plan) {
-    return std::ranges::any_of(graph.scopes(), [&](ScopeId scope) {
-        return std::ranges::any_of(graph.nodes(scope), [&](Node node) {
-            const Repair& repair = plan.repairs.get(node);
-            return (repair.kind == Repair::Kind::Retarget &&
-                    (node.is("Reshape") || node.is("Resize")) && !isBranch(graph.scope(scope))) ||
-                   (repair.lifting == Lifting::ScatterNd && node.input(1).isConstant());
-        });
-    });
+/// A number or a constant where the batch should be. That a node works along the batch may be
+/// meant.
+bool showsFixedBatch(const Graph& graph, const BatchPlan& plan, Node node) {
+    // A branch that the batch's size selects may be there for one size alone.
+    for (Node holder = graph.holder(node.scope()); holder; holder = graph.holder(holder.scope())) {
+        if (holder.is("If") && !plan.of(holder.input(0)).isShared()) return false;
+    }
+    const Repair& repair = plan.repairs.get(node);
+    return (repair.kind == Repair::Kind::Retarget && (node.is("Reshape") || node.is("Resize"))) ||
+           (repair.lifting == Lifting::ScatterNd && node.input(1).isConstant()) ||
+           std::ranges::any_of(repair.layouts, [&](const auto& input) {
+               return plan.of(node.input(input.first)).isShared();
+           });
 }
 
 /// The sizes that a model with an open batch may have been traced at, the likeliest first.
@@ -149,25 +161,27 @@ void repairOpenBatch(PassContext& context, const std::string& symbol) {
     bool isFixed = false;
     const Numbers candidates = tracedCandidates(*formulas, symbol, isFixed, context.job);
     const auto traced = std::ranges::find_if(candidates, runsAt);
-    if (traced == candidates.end()) return requireOtherBatchFits(context, symbol, 1);
+    if (traced == candidates.end())
+        return requireRunnable(*shapesAt(formulas, {{symbol, 1}}, context.job));
     if (!isFixed && runsAt(7)) {
-        BatchStudy study(context, {{symbol, *traced}}, *traced);
+        // The model keeps its functions if it needs no repair.
+        PassContext inlined = context;
+        inlineFunctions(inlined);
+        BatchStudy study(inlined, {{symbol, *traced}}, *traced);
         study.addOpenInputs(symbol);
         study.request.trustsSizes = true;
         const BatchPlan plan = study.plan();
-        if (!showsFixedBatch(study.traced.graph(), plan)) {
+        const Graph& graph = study.traced.graph();
+        const std::vector<Node> suspects = plan.nodesToRepair(graph);
+        if (std::ranges::none_of(suspects,
+                                 [&](Node node) { return showsFixedBatch(graph, plan, node); })) {
             context.note("The batch is dynamic already.");
-            const std::vector<Node> nodes = study.traced.graph().nodes(kMainGraph);
-            const auto lifted = std::ranges::find_if(nodes, [&](Node node) {
-                return plan.repairs.get(node).kind == Repair::Kind::Lift;
-            });
-            if (const Node meeting = plan.obstacle           ? plan.obstacle
-                                     : lifted != nodes.end() ? *lifted
-                                                             : Node())
-                context.note(
-                    cat(titleOf(meeting),
-                        " works across its samples, which may be meant. It is left as it is."));
-            return noteSharedScales(context, plan);
+            if (const Node meeting = plan.obstacle      ? plan.obstacle
+                                     : suspects.empty() ? Node()
+                                                        : suspects[0])
+                context.note(titleOf(meeting) +
+                             " works across its samples, which may be meant. It is left as it is.");
+            return noteDoubts(context, plan);
         }
     }
     inlineFunctions(context);

@@ -17,15 +17,13 @@ InputShapes shapesGiven(const Arguments& arguments) {
 
 /// The first node whose repair would move samples past each other's elements.
 Node firstRearranging(const Graph& graph, const BatchPlan& plan) {
-    for (const ScopeId scope : graph.scopes()) {
-        for (const Node node : graph.nodes(scope)) {
-            const Repair& repair = plan.repairs.get(node);
-            if (repair.kind == Repair::Kind::Lift ||
-                std::ranges::any_of(repair.layouts, [&](const auto& input) {
-                    return plan.of(node.input(input.first)).isBatched();
-                }))
-                return node;
-        }
+    for (const Node node : plan.nodesToRepair(graph)) {
+        const Repair& repair = plan.repairs.get(node);
+        const auto isMoved = [&](const auto& input) {
+            return plan.of(node.input(input.first)).isBatched();
+        };
+        if (repair.kind == Repair::Kind::Lift || std::ranges::any_of(repair.layouts, isMoved))
+            return node;
     }
     return {};
 }
@@ -86,8 +84,8 @@ void reshapeInputs(PassContext& context, const InputShapes& shapes) {
     const std::string cause =
         titleOf(meeting) + " works along the axis that has changed, so nothing was repaired.";
     constexpr const char* kRemedy =
-        "If that axis is the batch, its samples would mix: use --dynamic-batch, and --dim batch=N "
-        "to fix its size.";
+        "If that axis is the batch, its samples would mix. Make the batch dynamic instead "
+        "(--dynamic-batch), and then fix its size.";
     if (const ShapeProblem* problem = context.shapes(ShapeSource::Proof)->firstConflict())
         throw Error(ErrorKind::BadOption,
                     cat(cause, " Now ", quote(context.graph()->node(problem->node).label()),

@@ -64,7 +64,7 @@ void noteFixedBatch(PassContext& context, const Binding& sizes) {
             size->second > 1 && target->front() % size->second != 0)
             return context.note(cat("Reshape ", quote(fixed.node.label()), " has ", target->front(),
                                     " where the batch is, so the samples would mix. "
-                                    "Use --dynamic-batch, and --dim to fix its size."));
+                                    "Make the batch dynamic first (--dynamic-batch)."));
     }
 }
 

@@ -83,6 +83,7 @@ void spellGatherNd(NodeWriter& w, Node node) {
 
 void renameScatter(NodeWriter& w, Node node) {
     if (node.text("reduction", "none") != "none") w.refuse("its reduction came with opset 16");
+    if (w.target < 9) w.refuse("that opset has no such operator");
     const bool isOld = node.is("Scatter");
     w.replace(
         node,

@@ -91,8 +91,8 @@ std::optional<Calibration> calibrationOf(const Arguments& arguments) {
     const std::vector<std::string> folders = textsOf(arguments, "calibration");
     const std::vector<std::string> allowed = textsOf(arguments, "max-error");
     if (folders.empty() && !allowed.empty())
-        throw Error(ErrorKind::BadOption, "--max-error is measured on samples.",
-                    "Add --calibration FOLDER.");
+        throw Error(ErrorKind::BadOption, "The tolerance is measured on samples.",
+                    "Give a folder of them (--calibration).");
     if (folders.empty()) return std::nullopt;
     Calibration calibration{listSamples(folders[0]),
                             arguments.contains("bf16") ? kBfloat16Tolerance : kFloat16Tolerance};
