@@ -38,7 +38,7 @@ class Builder:
         return self.constant(self.numbers.uniform(-0.7, 0.7, shape))
 
     def op(self, kind, *inputs, outputs=1, **attributes):
-        """Operands may be given by name. They become attributes or inputs, as the opset has them."""
+        """Named operands become attributes or inputs, as the opset has them."""
         schema = onnx.defs.get_schema(kind, self.opset)
         names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
         formals = [formal.name for formal in schema.inputs]
@@ -80,8 +80,27 @@ def fits(a, b):
 
 def activation(b, x, shape):
     kind = b.choice(
-        "Relu Tanh Sigmoid Softplus Elu Selu Celu Erf Gelu HardSwish HardSigmoid Mish Softsign Abs "
-        "Neg Sin LeakyRelu Dropout Identity".split()
+        [
+            "Relu",
+            "Tanh",
+            "Sigmoid",
+            "Softplus",
+            "Elu",
+            "Selu",
+            "Celu",
+            "Erf",
+            "Gelu",
+            "HardSwish",
+            "HardSigmoid",
+            "Mish",
+            "Softsign",
+            "Abs",
+            "Neg",
+            "Sin",
+            "LeakyRelu",
+            "Dropout",
+            "Identity",
+        ]
     )
     return b.op(kind, x) if b.random.random() < 0.8 else b.op("Clip", x, min=-0.5, max=1.5)
 

@@ -192,8 +192,9 @@ def test_a_branch_may_need_its_own_sizes_and_one_may_stay_unreached(compare, wri
 
 
 def test_a_branch_in_a_loop_is_watched(compare, write):
-    nodes = """n = Constant<value_int = %d>() y = Loop(n, "", x) <body = b (int64 i, bool go, float[?] s)
-        => (bool on, float[?] t) { on = Identity(go) two = Constant<value_int = 2>() c = Equal(i, two)
+    nodes = """n = Constant<value_int = %d>() y = Loop(n, "", x) <body = b
+        (int64 i, bool go, float[?] s) => (bool on, float[?] t) {
+        on = Identity(go) two = Constant<value_int = 2>() c = Equal(i, two)
         t = If(c) <then_branch = p () => (float[?] a) { a = Abs(s) },
                    else_branch = q () => (float[?] d) { d = Neg(s) }> }>"""
     for rounds, gaps in [(4, 0), (2, 1)]:
@@ -265,7 +266,7 @@ def with_header(path, header, data, version=b"\1\0"):
 WRITERS = {
     **{
         kind: lambda f, kind=kind: np.save(f, VALUES.astype(kind))
-        for kind in "? i1 >u2 >i8 <f2 >f4 g m8[s]".split()
+        for kind in ["?", "i1", ">u2", ">i8", "<f2", ">f4", "g", "m8[s]"]
     },
     "fortran": lambda f: np.save(f, np.asfortranarray(VALUES)),
     "two in one file": lambda f: [np.save(file, VALUES) for file in [f.open("wb")] * 2],
@@ -320,7 +321,8 @@ def test_the_first_drift_and_the_first_infinity_are_told_apart(compare, write):
 def test_a_relu_that_quantization_absorbed_is_not_blamed(compare, write):
     rest = "[later] b = %s(a) y = Identity(b)"
     first = write("a.onnx", "n = Neg(x) a = Relu(n) " + rest % "Exp")
-    nodes = "a = Neg(x) q = QuantizeLinear(a, s) d = DequantizeLinear(q, s) [later] b = Cos(d) y = Identity(b)"
+    nodes = """a = Neg(x) q = QuantizeLinear(a, s) d = DequantizeLinear(q, s)
+        [later] b = Cos(d) y = Identity(b)"""
     second = write("b.onnx", nodes, s=np.float32(0.02))
     assert (
         compare(first, second, "--intermediates", status=1)["first_divergence"]["node"] == "later"

@@ -140,7 +140,8 @@ REPAIRED = {
     "squeezed": ("s = Squeeze(x) y = Relu(s)", 2),
     "expanded": ("m = ReduceMean<axes = [1]>(x) y = Expand(m, whole)", 3),
     "scan": (
-        """y, s = Scan<num_scan_inputs = 1, scan_input_axes = [1], body = b (float[1,4] a, float[1,4] e)
+        """y, s = Scan<num_scan_inputs = 1, scan_input_axes = [1],
+            body = b (float[1,4] a, float[1,4] e)
             => (float[1,4] n, float[1,4] o) { n = Add(a, e) o = Neg(n) }>(start, x)""",
         2,
     ),
@@ -193,9 +194,11 @@ def test_samples_that_were_traced_together_are_not_rearranged(convert, refusal):
 
 
 def test_states_get_the_batch_where_they_have_it_and_settings_none(convert):
-    text = """g (float[1,6,4] x, float[1,1,2] h, bool[1] flag) => (float[1,6,4] y, float[1,1,2] next) {
+    text = """g (float[1,6,4] x, float[1,1,2] h, bool[1] flag)
+        => (float[1,6,4] y, float[1,1,2] next) {
         t = Transpose<perm = [1,0,2]>(x) s, next = LSTM<hidden_size = 2>(t, w, r, "", "", h)
-        y = If(flag) <then_branch = a () => (float[1,6,4] p) { f = Flatten(x) p = Reshape(f, whole) },
+        y = If(flag) <then_branch = a () => (float[1,6,4] p) {
+                          f = Flatten(x) p = Reshape(f, whole) },
                       else_branch = b () => (float[1,6,4] q) { q = Expand(token, whole) }> }"""
     model = parsed(text, **{name: OPERANDS[name] for name in ("w", "r", "whole", "token")})
     result = convert(model, "--dynamic-batch", "--check-outputs")

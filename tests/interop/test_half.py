@@ -154,6 +154,7 @@ NUMBERS = {
     "eye": np.eye(8, dtype=np.float32),
     "last": np.array([-1]),
     "bank": (8, 8),
+    "near": np.full(8, 1.0001, np.float32),
     "twenty": np.float32(20),
     "x2": np.float32(500),
     "tiny": np.float32(1e-12),
@@ -174,9 +175,10 @@ FLOWS = {
     "fed mask": "t = Tanh(h) m = Mul(x, x2) a = Add(t, m) n = Softmax(a)",
     "unit length": "n = LpNormalization(h)",
     "offset": "s = Sigmoid(h) o = Add(s, big) n = Sub(o, big)",
-    "index": "f = Cast<to = 1>(ids) r = Floor(f) i = Cast<to = 7>(r) e = Equal(i, ids) n = Cast<to = 1>(e)",
+    "index": """f = Cast<to = 1>(ids) r = Floor(f) i = Cast<to = 7>(r)
+        e = Equal(i, ids) n = Cast<to = 1>(e)""",
     "angle": 'f = Cast<to = 1>(ids) a = Einsum<equation = "bi,i->bi">(f, rates) n = Sin(a)',
-    "threshold": "o = Mul(x, rates) t = Add(o, tiny) g = Greater(t, o) l = Less(o, x) n = Cast<to = 1>(l)",
+    "threshold": "o = Mul(x, near) l = Less(o, x) n = Cast<to = 1>(l)",
     "scale": 'a = Abs(odd) u = Resize(x, "", a) t = Tanh(u) n = Mul(t, rates)',
 }
 
@@ -202,7 +204,8 @@ def test_the_features_of_a_tree_stay_exact_through_layers(convert):
 
 
 def test_quantized_layers_are_left_alone(convert):
-    text = """g (float[2,32] x) => (float[2,?] y) { q = QuantizeLinear(x, s) d = DequantizeLinear(q, s)
+    text = """g (float[2,32] x) => (float[2,?] y) {
+        q = QuantizeLinear(x, s) d = DequantizeLinear(q, s)
         v = DequantizeLinear(packed, s) [int8] h = MatMul(d, v) y = MatMul(h, w) }"""
     parts = {"s": np.float32(0.02), "packed": np.ones((32, 32), np.int8)}
     result = convert(parsed(text, w=(32, 32), **parts), "--fp16")

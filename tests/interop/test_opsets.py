@@ -70,7 +70,8 @@ CASES = [
     (10, 'y = Resize<mode = "linear">(x, mixed)'),
     (
         11,
-        'y = Resize<coordinate_transformation_mode = "tf_half_pixel_for_nn">(x, empty, empty, sizes)',
+        'y = Resize<coordinate_transformation_mode = "tf_half_pixel_for_nn">'
+        "(x, empty, empty, sizes)",
     ),
     (18, 'y = Resize<axes = [3, 2], mode = "linear", antialias = 1>(x, "", sides)'),
     (9, "y = Pad<pads = [0, 0, 1, 0, 0, 0, 0, 2], value = 3.0>(x)"),
@@ -172,7 +173,8 @@ def test_going_below_opset_10(convert, nodes):
 
 
 def test_packed_weights_are_widened(convert):
-    text = "g (float[2,8] x) => (float[2,3] y) { w = DequantizeLinear<axis = 0, block_size = 4>(q, s) y = MatMul(x, w) }"
+    text = """g (float[2,8] x) => (float[2,3] y) {
+        w = DequantizeLinear<axis = 0, block_size = 4>(q, s) y = MatMul(x, w) }"""
     model = parsed(text, 21, s=(2, 3))
     model.graph.initializer.append(
         helper.make_tensor("q", TensorProto.INT4, [8, 3], np.arange(24) % 16 - 8)
@@ -183,13 +185,15 @@ def test_packed_weights_are_widened(convert):
 
 
 def test_what_differs_only_on_empty_tensors_is_said(convert):
-    text = "g (float[n,m] x) => (float[m,n] y) { t = Transpose(x) s = Shape(%s) y = Reshape<allowzero = 1>(x, s) }"
+    text = """g (float[n,m] x) => (float[m,n] y) {
+        t = Transpose(x) s = Shape(%s) y = Reshape<allowzero = 1>(x, s) }"""
     assert "empty tensors" in convert(parsed(text % "t"), "--opset=13").notes
     assert "empty tensors" not in convert(parsed(text % "x"), "--opset=13").notes
 
 
 def test_a_function_is_inlined_if_its_callers_decide_an_attribute(convert):
-    text = """g (float[2,3,4] x) => (float[2,3,4] y) { a = local.F<along = 1>(x) y = local.F<along = 0>(a) }
+    text = """g (float[2,3,4] x) => (float[2,3,4] y) {
+        a = local.F<along = 1>(x) y = local.F<along = 0>(a) }
         <domain: "local", opset_import: ["" : 18]> F <along> (p) => (q) {
             q = Softmax<axis: int = @along>(p) }"""
     result = convert(parsed(text), "--opset=12")

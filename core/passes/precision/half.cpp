@@ -179,7 +179,7 @@ Pass halfPrecisionPass() {
               .help = "Sample inputs, which show what else must stay float32",
               .label = "Samples",
               .isOption = true,
-              .placeholder = [](const Model&) { return std::string("A folder of .npy or .npz"); }},
+              .placeholder = [](const Model&) { return std::string("A folder"); }},
              {.flag = "max-error",
               .kind = Parameter::Kind::Choice,
               .argument = "X",
