@@ -14,7 +14,7 @@ std::string withEllipsisOf(std::string letters, int count) {
     const std::size_t at = letters.find("...");
     if (at == std::string::npos) return letters;
     letters.erase(at, 3);
-    for (char letter = 1; letter <= count; ++letter) letters.insert(at, 1, letter);
+    for (int axis = 1; axis <= count; ++axis) letters.insert(at, 1, static_cast<char>(axis));
     return letters;
 }
 

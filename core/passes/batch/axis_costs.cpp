@@ -24,11 +24,12 @@ void AxisCosts::raise(Value value, int axis, AxisCost cost) {
 }
 
 void AxisCosts::visitScope(ScopeId scope, const Job& job) {
-    const std::vector<Node> nodes = traced_.graph().nodes(scope);
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    std::vector<Node> nodes = traced_.graph().nodes(scope);
+    std::ranges::reverse(nodes);
+    for (const Node node : nodes) {
         job.throwIfCancelled();
         const auto passBack = [&] {
-            for (const auto& [from, to] : passagesOf(traced_.graph(), *node)) {
+            for (const auto& [from, to] : passagesOf(traced_.graph(), node)) {
                 for (int axis = 0; axis < traced_.of(from).rank() &&
                                    traced_.of(from).rank() == traced_.of(to).rank();
                      ++axis)
@@ -36,9 +37,9 @@ void AxisCosts::visitScope(ScopeId scope, const Job& job) {
             }
         };
         passBack();
-        for (const ScopeId body : node->subgraphs()) visitScope(body, job);
+        for (const ScopeId body : node.subgraphs()) visitScope(body, job);
         passBack();
-        visit(*node);
+        visit(node);
     }
 }
 

@@ -29,7 +29,7 @@ std::optional<onnx::FunctionProto> definitionOf(NodeWriter& w, Node node,
                                                 const onnx::OpSchema& schema) {
     if (!schema.HasContextDependentFunction())
         return schema.HasFunction() ? std::optional(*schema.GetFunction()) : std::nullopt;
-    onnx::NodeProto call = node.proto();
+    const onnx::NodeProto& call = node.proto();
     std::vector<onnx::TypeProto> types;
     for (const Value input : node.inputs()) {
         if (input && w.info(input).container.empty()) w.type(input);
