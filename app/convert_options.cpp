@@ -1,6 +1,7 @@
 #include "app/convert_options.h"
 
 #include "app/json_output.h"
+#include "app/run_options.h"
 #include "app/terminal.h"
 #include "core/passes/simplify/rule_list.h"
 #include "core/runtime/difference.h"
@@ -12,53 +13,21 @@ constexpr const char* kPasses = "Passes";
 constexpr const char* kEdits = "Edits";
 constexpr const char* kChecking = "Checking the outputs";
 
-/// At the first "=", or at the last where only the left side may have one.
-std::map<std::string, std::string> pairsOf(const char* option, const Words& words, const char* form,
-                                           bool atLast = false) {
-    std::map<std::string, std::string> pairs;
-    for (const std::string& word : words) {
-        const std::size_t equals = atLast ? word.rfind('=') : word.find('=');
-        if (equals == std::string::npos)
-            throw Error(ErrorKind::BadOption, cat(option, ": ", quote(word), " has no “=”."),
-                        cat("Write it as ", form, "."));
-        if (!pairs.emplace(word.substr(0, equals), word.substr(equals + 1)).second)
-            throw Error(ErrorKind::BadOption,
-                        cat(option, ": ", quote(word.substr(0, equals)), " is given twice."),
-                        "Give it once.");
-    }
-    return pairs;
-}
-
-CLI::Option* addSizes(CLI::App& command, const char* name, Binding& sizes, const char* help) {
-    return addTexts(command, name, "NAME=N", help, [name, &sizes](const Words& words) {
-        readOption(name, [&] { sizes = parseBinding(words); });
-    });
-}
-
 std::vector<CLI::Option*> addRunOptions(CLI::App& command, CompareArguments& arguments,
                                         const char* sizesName) {
     OutputCheckOptions& options = arguments.options;
-    return {addSizes(command, sizesName, options.sizes, "A dimension's size in the made-up inputs"),
-            addTexts(
-                command, "--input", "[NAME=]FILE", "Feed a .npy or .npz file, or each in a folder",
-                [&options](Words words) {
-                    std::erase_if(words, [&](const std::string& word) {
-                        const bool isSample = word.find('=') == std::string::npos || statusOf(word);
-                        if (isSample) options.samples.emplace_back(word);
-                        return isSample;
-                    });
-                    for (const auto& [name, file] : pairsOf("--input", words, "NAME=FILE.npy"))
-                        options.inputFiles[name] = file;
-                }),
-            addWholeNumber(command, "--seed", options.seed, "For the made-up inputs (0)"),
-            addAmount(command, "--atol", "X", "Absolute tolerance (1e-4; wider in half precision)",
-                      [&arguments](double number) { arguments.absolute = number; }),
-            addAmount(command, "--rtol", "X", "Relative tolerance (likewise)",
-                      [&arguments](double number) { arguments.relative = number; }),
-            command.add_flag("--intermediates", options.comparesIntermediates,
-                             "Also find the first node that diverges or yields NaN"),
-            addAmount(command, "--timeout", "SECONDS", "For running both models (300)",
-                      [&options](double number) { options.secondsAllowed = number; })};
+    std::vector<CLI::Option*> all = addInputOptions(command, options.inputs, sizesName);
+    all.insert(
+        all.end(),
+        {addAmount(command, "--atol", "X", "Absolute tolerance (1e-4; wider in half precision)",
+                   [&arguments](double number) { arguments.absolute = number; }),
+         addAmount(command, "--rtol", "X", "Relative tolerance (likewise)",
+                   [&arguments](double number) { arguments.relative = number; }),
+         command.add_flag("--intermediates", options.comparesIntermediates,
+                          "Also find the first node that diverges or yields NaN"),
+         addAmount(command, "--timeout", "SECONDS", "For running both models (300)",
+                   [&options](double number) { options.secondsAllowed = number; })});
+    return all;
 }
 
 CLI::Option* addParameter(CLI::App& command, const Parameter& parameter, Arguments& arguments) {
@@ -86,6 +55,7 @@ void addPasses(CLI::App& command, Arguments& arguments) {
         for (const Pass* pass : passesOf(section)) {
             std::multimap<std::string_view, CLI::Option*> groups;
             for (const Parameter& parameter : pass->parameters) {
+                if (*parameter.help == '\0') continue;
                 CLI::Option* option = addParameter(command, parameter, arguments);
                 if (*parameter.oneOf == '\0') continue;
                 for (auto [other, end] = groups.equal_range(parameter.oneOf); other != end; ++other)
@@ -115,7 +85,7 @@ OutputCheckOptions CompareArguments::over(const OutputCheckOptions& usual) const
     OutputCheckOptions chosen = options;
     chosen.tolerance = {absolute.value_or(usual.tolerance.absolute),
                         relative.value_or(usual.tolerance.relative)};
-    if (chosen.samples.empty() && chosen.inputFiles.empty()) chosen.samples = usual.samples;
+    if (!chosen.inputs.givesAny()) chosen.inputs.samples = usual.inputs.samples;
     chosen.isConversion = usual.isConversion;
     chosen.provenance = usual.provenance;
     chosen.tracedSizes = usual.tracedSizes;
@@ -133,8 +103,10 @@ void addConvertOptions(CLI::App& command, ConvertArguments& arguments) {
     command.option_defaults()->group(kChecking);
     auto* check = command.add_flag("--check-outputs", arguments.checksOutputs,
                                    "Write nothing unless the result computes the same");
-    for (CLI::Option* option : addRunOptions(command, arguments.check, "--check-dim"))
-        option->needs(check);
+    for (CLI::Option* option : addRunOptions(command, arguments.check, "--check-dim")) {
+        // A calibration takes pictures too.
+        if (!option->check_lname("prepare")) option->needs(check);
+    }
 }
 
 void addCompareOptions(CLI::App& command, CompareArguments& arguments) {
@@ -149,6 +121,13 @@ void settleConvertOptions(const CLI::App& command, ConvertArguments& arguments,
         arguments.passes.try_emplace(
             "max-error", 1,
             cat(std::min(check.absolute.value_or(HUGE_VAL), check.relative.value_or(HUGE_VAL))));
+    if (command.count("--prepare") > 0 && arguments.passes.contains("calibration")) {
+        arguments.passes["prepare"] = {arguments.check.options.inputs.preparation.text()};
+    } else if (command.count("--prepare") > 0 && !arguments.checksOutputs) {
+        throw Error(ErrorKind::BadOption,
+                    "--prepare is for the samples of a check or a calibration.",
+                    "Add --check-outputs or --calibration.");
+    }
     arguments.pipeline = pipelineOf(arguments.passes);
     if (arguments.pipeline.empty())
         throw Error(

@@ -7,11 +7,13 @@
 #include "core/base/os/console.h"
 #include "core/base/text.h"
 #include "core/base/worker.h"
+#include "ui/widgets/picture_reader.h"
 
 using namespace onnxscope;
 
 int main(int argc, char** argv) {
     surviveFileSizeLimit();
+    ui::readPicturesWithQt();
     if (const auto status = runIfWorker(argc, argv)) return *status;
     try {
         return cli::runCommandLine(argc, argv);

@@ -17,6 +17,22 @@ CLI::Option* addTexts(CLI::App& command, const char* name, const char* type, con
         ->allow_extra_args(false);
 }
 
+std::map<std::string, std::string> pairsOf(const char* option, const Words& words, const char* form,
+                                           bool atLast) {
+    std::map<std::string, std::string> pairs;
+    for (const std::string& word : words) {
+        const std::size_t equals = atLast ? word.rfind('=') : word.find('=');
+        if (equals == std::string::npos)
+            throw Error(ErrorKind::BadOption, cat(option, ": ", quote(word), " has no “=”."),
+                        cat("Write it as ", form, "."));
+        if (!pairs.emplace(word.substr(0, equals), word.substr(equals + 1)).second)
+            throw Error(ErrorKind::BadOption,
+                        cat(option, ": ", quote(word.substr(0, equals)), " is given twice."),
+                        "Give it once.");
+    }
+    return pairs;
+}
+
 std::uint64_t parseWholeNumber(const std::string& text, std::uint64_t least, std::uint64_t most) {
     const std::string_view digits = trim(text);
     const auto number = parseDigits(digits.substr(digits.starts_with('+') ? 1 : 0));

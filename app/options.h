@@ -31,6 +31,10 @@ CLI::Option* addText(CLI::App& command, const char* name, const char* type, cons
 CLI::Option* addTexts(CLI::App& command, const char* name, const char* type, const char* help,
                       const std::function<void(const Words&)>& set);
 
+/// Splits each at the first "=", or at the last where only the left side may have one.
+std::map<std::string, std::string> pairsOf(const char* option, const Words& words, const char* form,
+                                           bool atLast = false);
+
 template <class Size>
 CLI::Option* addSize(CLI::App& command, const char* name, Size& size, const char* help) {
     return addText(command, name, "SIZE", help, [name, &size](const std::string& text) {

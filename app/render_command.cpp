@@ -111,8 +111,7 @@ int runRender(const RenderArguments& arguments) {
                 std::make_shared<const Overlay>(scene, shapes.get(), arguments.measure);
             if (overlay->hasAmounts()) look.overlay = overlay;
             if (!overlay->hasAmounts())
-                notes.push_back(
-                    cat("There are no ", nameOfMeasure(overlay->measure), " to colour by."));
+                notes.push_back(cat("There are no ", overlay->name, " to colour by."));
             if (!overlay->sizes.empty()) notes.push_back(cat("Costs are at ", overlay->sizes, "."));
         }
         if (const std::string note =

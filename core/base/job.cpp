@@ -27,7 +27,8 @@ double PhaseSeconds::total() const {
 
 std::optional<double> Progress::bytesPerSecond() const {
     constexpr double kSettlingSeconds = 0.05;
-    if (done == 0 || countsNodes || secondsInPhase < kSettlingSeconds) return std::nullopt;
+    if (done == 0 || countsNodes || countsRuns || secondsInPhase < kSettlingSeconds)
+        return std::nullopt;
     return static_cast<double>(done) / secondsInPhase;
 }
 
@@ -39,7 +40,8 @@ std::optional<double> Progress::secondsLeft() const {
 
 std::string Progress::text() const {
     if (total == 0) return {};
-    if (countsNodes) return cat(formatCount(done), " of ", countOf(total, "node"));
+    if (countsNodes || countsRuns)
+        return cat(formatCount(done), " of ", countOf(total, countsRuns ? "run" : "node"));
     std::string out = cat(formatBytes(done), " of ", formatBytes(total));
     if (const auto rate = bytesPerSecond()) out += cat(" · ", formatRate(*rate));
     if (const auto left = secondsLeft()) out += cat(" · ", formatTimeLeft(*left));

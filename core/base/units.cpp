@@ -75,6 +75,12 @@ std::string formatSeconds(double seconds) {
     return cat(whole / 3600, " h ", whole % 3600 / 60, " min");
 }
 
+std::string formatLatency(double seconds) {
+    if (seconds >= 0.9995) return formatSeconds(seconds);
+    return seconds < 0.0009995 ? threeDigits(seconds * 1e6) + " µs"
+                               : threeDigits(seconds * 1e3) + " ms";
+}
+
 std::string formatElapsed(double seconds) {
     const auto whole = static_cast<std::int64_t>(seconds);
     const auto twoDigits = [](std::int64_t number) {

@@ -28,6 +28,8 @@ std::string formatMetric(std::uint64_t count);
 std::string countOf(std::uint64_t count, std::string_view noun);
 /// "42 ms", "1.25 s", "3 min 20 s".
 std::string formatSeconds(double seconds);
+/// With three digits, however short: "8.40 µs", "12.3 ms", "1.25 s".
+std::string formatLatency(double seconds);
 /// For a clock that runs: "0:07", "12:30", "8:01:05".
 std::string formatElapsed(double seconds);
 /// A guess, so in whole seconds: "3 s left".

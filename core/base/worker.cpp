@@ -32,7 +32,9 @@ Channel::Frame runTask(Channel::Frame request, const Channel& channel) {
         constexpr double kReportSeconds = 0.004;
         if (sinceReport.seconds() < kReportSeconds && at.done != at.total) return;
         sinceReport.lap();
-        channel.send("progress", {Json::array({at.phase, at.done, at.total, at.secondsInPhase})},
+        channel.send("progress",
+                     {Json::array({at.phase, at.done, at.total, at.secondsInPhase, at.activity,
+                                   at.countsNodes, at.countsRuns})},
                      awaitParent);
     };
     const auto sendStage = [&](std::string_view stage) {
@@ -88,7 +90,14 @@ public:
                 } else if (frame->name != "progress") {
                     return std::move(*frame);
                 } else if (job.onProgress) {
-                    job.onProgress({fields.at(0), fields.at(1), fields.at(2), fields.at(3)});
+                    Progress at{fields.at(0), fields.at(1), fields.at(2), fields.at(3)};
+                    // A worker in Python sends no more.
+                    if (fields.size() > 4) {
+                        at.activity = fields.at(4);
+                        at.countsNodes = fields.at(5);
+                        at.countsRuns = fields.at(6);
+                    }
+                    job.onProgress(at);
                 }
             }
         }

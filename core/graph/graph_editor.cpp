@@ -185,6 +185,10 @@ void GraphEditor::removeAttribute(NodeId node, std::string_view name) {
     state_->touch(node);
 }
 
+void GraphEditor::setName(NodeId node, std::string_view name) {
+    state_->own(node).set_name(state_->names.fresh(name));
+}
+
 void GraphEditor::inlineBody(NodeId node, ScopeId body) {
     copyBody(*this, *state_, node, body);
     erase(node);

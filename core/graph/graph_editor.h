@@ -94,6 +94,8 @@ public:
     void setInputs(NodeId node, const std::vector<ValueId>& values);
     void setOutput(NodeId node, int which, ValueId value);
     void setOutputs(NodeId node, const std::vector<ValueId>& values);
+    /// A number is added if it is taken.
+    void setName(NodeId node, std::string_view name);
     /// Not for subgraphs.
     void setAttribute(NodeId node, const onnx::AttributeProto& attribute);
     void setAttribute(NodeId node, const std::string& name, SourcePtr tensor);

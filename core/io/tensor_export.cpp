@@ -1,5 +1,7 @@
 #include "core/io/tensor_export.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -114,6 +116,17 @@ std::string noteOn(const Tensor& tensor, const Form& form) {
 }
 
 }  // namespace
+
+std::string fileStemFor(std::string_view label) {
+    constexpr std::size_t kMaxLength = 100;
+    std::string stem(label.substr(0, kMaxLength));
+    const auto isOdd = [](unsigned char letter) {
+        return !absl::ascii_isalnum(letter) && letter != '.' && letter != '-';
+    };
+    std::ranges::replace_if(stem, isOdd, '_');
+    stem.erase(0, stem.find_first_not_of("._-"));
+    return stem.empty() ? "tensor" : stem;
+}
 
 void requireNoSourceOf(const Model& model, const Path& target) {
     const auto status = statusOf(target);

@@ -13,6 +13,9 @@ namespace onnxscope {
 std::string exportTensor(const Model& model, int index, const Path& target, bool overwrite,
                          const Job& job = {});
 
+/// Letters, digits, dots, hyphens and underscores, to name a tensor's file by.
+std::string fileStemFor(std::string_view label);
+
 /// Throws if writing to `target` would replace the model or one of its data files.
 void requireNoSourceOf(const Model& model, const Path& target);
 

@@ -84,7 +84,9 @@ OutputCheckOptions checkOptionsFor(const Model& model, const Conversion& convers
                                .batchAxes = conversion.batchAxes};
     // The check goes by the calibration's samples and its tolerance.
     for (const std::string& folder : textsOf(arguments, "calibration"))
-        options.samples.emplace_back(folder);
+        options.inputs.samples.emplace_back(folder);
+    for (const std::string& words : textsOf(arguments, "prepare"))
+        options.inputs.preparation = Preparation::parse(words);
     for (const std::string& allowed : textsOf(arguments, "max-error"))
         options.tolerance = {parseAmount(allowed), parseAmount(allowed)};
     return options;

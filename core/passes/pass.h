@@ -46,6 +46,7 @@ struct Parameter {
     Kind kind = Kind::Switch;
     /// How the help writes its argument: "NAME=N".
     const char* argument = "";
+    /// Without one it has no flag of its own, and follows the option of that name.
     const char* help = "";
     /// In the dialog, with "&" before its shortcut. Without one it has no control.
     const char* label = "";

@@ -74,7 +74,7 @@ Array arrayOf(ElementType type, std::vector<std::int64_t> dims,
     } else {
         throw Error(ErrorKind::BadOption,
                     cat("No values can be made up for an input of ", type.name(), "."),
-                    "Compare the models in another way.");
+                    "Give it as a file.");
     }
     return array;
 }

@@ -21,6 +21,18 @@ struct adl_serializer<onnxscope::Path> {
     // NOLINTEND(*-identifier-naming)
 };
 
+template <>
+struct adl_serializer<onnxscope::InputChoices> {
+    // NOLINTBEGIN(*-identifier-naming)
+    static void to_json(onnxscope::Json& json, const onnxscope::InputChoices& choices) {
+        json = choices.serialized();
+    }
+    static void from_json(const onnxscope::Json& json, onnxscope::InputChoices& choices) {
+        choices = onnxscope::InputChoices::parse(json.get<std::string>());
+    }
+    // NOLINTEND(*-identifier-naming)
+};
+
 }  // namespace nlohmann
 
 namespace onnxscope {
@@ -38,10 +50,10 @@ void forEachField(Part& part, const Visit& visit) {
         auto& options = part.options;
         auto& pairing = part.pairing;
         each(part.models, part.formerSizes, part.alwaysEmpty, part.recordedOutputs,
-             options.tolerance.absolute, options.tolerance.relative, options.seed, options.sizes,
-             options.tracedSizes, options.inputFiles, options.samples, options.isConversion,
-             options.stopsAtFirstDifference, options.secondsAllowed, pairing.firstBatch,
-             pairing.secondBatch, pairing.batchSymbol, pairing.notes);
+             options.tolerance.absolute, options.tolerance.relative, options.tracedSizes,
+             options.inputs, options.isConversion, options.stopsAtFirstDifference,
+             options.secondsAllowed, pairing.firstBatch, pairing.secondBatch, pairing.batchSymbol,
+             pairing.notes);
         for (auto& probes : part.probes) each(probes.output, probes.bodies, probes.unwatched);
     }
 }

@@ -35,7 +35,7 @@ public:
     OutputCheck run() {
         Trial trial;
         for (const Path& sample :
-             options_.samples.empty() ? std::vector<Path>(1) : options_.samples) {
+             options_.inputs.samples.empty() ? std::vector<Path>(1) : options_.inputs.samples) {
             if (options_.stopsAtFirstDifference && evidence_.differs()) break;
             supply_.readSample(sample);
             trial = firstThatRuns();
@@ -127,10 +127,10 @@ private:
     /// The trial keeps the last batch that ran, so that other branches are seen with it too.
     void tryOtherBatches(Trial& trial) {
         if (pairing_.secondBatch > 0) return;
-        const auto asked = options_.sizes.find(pairing_.batchSymbol);
-        Numbers batches{asked != options_.sizes.end() && asked->second > 0 ? asked->second
-                        : pairing_.firstBatch == 3                         ? 5
-                                                                           : 3};
+        const auto asked = options_.inputs.sizes.find(pairing_.batchSymbol);
+        Numbers batches{asked != options_.inputs.sizes.end() && asked->second > 0 ? asked->second
+                        : pairing_.firstBatch == 3                                ? 5
+                                                                                  : 3};
         if (pairing_.firstBatch > 1) batches.insert(batches.begin(), 1);
         for (const std::int64_t batch : batches) {
             if (addIfItRuns({trial.recipe, batch})) {
@@ -243,8 +243,8 @@ OutputCheck compareWithRecording(const CheckRequest& request, const TaskContext&
     Observation observation{.first = std::vector<Results>(1), .skipsNanInBoth = false};
     // An exporter may leave out the inputs that nothing reads.
     for (const ModelInput& input : inputsOf(*model)) {
-        const auto file = request.options.inputFiles.find(input.name);
-        if (file == request.options.inputFiles.end()) continue;
+        const auto file = request.options.inputs.files.find(input.name);
+        if (file == request.options.inputs.files.end()) continue;
         const Array& fed = feeds[input.name] = inTypeOf(input, readNumpy(file->second).at(""));
         observation.inputs.push_back(
             cat(quote(input.name), " ", fed.type.name(), " ", formatDims(fed.dims)));

@@ -13,13 +13,7 @@ InputSupply::InputSupply(const CheckRequest& request, const std::array<ShapesPtr
       pairing_(request.pairing),
       formulas_(formulas[0]),
       makers_{FeedMaker(formulas[0]), FeedMaker(formulas[1])} {
-    for (const ModelInput& input : makers_[0].inputs()) {
-        if (input.type.code == 0)
-            throw Error(
-                ErrorKind::Unsupported,
-                cat("The input ", quote(input.name), " is no tensor, and only tensors can be fed."),
-                "Compare the models in your own runtime.");
-    }
+    for (const ModelInput& input : makers_[0].inputs()) requireTensorInput(input);
     for (const ValuePair& pair : pairing_.inputs) {
         if (pair.batchAxis != kNone) batchAxes_[pair.first] = pair.batchAxis;
     }
@@ -30,19 +24,18 @@ const ModelInput& InputSupply::inputOf(std::size_t side, const std::string& name
 }
 
 void InputSupply::readSample(const Path& sample) {
-    const std::vector<ModelInput>& inputs = makers_[0].inputs();
-    given_ = sample.empty() ? Feeds() : onnxscope::readSample(sample, inputs);
-    files_.clear();
-    for (const auto& [name, array] : given_) files_[name] = sample;
-    for (const auto& [name, file] : request_.options.inputFiles) {
-        given_[name] = readInput(file, name, inputs);
-        files_[name] = file;
+    given_.clear();
+    origins_.clear();
+    for (auto& [name, input] :
+         readGivenInputs(sample, request_.options.inputs, makers_[0].inputs())) {
+        given_[name] = std::move(input.array);
+        origins_[name] = input.origin;
     }
     sizes_.emplace(formulas_, fixedSizes(), request_.formerSizes);
 }
 
 Binding InputSupply::fixedSizes() {
-    Binding sizes = request_.options.sizes;
+    Binding sizes = request_.options.inputs.sizes;
     for (const ValuePair& pair : pairing_.inputs) {
         const auto& first = inputOf(0, pair.first).axes;
         const auto& second = inputOf(1, pair.second).axes;
@@ -62,8 +55,8 @@ Binding InputSupply::fixedSizes() {
                 (pairing_.secondBatch > 0 && count > most))
                 throw Error(
                     ErrorKind::BadOption,
-                    cat(quoteName(files_[name]), " has ", countOf(count, "sample"),
-                        " for the input ", quote(name), "."),
+                    cat("The input ", quote(name), " has ", countOf(count, "sample"), " ",
+                        origins_[name], "."),
                     cat("Give it ", countOf(givenBatch_ > 0 ? givenBatch_ : most, "sample"), "."));
             givenBatch_ = count;
         }
@@ -73,7 +66,7 @@ Binding InputSupply::fixedSizes() {
 }
 
 Trial InputSupply::usualTrial() {
-    return {{.sizes = sizes().candidate(0).value(), .seed = request_.options.seed},
+    return {{.sizes = sizes().candidate(0).value(), .seed = request_.options.inputs.seed},
             pairing_.secondBatch > 0 ? pairing_.secondBatch
             : givenBatch_ > 0        ? givenBatch_
                                      : pairing_.firstBatch};
@@ -138,12 +131,11 @@ TrialFeeds InputSupply::feedsFor(const Trial& trial) {
         const Array& array = shown.at(input.name);
         const bool isSetting = array.count() == 1 && array.type.isInteger();
         const bool isFilled = batchAxes_.contains(input.name) && givenBatch_ < trial.batch;
-        feeds.descriptions.push_back(
-            cat(quote(input.name), " ", array.type.name(), " ",
-                isSetting ? cat("= ", formatNumber(array.numbers()[0])) : formatDims(array.dims),
-                files_.contains(input.name)
-                    ? cat(isFilled ? " partly from " : " from ", quoteName(files_[input.name]))
-                    : ""));
+        feeds.descriptions.push_back(cat(
+            quote(input.name), " ", array.type.name(), " ",
+            isSetting ? cat("= ", formatNumber(array.numbers()[0])) : formatDims(array.dims),
+            origins_.contains(input.name) ? cat(isFilled ? " partly " : " ", origins_[input.name])
+                                          : ""));
     }
     if (trial.recipe.style >= Style::Large && !feeds.descriptions.empty())
         feeds.descriptions.back() += " (values far larger than 1)";

@@ -26,7 +26,7 @@ class InputSupply {
 public:
     InputSupply(const CheckRequest& request, const std::array<ShapesPtr, 2>& formulas);
 
-    /// With the request's files for single inputs. The path may be empty.
+    /// With what the request has for single inputs. The path may be empty.
     void readSample(const Path& sample);
     bool hasGiven() const { return !given_.empty(); }
     std::int64_t givenBatch() const { return givenBatch_; }
@@ -51,7 +51,7 @@ private:
     /// By the first model's names, for the inputs that have one.
     std::map<std::string, int> batchAxes_;
     Feeds given_;
-    std::map<std::string, Path> files_;
+    std::map<std::string, std::string> origins_;
     /// How many samples are given along the batch axis.
     std::int64_t givenBatch_ = 0;
     std::optional<SizeSearch> sizes_;

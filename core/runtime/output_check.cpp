@@ -128,7 +128,7 @@ std::map<std::string, std::vector<ModelInput::Axis>> sizesForFirst(const Model& 
 
 void requireSizesOfEither(const Model& first, const CheckRequest& request) {
     InputSizes named;
-    for (const auto& [name, size] : request.options.sizes) {
+    for (const auto& [name, size] : request.options.inputs.sizes) {
         if (name != request.pairing.batchSymbol && !request.formerSizes.contains(name))
             named[name] = {};
     }
@@ -167,7 +167,7 @@ std::vector<OutputCheck> checkRecordings(const ModelPtr& model,
     request.models[1] = Specimen(model, job).write(folder / "checked.onnx", gaps);
     std::vector<OutputCheck> checks;
     for (const Recording& recording : recordings) {
-        request.options.inputFiles = recording.inputs;
+        request.options.inputs.files = recording.inputs;
         request.recordedOutputs = recording.outputs;
         std::ranges::copy(
             gaps, std::back_inserter(checks.emplace_back(checkInWorker(request, job)).uncovered));
@@ -181,9 +181,9 @@ OutputCheck checkOutputs(const ModelPtr& first, const ModelPtr& second,
     CheckRequest request{
         .options = options,
         .pairing = pairModels(specimens[0].graph(), specimens[1].shapes(), options)};
-    request.options.samples.clear();
-    for (const Path& path : options.samples)
-        std::ranges::copy(listSamples(path), std::back_inserter(request.options.samples));
+    request.options.inputs.samples.clear();
+    for (const Path& path : options.inputs.samples)
+        std::ranges::copy(listSamples(path), std::back_inserter(request.options.inputs.samples));
     const auto resized = sizesForFirst(*first, *second, request);
     requireSizesOfEither(*first, request);
     specimens[0].resize(resized);

@@ -7,7 +7,7 @@
 
 #include "core/base/job.h"
 #include "core/graph/provenance.h"
-#include "core/shapes/input_sizes.h"
+#include "core/runtime/input_choices.h"
 
 namespace onnxscope {
 
@@ -28,12 +28,8 @@ double parseAmount(std::string_view text);
 
 struct OutputCheckOptions {
     Tolerance tolerance;
-    std::uint64_t seed = 0;
-    Binding sizes;
-    /// Files by the first model's input names. The other inputs are made up.
-    std::map<std::string, Path> inputFiles;
-    /// Files of one sample each, and folders of them. Both models run on each.
-    std::vector<Path> samples;
+    /// By the first model's names. Both models run on each sample.
+    InputChoices inputs;
     bool comparesIntermediates = false;
     /// The second model is a conversion of the first, so it may have other outputs and input sizes.
     bool isConversion = false;

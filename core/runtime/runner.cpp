@@ -16,8 +16,6 @@ constexpr const char* kTryCheck =
 }  // namespace
 
 Results Runner::run(const Feeds& feeds) {
-    std::map<std::string, const Array*> pointers;
-    for (const auto& [name, array] : feeds) pointers[name] = &array;
     loadRuntime();
     try {
         if (!session_) {
@@ -26,17 +24,23 @@ Results Runner::run(const Feeds& feeds) {
         }
         context_.setStage(cat("running the ", title_));
         Results results;
-        for (auto& [name, arrays] : session_->run(pointers)) results[name] = std::move(arrays);
+        for (auto& [name, arrays] : session_->run(pointersTo(feeds)))
+            results[name] = std::move(arrays);
         return results;
     } catch (const Error& error) {
-        throw Error(session_ ? ifRunFails_ : error.kind(),
-                    cat("ONNX Runtime cannot ", session_ ? "run" : "load", " the ", title_, ": ",
-                        error.cause()),
-                    error.kind() == ErrorKind::Unsupported
-                        ? "It has no CPU kernel for that type or opset. Compare the models in your "
-                          "own runtime."
-                        : kTryCheck);
+        const Error failure = runFailure(error, session_.has_value(), title_);
+        throw Error(session_ ? ifRunFails_ : failure.kind(), failure.cause(), failure.remedy());
     }
+}
+
+Error runFailure(const Error& error, bool hasLoaded, std::string_view title) {
+    if (!error.remedy().empty()) return error;
+    return {error.kind(),
+            cat("ONNX Runtime cannot ", hasLoaded ? "run" : "load", " the ", title, ": ",
+                error.cause()),
+            error.kind() == ErrorKind::Unsupported
+                ? "It has no CPU kernel for that type or opset. Use a runtime that has one."
+                : kTryCheck};
 }
 
 Path runnableFile(const Model& model, const Path& spare, const Job& job) {

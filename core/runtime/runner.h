@@ -38,6 +38,9 @@ private:
 /// The model's own file if ONNX Runtime can read that, or else `spare` once it has been written.
 Path runnableFile(const Model& model, const Path& spare, const Job& job);
 
+/// What the session threw, with the model's title and a remedy.
+Error runFailure(const Error& error, bool hasLoaded, std::string_view title);
+
 /// For an Error from a worker that has run a model.
 std::string remedyForRun(const Error& error);
 

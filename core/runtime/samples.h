@@ -1,26 +1,29 @@
 #pragma once
 
-// Inputs that the user gives as files.
+// Inputs that the user gives.
 
 #include <map>
 
-#include "core/runtime/array.h"
-#include "core/shapes/input_sizes.h"
+#include "core/runtime/given_input.h"
 
 namespace onnxscope {
 
 /// By the input's name.
 using Feeds = std::map<std::string, Array>;
 
-/// A folder's .npy and .npz files in the order of their names, or else the file itself.
-/// Throws Error if there is none.
+/// A folder's samples in the order of their names, or else the path itself. A sample is a file, or
+/// a folder of ONNX's test data. Throws Error if there is none.
 std::vector<Path> listSamples(const Path& path);
+/// By its name: an array, a picture or a sound.
+bool isSampleFile(const Path& path);
 
-/// A .npy file for a model with one input, or an .npz by input name. Throws Error.
-Feeds readSample(const Path& path, const std::vector<ModelInput>& inputs);
-/// The values of one input. Throws Error.
-Array readInput(const Path& path, const std::string& name, const std::vector<ModelInput>& inputs);
+/// What one sample gives, and what the choices give for single inputs. The sample's path may be
+/// empty. Throws Error.
+std::map<std::string, GivenInput> readGivenInputs(const Path& sample, const InputChoices& choices,
+                                                  const std::vector<ModelInput>& inputs);
 
+/// Throws Error for a sequence, a map or an optional.
+void requireTensorInput(const ModelInput& input);
 /// Throws Error if the input's type cannot hold the values.
 Array inTypeOf(const ModelInput& input, Array array);
 /// Binds the input's open dimensions. Throws Error if the shape does not fit.

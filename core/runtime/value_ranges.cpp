@@ -18,8 +18,11 @@ Message measureInWorker(Message request, const TaskContext& context) {
     const std::vector<ModelInput> inputs = inputsOf(*loadModel(path));
     Runner runner(path, "source", context);
     std::vector<double> largest;
-    for (const Path sample : request.fields.at("samples").get<std::vector<std::string>>()) {
-        const Feeds feeds = readSample(sample, inputs);
+    const InputChoices choices = InputChoices::parse(request.blobs.at(0));
+    for (const Path& sample : choices.samples) {
+        Feeds feeds;
+        for (auto& [name, given] : readGivenInputs(sample, choices, inputs))
+            feeds[name] = std::move(given.array);
         Binding sizes;
         for (const ModelInput& input : inputs) {
             if (!feeds.contains(input.name))
@@ -48,7 +51,7 @@ const WorkerTask kMeasureRanges{"measure-ranges", measureInWorker};
 
 }  // namespace
 
-ValueMap<std::optional<float>> measureRanges(const Shapes& shapes, const std::vector<Path>& samples,
+ValueMap<std::optional<float>> measureRanges(const Shapes& shapes, const InputChoices& inputs,
                                              const Job& job) {
     // The model reduces each value itself, so that they need not all be in memory.
     GraphEditor editor(shapes.graph);
@@ -75,15 +78,14 @@ ValueMap<std::optional<float>> measureRanges(const Shapes& shapes, const std::ve
     editor.setDeclarations(kMainGraph, Declared::AsOutput, {editor.declaration(all, {})});
 
     const ScratchFolder scratch(temporaryFolder());
-    Json request{{"model", toUtf8(runnableFile(editor.commit(job).graph->model(),
-                                               scratch.path() / "ranges.onnx", job))},
-                 {"samples", Json::array()},
-                 {"output", output}};
-    for (const Path& sample : samples) request["samples"].push_back(toUtf8(sample));
+    const Json request{{"model", toUtf8(runnableFile(editor.commit(job).graph->model(),
+                                                     scratch.path() / "ranges.onnx", job))},
+                       {"output", output}};
     ValueMap<std::optional<float>> result;
     try {
-        const Json largest =
-            Worker("ONNX Runtime").call(kMeasureRanges.name, {request}, job).fields;
+        const Json largest = Worker("ONNX Runtime")
+                                 .call(kMeasureRanges.name, {request, {inputs.serialized()}}, job)
+                                 .fields;
         for (std::size_t i = 0; i < measured.size(); ++i) {
             if (const float found = largest.at(i + 1); found >= 0) result[measured[i]] = found;
         }

@@ -6,35 +6,56 @@
 
 namespace onnxscope {
 
-std::string_view nameOfMeasure(Measure measure) {
+Overlay::Overlay(const Scene& scene, const Shapes* shapes, Measure measure)
+    : ofCard(scene.cards.size()) {
     constexpr std::array kNames{"", "weights", "activations", "multiply-adds"};
-    return kNames[static_cast<std::size_t>(measure)];
-}
-
-std::string formatMeasure(Measure measure, const Amount& amount) {
-    return measure == Measure::MultiplyAdds ? formatMultiplyAdds(amount)
-                                            : formatActivations(amount);
-}
-
-Overlay::Overlay(const Scene& scene, const Shapes* shapes, Measure what)
-    : measure(what), ofCard(scene.cards.size()) {
+    name = kNames[static_cast<std::size_t>(measure)];
     if (measure != Measure::Weights && shapes == nullptr) return;
     std::vector<Cost> ofGroup;
     if (measure != Measure::Weights) {
         ofGroup = costsOfGroups(shapes->sized(), *scene.graph);
         sizes = bindingText(shapes->sized().binding);
     }
-    const auto part =
-        measure == Measure::MultiplyAdds ? &Cost::multiplyAdds : &Cost::activationBytes;
+    const bool isWork = measure == Measure::MultiplyAdds;
+    const auto part = isWork ? &Cost::multiplyAdds : &Cost::activationBytes;
+    const auto format = isWork ? formatMultiplyAdds : formatActivations;
+    std::uint64_t most = 0;
     for (std::size_t i = 0; i < ofCard.size(); ++i) {
         const Card& card = scene.cards[i];
         if (card.kind != CardKind::Operator && card.kind != CardKind::Group) continue;
-        ofCard[i] = measure == Measure::Weights ? Amount{card.weightBytes}
-                    : card.group != kNone
-                        ? ofGroup[card.group].*part
-                        : shapes->sized().costOf(scene.graph->index.scope, card.node).*part;
-        largest = std::max(largest, ofCard[i].known);
+        const Amount amount =
+            measure == Measure::Weights ? Amount{card.weightBytes}
+            : card.group != kNone
+                ? ofGroup[card.group].*part
+                : shapes->sized().costOf(scene.graph->index.scope, card.node).*part;
+        if (amount != Amount()) ofCard[i] = {static_cast<double>(amount.known), format(amount)};
+        most = std::max(most, amount.known);
     }
+    largest = static_cast<double>(most);
+    largestText = format({most});
+}
+
+Overlay::Overlay(const Scene& scene, const NodeAmounts& amounts)
+    : name(amounts.name), ofCard(scene.cards.size()), largest(amounts.full) {
+    std::vector<NodeAmounts::Mark> marks(ofCard.size());
+    for (int node = 0; node < scene.graph->index.nodeCount; ++node) {
+        if (scene.cardOfNode[node] == kNone) continue;
+        const NodeAmounts::Mark& own = amounts.ofNode.get(scene.graph->node(node));
+        NodeAmounts::Mark& mark = marks[scene.cardOfNode[node]];
+        if (mark.alarm == nullptr) mark.alarm = own.alarm;
+        if (!own.amount) continue;
+        const double before = mark.amount.value_or(0);
+        mark.amount = amounts.isSummed ? before + *own.amount : std::max(before, *own.amount);
+    }
+    for (std::size_t i = 0; i < marks.size(); ++i) {
+        const auto [amount, alarm] = marks[i];
+        if (alarm != nullptr) ofCard[i] = {0, alarm, true};
+        if (alarm != nullptr || !amount) continue;
+        ofCard[i] = {*amount, amounts.format(*amount)};
+        if (amounts.full == 0) largest = std::max(largest, *amount);
+    }
+    if (largest == 0 && std::ranges::any_of(ofCard, &Mark::isAlarming)) largest = 1;
+    largestText = amounts.format(largest);
 }
 
 }  // namespace onnxscope

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/elements.h"
+#include "core/model/lone_tensor.h"
 #include "core/model/structure.h"
 #include "core/weights/element_source.h"
 
@@ -180,26 +181,7 @@ SourcePtr dequantized(const Model& model, const PackedWeight& weight) {
 }
 
 ModelPtr dequantizedModel(const ModelPtr& model, const PackedWeight& weight) {
-    const SourcePtr source = dequantized(*model, weight);
-    const Tensor& stored = model->tensors[weight.data];
-    const std::uint64_t bytes = source->type().bytes();
-    Model view{.path = model->path,
-               .proto = model->proto,
-               .scopes = {model->scopes[kMainGraph]},
-               .tensors = {{.proto = &onnx::TensorProto::default_instance(),
-                            .name = stored.name,
-                            .dims = source->type().dims,
-                            .elements = weight.elements,
-                            .bytes = bytes,
-                            .payload = {.storage = Storage::Computed,
-                                        .field = DataField::Raw,
-                                        .length = bytes},
-                            .type = source->type().element}},
-               .files = model->files,
-               .sources = {source},
-               .isDerived = true};
-    view.scopes[0].tensors = {0};
-    return std::make_shared<const Model>(std::move(view));
+    return loneTensor(*model, model->tensors[weight.data].name, dequantized(*model, weight));
 }
 
 }  // namespace onnxscope

@@ -56,7 +56,7 @@ private slots:
         const auto scene = page.navigator().scene();
         trigger(*driver.window, "Colour by Multiply-Adds");
         waitUntilSettled(page);
-        QCOMPARE(page.navigator().overlay()->largest, 12U);
+        QCOMPARE(page.navigator().overlay()->largest, 12.0);
         QCOMPARE(page.navigator().scene(), scene);
         driver.press(Qt::Key_1, Qt::AltModifier);
         page.document().select(Selection::node(1));

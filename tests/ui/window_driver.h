@@ -11,6 +11,7 @@
 #include "core/base/worker.h"
 #include "tests/support/files.h"
 #include "ui/graph/graph_view.h"
+#include "ui/widgets/picture_reader.h"
 #include "ui/window/document_page.h"
 #include "ui/window/main_window.h"
 
@@ -81,6 +82,7 @@ void chooseFile(WindowDriver& driver, const Path& file, const QString& button = 
 /// In place of QTEST_MAIN, since the window starts this very program as its worker.
 #define WINDOW_TEST_MAIN(Class)                                                     \
     int main(int argc, char** argv) {                                               \
+        onnxscope::ui::readPicturesWithQt();                                        \
         if (const auto status = onnxscope::runIfWorker(argc, argv)) return *status; \
         QApplication application(argc, argv);                                       \
         QApplication::setAttribute(Qt::AA_Use96Dpi);                                \

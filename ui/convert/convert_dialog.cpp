@@ -21,8 +21,7 @@ ConvertDialog::ConvertDialog(Document& document, QWidget* parent)
       source_(document.snapshot()),
       form_(new ConvertForm(document)),
       change_(new ChangeView),
-      check_(new OutputCheckPane(
-          source_->loaded, bindingAt(document.checker().options().inputSizes, &SizeRange::opt))),
+      check_(new OutputCheckPane(source_->loaded, document.inputsAtSizes())),
       apply_(new QPushButton),
       save_(new QPushButton) {
     constexpr int kTypingMilliseconds = 150;
@@ -102,7 +101,9 @@ void ConvertDialog::schedulePreview() {
 }
 
 void ConvertDialog::startPreview() {
-    const Arguments arguments = form_->arguments();
+    Arguments arguments = form_->arguments();
+    if (arguments.contains("calibration"))
+        arguments["prepare"] = {document_.inputs().preparation.text()};
     if (arguments.empty()) {
         showPreview({});
         return change_->showMessage(

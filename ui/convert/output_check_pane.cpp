@@ -13,6 +13,7 @@
 #include "core/base/units.h"
 #include "core/model/elements.h"
 #include "ui/convert/output_table.h"
+#include "ui/run/sample_files.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/plain_text.h"
 
@@ -25,9 +26,9 @@ OutputCheck checkAtSizesThatRun(const ModelPtr& source, const ModelPtr& result,
     try {
         return checkOutputs(source, result, options, job);
     } catch (const Error& error) {
-        if (options.sizes.empty() || error.kind() != ErrorKind::ReferenceFailed) throw;
+        if (options.inputs.sizes.empty() || error.kind() != ErrorKind::ReferenceFailed) throw;
     }
-    options.sizes.clear();
+    options.inputs.sizes.clear();
     OutputCheck check = checkOutputs(source, result, options, job);
     check.notes.push_back(cat("The source fails at the chosen input sizes, so both ran on ",
                               join(check.inputs, ", "), "."));
@@ -36,9 +37,9 @@ OutputCheck checkAtSizesThatRun(const ModelPtr& source, const ModelPtr& result,
 
 }  // namespace
 
-OutputCheckPane::OutputCheckPane(ModelPtr source, Binding sizes)
+OutputCheckPane::OutputCheckPane(ModelPtr source, InputChoices inputs)
     : source_(std::move(source)),
-      sizes_(std::move(sizes)),
+      choices_(std::move(inputs)),
       wanted_(new QCheckBox(tr("Chec&k outputs against the file"))),
       intermediates_(new QCheckBox(tr("Intermediates too"))),
       tolerance_(new QLineEdit),
@@ -47,9 +48,7 @@ OutputCheckPane::OutputCheckPane(ModelPtr source, Binding sizes)
       outputs_(outputTable()),
       goTo_(new QPushButton(tr("Apply and go to that node"))),
       details_(new QWidget) {
-    const std::vector<std::string> symbols = symbolsOf(inputsOf(*source_));
-    std::erase_if(sizes_,
-                  [&](const auto& size) { return std::ranges::count(symbols, size.first) == 0; });
+    choices_.dropStrangers(inputsOf(*source_));
     wanted_->setObjectName("checkOutputs");
     wanted_->setToolTip(
         tr("Run the model in the file and the result, with any earlier edits, in ONNX Runtime"));
@@ -87,8 +86,9 @@ QLayout* OutputCheckPane::createOptions() {
     tolerance_->setToolTip(tr("Both absolute and relative"));
     tolerance_->setFixedWidth(3 * kSpaceXL);
     inputs_->setAutoDefault(false);
-    inputs_->setToolTip(tr(
-        "Choose .npz files with one sample each, or .npy files that are named after the inputs"));
+    inputs_->setToolTip(
+        tr("Choose files with one sample each, or files that are named after the inputs. Until "
+           "then, those of the Run view are used."));
     connect(intermediates_, &QCheckBox::toggled, this, &OutputCheckPane::run);
     connect(tolerance_, &QLineEdit::textChanged, this, &OutputCheckPane::run);
     connect(inputs_, &QPushButton::clicked, this, &OutputCheckPane::chooseInputs);
@@ -103,18 +103,20 @@ QLayout* OutputCheckPane::createOptions() {
 
 void OutputCheckPane::chooseInputs() {
     auto* dialog = new QFileDialog(this, tr("Input values"), pathText(source_->path.parent_path()),
-                                   tr("NumPy arrays (*.npy *.npz)"));
+                                   sampleFileFilter());
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(QFileDialog::ExistingFiles);
     connect(dialog, &QFileDialog::filesSelected, this, [this](const QStringList& names) {
         const std::vector<ModelInput> inputs = inputsOf(*source_);
-        inputFiles_.clear();
-        samples_.clear();
+        hasOwnFiles_ = true;
+        choices_ = {.preparation = choices_.preparation, .sizes = choices_.sizes};
         for (const QString& name : names) {
             const Path file = toPath(name);
-            inputs.size() == 1 || lowerExtension(file) == ".npz"
-                ? samples_.push_back(file)
-                : void(inputFiles_[toUtf8(file.stem())] = file);
+            const std::string stem = toUtf8(file.stem());
+            const bool isNamed = lowerExtension(file) == ".npy" ||
+                                 std::ranges::count(inputs, stem, &ModelInput::name) > 0;
+            inputs.size() > 1 && isNamed ? void(choices_.files[stem] = file)
+                                         : choices_.samples.push_back(file);
         }
         run();
     });
@@ -129,9 +131,9 @@ void OutputCheckPane::setConverted(ModelPtr converted, OutputCheckOptions known)
 
 OutputCheckOptions OutputCheckPane::options() {
     OutputCheckOptions chosen = known_;
-    chosen.sizes = sizes_;
-    chosen.inputFiles = inputFiles_;
-    if (!samples_.empty() || !inputFiles_.empty()) chosen.samples = samples_;
+    chosen.inputs = choices_;
+    if (!hasOwnFiles_ && known_.inputs.givesAny()) chosen.inputs = known_.inputs;
+    chosen.inputs.sizes = choices_.sizes;
     chosen.comparesIntermediates = intermediates_->isChecked();
     tolerance_->setPlaceholderText(toQt(formatNumber(chosen.tolerance.absolute)));
     if (!tolerance_->text().isEmpty()) {
@@ -174,7 +176,10 @@ void OutputCheckPane::showCheck(const OutputCheck& check) {
     goTo_->setVisible(check.firstDivergence.has_value());
     setState(check.isSame() ? State::Same : State::Different,
              toQt(cat(check.headline(), " ", join(check.uncovered, " "), " ",
-                      check.intermediatesText(), " ", join(check.notes, " ")))
+                      check.intermediatesText(), " ", join(check.notes, " "),
+                      !hasOwnFiles_ && !known_.inputs.givesAny() && choices_.givesAny()
+                          ? " It ran on the inputs of the Run view."
+                          : ""))
                  .simplified());
 }
 

@@ -20,8 +20,7 @@ class OutputCheckPane : public QWidget {
 public:
     enum class State : std::uint8_t { Off, Waiting, Running, Same, Different, NotRun };
 
-    /// `sizes` are for the made-up inputs.
-    OutputCheckPane(ModelPtr source, Binding sizes);
+    OutputCheckPane(ModelPtr source, InputChoices inputs);
 
     /// Null while there is none. `known` has what the conversion adds to the check.
     void setConverted(ModelPtr converted, OutputCheckOptions known = {});
@@ -41,10 +40,9 @@ private:
 
     ModelPtr source_;
     ModelPtr converted_;
-    Binding sizes_;
+    InputChoices choices_;
+    bool hasOwnFiles_ = false;
     OutputCheckOptions known_;
-    std::map<std::string, Path> inputFiles_;
-    std::vector<Path> samples_;
     std::string divergentValue_;
     State state_ = State::Off;
     QCheckBox* wanted_;

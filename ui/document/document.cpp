@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/io/neighbours.h"
 #include "core/passes/change.h"
+#include "ui/settings/settings.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
@@ -36,6 +37,7 @@ Document::Document(Path path, LoadOptions options, QObject* parent)
     : QObject(parent),
       path_(std::move(path)),
       options_(std::move(options)),
+      inputs_(settings::inputsOf(path_)),
       checker_(new Checker(this)) {
     connect(&loader_, &JobRunner::progressed, this, &Document::loadProgressed);
     // Polling also works on network disks, and for thousands of data files.
@@ -45,6 +47,17 @@ Document::Document(Path path, LoadOptions options, QObject* parent)
     constexpr int kMaxSteps = 30;
     history_.setUndoLimit(kMaxSteps);
     load();
+}
+
+void Document::setInputs(const InputChoices& choices) {
+    inputs_ = choices;
+    settings::setInputsOf(path_, choices);
+}
+
+InputChoices Document::inputsAtSizes() const {
+    InputChoices choices = inputs_;
+    choices.sizes = bindingAt(checker_->options().inputSizes, &SizeRange::opt);
+    return choices;
 }
 
 Document::~Document() {

@@ -43,6 +43,11 @@ public:
     Checker& checker() const { return *checker_; }
     /// Those of the graph as it is shown. Null until they are known.
     const Shapes* shapes() const { return shapes_.get(); }
+    /// What the Run view feeds the model, and checks of its outputs too. It is kept for its path.
+    const InputChoices& inputs() const { return inputs_; }
+    void setInputs(const InputChoices& choices);
+    /// With the input sizes that the graph is shown at.
+    InputChoices inputsAtSizes() const;
     /// A file that has changed on disk since the snapshot was taken.
     const std::optional<Path>& changedFile() const { return changedFile_; }
     SaveSource saveSource() const;
@@ -115,6 +120,7 @@ private:
 
     Path path_;
     LoadOptions options_;
+    InputChoices inputs_;
     Revision current_;
     SnapshotPtr snapshot_;
     ScopeGraphPtr graph_;

@@ -15,15 +15,14 @@ AmountLegend::AmountLegend() {
 
 void AmountLegend::setOverlay(const Overlay& overlay) {
     constexpr int kMaxTitleWidth = 320;
-    QString title = toQt(nameOfMeasure(overlay.measure));
+    QString title = toQt(overlay.name);
     title[0] = title[0].toUpper();
     if (!overlay.sizes.empty()) title = tr("%1 at %2").arg(title, toQt(overlay.sizes));
-    if (!overlay.hasAmounts())
-        title = tr("No %1 to colour by").arg(toQt(nameOfMeasure(overlay.measure)));
+    if (!overlay.hasAmounts()) title = tr("No %1 to colour by").arg(toQt(overlay.name));
     setAccessibleName(title);
     setToolTip(plainToolTip(title));
     title_ = fontMetrics().elidedText(title, Qt::ElideRight, kMaxTitleWidth);
-    largest_ = overlay.hasAmounts() ? toQt(formatMeasure(overlay.measure, {overlay.largest})) : "";
+    largest_ = overlay.hasAmounts() ? toQt(overlay.largestText) : "";
     const int scale = kBarWidth + fontMetrics().horizontalAdvance("0" + largest_) + 2 * kSpaceS;
     setFixedSize(std::max(fontMetrics().horizontalAdvance(title_), largest_.isEmpty() ? 0 : scale) +
                      2 * kSpaceM + 1,

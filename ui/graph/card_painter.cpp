@@ -50,7 +50,7 @@ void CardPainter::paintCard(int index, const QRectF& rect) {
         paintValue(card, rect);
     } else {
         paintBlock(card, rect);
-        if (look_.overlay) paintAmount(look_.overlay->ofCard[index], rect);
+        if (look_.overlay) paintAmount(look_.overlay->ofCard[index].text, rect);
     }
     const double gap = isStack ? 9 : 3;
     const double half = kEdgeLabelHeight / 2;
@@ -117,9 +117,8 @@ void CardPainter::paintShareBar(const Card& card, const QRectF& rect) {
 }
 
 /// Astride the top right corner, clear of the edges that arrive in the middle.
-void CardPainter::paintAmount(const Amount& amount, const QRectF& rect) {
-    if (amount == Amount() || !withText_) return;
-    const std::string words = formatMeasure(look_.overlay->measure, amount);
+void CardPainter::paintAmount(const std::string& words, const QRectF& rect) {
+    if (words.empty() || !withText_) return;
     const double width = cardFonts().textWidth(words, TextStyle::RowText) + kSidePadding;
     const QRectF badge(std::max(rect.center().x() + kSidePadding, rect.right() - width + kRadius),
                        rect.top() - kEdgeLabelHeight + 3, width, kEdgeLabelHeight + 1);

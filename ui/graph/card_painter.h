@@ -31,7 +31,7 @@ private:
     void paintValue(const Card& card, const QRectF& rect);
     void paintBlock(const Card& card, const QRectF& rect);
     void paintShareBar(const Card& card, const QRectF& rect);
-    void paintAmount(const Amount& amount, const QRectF& rect);
+    void paintAmount(const std::string& words, const QRectF& rect);
     void paintRows(const Card& card, const QRectF& rect);
     void paintToggle(QPointF corner, bool isOpen, const QColor& colour);
     void paintTitle(const Card& card, QPointF start, TextStyle style, const QColor& colour);

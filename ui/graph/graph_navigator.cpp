@@ -38,6 +38,7 @@ GraphNavigator::GraphNavigator(Document& document, const GraphSettings& settings
 void GraphNavigator::startOver() {
     const Shown last = std::exchange(shown_, {});
     history_.clear();
+    amounts_.reset();
     cancel();
     emit sceneChanged({}, nullptr);
     if (!document_.snapshot()) return;
@@ -138,9 +139,12 @@ GraphNavigator::Shown GraphNavigator::prepare(Shown next, const Shown& last, con
                         : std::make_shared<const Scene>(
                               build(place.graph, options, cardFonts().textWidth, job));
 
-    if (settings.measure != Measure::None)
+    if (next.amounts) {
+        next.overlay = std::make_shared<const Overlay>(*next.scene, *next.amounts);
+    } else if (settings.measure != Measure::None) {
         next.overlay =
             std::make_shared<const Overlay>(*next.scene, next.shapes.get(), settings.measure);
+    }
     if (!settings.dimsShapes && reached.empty()) return next;
     std::vector<bool> dim =
         settings.dimsShapes ? shapeArithmetic(graph) : std::vector<bool>(reached.size());
@@ -172,10 +176,9 @@ void GraphNavigator::show(Place place, CameraMove move) {
     pending_ = place;
     failure_.reset();
     runner_.start(
-        [next = Shown{std::move(place)}, last = shown_, whole = document_.snapshot()->graph,
-         settings = settings_, move, build = builder_](const Job& job) {
-            return prepare(next, last, whole, settings, move, build, job);
-        },
+        [next = Shown{.place = std::move(place), .amounts = amounts_}, last = shown_,
+         whole = document_.snapshot()->graph, settings = settings_, move, build = builder_](
+            const Job& job) { return prepare(next, last, whole, settings, move, build, job); },
         [this, move](Outcome<Shown> outcome) {
             pending_.reset();
             if (outcome.error) takeFailure(*outcome.error);
@@ -197,6 +200,7 @@ void GraphNavigator::show(Place place, CameraMove move) {
             emit busyChanged();
             JobRunner::discard(std::move(last.scene));
             followShapes();
+            if (!isBusy()) setAmounts(amounts_);
         });
     emit busyChanged();
 }
@@ -222,6 +226,13 @@ void GraphNavigator::setSettings(const GraphSettings& settings) {
     settings_ = settings;
     if (!shown_.scene) return startOver();
     show(here(), {CameraMove::Kind::Anchor, document_.selection()});
+}
+
+void GraphNavigator::setAmounts(std::shared_ptr<const NodeAmounts> amounts) {
+    amounts_ = std::move(amounts);
+    // A layout that is under way keeps its camera move, and they follow it.
+    if (shown_.scene && !isBusy() && shown_.amounts != amounts_)
+        show(here(), {CameraMove::Kind::Anchor, document_.selection()});
 }
 
 void GraphNavigator::toggleGroup(int group) {

@@ -57,6 +57,8 @@ public:
     bool canGoBack() const { return !history_.empty(); }
 
     void setSettings(const GraphSettings& settings);
+    /// They colour the cards in place of the settings' measure. May be null.
+    void setAmounts(std::shared_ptr<const NodeAmounts> amounts);
     /// For the layouts to come. It is called in the background.
     void setSceneBuilder(SceneBuilder builder) { builder_ = std::move(builder); }
     /// While it does not, what is selected elsewhere leaves the picture as it is.
@@ -122,6 +124,7 @@ private:
         std::shared_ptr<const Overlay> overlay;
         /// The place's, for its call site.
         ShapesPtr shapes;
+        std::shared_ptr<const NodeAmounts> amounts;
     };
 
     static Shown prepare(Shown next, const Shown& last, const GraphPtr& whole,
@@ -143,6 +146,7 @@ private:
 
     Document& document_;
     GraphSettings settings_;
+    std::shared_ptr<const NodeAmounts> amounts_;
     SceneBuilder builder_ = buildScene;
     Shown shown_;
     std::optional<Error> failure_;

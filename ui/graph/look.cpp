@@ -83,10 +83,9 @@ bool Look::isDim(const Scene& scene, const SceneEdge& edge) const {
 QColor Look::colourOf(const Scene& scene, const Card& card) const {
     if (card.value != kNone) return colours.control;
     if (overlay) {
-        const std::uint64_t amount = overlay->ofCard[&card - scene.cards.data()].known;
-        return amount == 0 ? colours.control
-                           : amountColour(static_cast<double>(amount) /
-                                          static_cast<double>(overlay->largest));
+        const Overlay::Mark& mark = overlay->ofCard[&card - scene.cards.data()];
+        if (mark.isAlarming) return colours.error;
+        return mark.amount == 0 ? colours.control : amountColour(mark.amount / overlay->largest);
     }
     // What is read as one operator has an operator's colour, and a block a pale one.
     if (card.group == kNone || isOneOperator(scene.graph->hierarchy.groups[card.group].motif))

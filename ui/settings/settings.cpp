@@ -2,11 +2,14 @@
 
 #include <array>
 
+#include <QCryptographicHash>
 #include <QMetaProperty>
 #include <QSettings>
 #include <QWidget>
 
 #include "core/base/limits.h"
+#include "core/base/os/file_system.h"
+#include "core/base/text.h"
 #include "ui/settings/graph_settings.h"
 #include "ui/widgets/plain_text.h"
 
@@ -41,6 +44,28 @@ constexpr std::array<std::pair<const char*, Measure>, 3> kMeasures{{
     {"graphByActivations", Measure::Activations},
     {"graphByMultiplyAdds", Measure::MultiplyAdds},
 }};
+
+QString groupOfModel(const Path& model) {
+    return "models/" +
+           QCryptographicHash::hash(QByteArray::fromStdString(toUtf8(absolutePath(model))),
+                                    QCryptographicHash::Sha1)
+               .toHex()
+               .left(16);
+}
+
+void storeForModel(const Path& model, const char* key, const QVariant& value) {
+    constexpr int kMaxModels = 100;
+    const QString group = groupOfModel(model);
+    QStringList groups = QSettings().value("modelOrder").toStringList();
+    groups.removeAll(group);
+    groups.prepend(group);
+    while (groups.size() > kMaxModels) {
+        if (const QString oldest = groups.takeLast(); oldest.startsWith("models/"))
+            QSettings().remove(oldest);
+    }
+    store("modelOrder", groups);
+    store(group + '/' + key, value);
+}
 
 QStringList recentNames() {
     return QSettings().value("recentFiles").toStringList().mid(0, kMaxRecentFiles);
@@ -163,6 +188,43 @@ std::optional<TensorRtVersion> tensorRt() {
 
 void setTensorRt(std::optional<TensorRtVersion> version) {
     store("tensorRt", version ? toQt(version->text()) : "");
+}
+
+InputChoices inputsOf(const Path& model) {
+    return InputChoices::parse(
+        QSettings().value(groupOfModel(model) + "/inputs").toByteArray().toStdString());
+}
+
+void setInputsOf(const Path& model, const InputChoices& choices) {
+    storeForModel(model, "inputs", QByteArray::fromStdString(choices.serialized()));
+}
+
+Path labelsOf(const Path& model) {
+    return toPath(QSettings().value(groupOfModel(model) + "/labels").toString());
+}
+
+void setLabelsOf(const Path& model, const Path& labels) {
+    storeForModel(model, "labels", pathText(labels));
+}
+
+RuntimeOptions runtime() {
+    const QSettings stored;
+    RuntimeOptions options{
+        .library = toPath(stored.value("runtime/library").toString()),
+        .provider = stored.value("runtime/provider").toString().toStdString(),
+        .customOperators = toPath(stored.value("runtime/customOperators").toString()),
+        .bytesAllowed = stored.value("runtime/bytes").toULongLong()};
+    if (const double seconds = stored.value("runtime/seconds").toDouble(); seconds > 0)
+        options.secondsAllowed = seconds;
+    return options;
+}
+
+void setRuntime(const RuntimeOptions& options) {
+    store("runtime/library", pathText(options.library));
+    store("runtime/provider", toQt(options.provider));
+    store("runtime/customOperators", pathText(options.customOperators));
+    store("runtime/seconds", options.secondsAllowed);
+    store("runtime/bytes", static_cast<qulonglong>(options.bytesAllowed));
 }
 
 ThemeChoice themeChoice() {

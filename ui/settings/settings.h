@@ -6,6 +6,8 @@
 
 #include "core/io/save.h"
 #include "core/ops/tensorrt_versions.h"
+#include "core/runtime/input_choices.h"
+#include "core/runtime/runtime_options.h"
 #include "ui/theme/theme.h"
 
 namespace onnxscope::ui {
@@ -53,6 +55,16 @@ void setPaneShare(const QString& splitter, int percent);
 /// The version that models are checked for.
 std::optional<TensorRtVersion> tensorRt();
 void setTensorRt(std::optional<TensorRtVersion> version);
+
+/// What was last chosen for a model in the Run view. Those of the latest 100 models are kept.
+InputChoices inputsOf(const Path& model);
+void setInputsOf(const Path& model, const InputChoices& choices);
+Path labelsOf(const Path& model);
+void setLabelsOf(const Path& model, const Path& labels);
+
+/// Its libraries, its provider and its limits.
+RuntimeOptions runtime();
+void setRuntime(const RuntimeOptions& options);
 
 ThemeChoice themeChoice();
 void setThemeChoice(ThemeChoice choice);

@@ -1,156 +1,25 @@
 #include "ui/weights/tensor_inspector.h"
 
-#include <QBoxLayout>
 #include <QCheckBox>
-#include <QLabel>
-#include <QLocale>
-#include <QMenu>
-#include <QStyle>
-#include <QTabWidget>
-#include <QToolButton>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/io/tensor_export.h"
 #include "core/model/elements.h"
 #include "core/weights/dequantized.h"
-#include "ui/charts/tensor_charts.h"
-#include "ui/jobs/task_bar.h"
-#include "ui/theme/theme.h"
-#include "ui/weights/value_grid.h"
-#include "ui/widgets/export_dialog.h"
-#include "ui/widgets/message_page.h"
-#include "ui/widgets/plain_text.h"
-#include "ui/widgets/progress_bar.h"
 
 namespace onnxscope::ui {
-namespace {
-
-constexpr int kFiguresWidth = 236;
-
-std::string fileStemFor(const Tensor& tensor) {
-    constexpr std::size_t kMaxLength = 100;
-    std::string stem = tensor.label().substr(0, kMaxLength);
-    const auto isOdd = [](unsigned char letter) {
-        return std::isalnum(letter) == 0 && letter != '.' && letter != '-';
-    };
-    std::ranges::replace_if(stem, isOdd, '_');
-    stem.erase(0, stem.find_first_not_of("._-"));
-    return stem.empty() ? "tensor" : stem;
-}
-
-}  // namespace
 
 TensorInspector::TensorInspector(Document& document)
-    : document_(document),
-      message_(new MessagePage),
-      name_(plainLabel({}, "strong")),
-      kind_(messageLabel({}, "muted")),
-      dequantize_(new QCheckBox(tr("Dequantized"))),
-      measure_(messageLabel({}, "muted")),
-      tabs_(new QTabWidget),
-      chartPages_(new QStackedWidget),
-      charts_(new TensorCharts),
-      grid_(new ValueGrid) {
-    auto* content = new QFrame;
-    content->setProperty("role", "surface");
-    auto* row = new QHBoxLayout(content);
-    row->setContentsMargins({});
-    row->setSpacing(0);
-    row->addWidget(createFigures());
-    row->addWidget(createTabs(), 1);
-    addWidget(message_);
-    addWidget(content);
-
-    connect(&document, &Document::selectionChanged, this, &TensorInspector::followSelection);
-    connect(&document, &Document::loadEnded, this, &TensorInspector::followSelection);
-    connect(&grid_->values(), &ValueModel::failed, this, &TensorInspector::showProblem);
-    connect(&grid_->values(), &ValueModel::copyFailed, this,
-            [this](const Error& error) { document_.report(tr("Nothing was copied."), error); });
-    connect(charts_, &TensorCharts::elementChosen, this, [this](std::uint64_t element) {
-        tabs_->setCurrentWidget(grid_);
-        grid_->goTo(element);
-    });
-    showTensor();
-}
-
-QWidget* TensorInspector::createFigures() {
-    const QStringList titles{tr("Minimum"),
-                             tr("Maximum"),
-                             tr("Mean"),
-                             tr("Std. deviation"),
-                             tr("Zeros"),
-                             tr("NaN"),
-                             tr("Infinities"),
-                             tr("float16 overflows"),
-                             tr("float16 makes zero")};
-    auto* panel = new QFrame;
-    panel->setProperty("role", "sidebar");
-    panel->setFixedWidth(kFiguresWidth);
-    auto* grid = new QGridLayout(panel);
-    grid->setContentsMargins(kSpaceL, kSpaceM, kSpaceL, kSpaceS);
-    grid->setVerticalSpacing(kSpaceS);
-    grid->addWidget(name_, 0, 0, 1, 2);
-    grid->addWidget(kind_, 1, 0, 1, 2);
+    : TensorPane(document), dequantize_(new QCheckBox(tr("Dequantized"))) {
     dequantize_->setObjectName("dequantize");
     dequantize_->setChecked(true);
     dequantize_->setToolTip(
         tr("The numbers that the weight stands for, in place of what is stored"));
-    connect(dequantize_, &QCheckBox::toggled, this, &TensorInspector::showTensor);
-    grid->addWidget(dequantize_, 2, 0, 1, 2);
-    grid->setRowMinimumHeight(2, kSpaceS);
-    for (int i = 0; i < titles.size(); ++i) {
-        figures_[i] = plainLabel();
-        figures_[i]->setObjectName(kFigures[i].key);
-        figures_[i]->setTextInteractionFlags(Qt::TextSelectableByMouse);
-        figures_[i]->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-        // Each line shares out its own room, so that a long figure is not cut for a long title.
-        auto* line = new QHBoxLayout;
-        line->addWidget(plainLabel(titles[i], "muted"));
-        line->addWidget(figures_[i], 1);
-        grid->addLayout(line, 3 + i, 0, 1, 2);
-    }
-    grid->addWidget(measure_, grid->rowCount(), 0, 1, 2);
-    grid->setRowStretch(grid->rowCount(), 1);
-    return panel;
-}
-
-QWidget* TensorInspector::createTabs() {
-    auto* reading = new MessagePage;
-    auto* bar = new ProgressBar;
-    reading->setText(tr("Reading the tensor"));
-    reading->addControl(bar);
-    connect(&scanner_, &JobRunner::progressed, bar, &ProgressBar::setProgress);
-    connect(&scanner_, &JobRunner::busyChanged, bar, [bar] { bar->setProgress({}); });
-    // A small tensor is read before this would have been seen, so it does not flicker.
-    connect(&scanner_, &JobRunner::progressed, this, [this] { chartPages_->setCurrentIndex(0); });
-    chartPages_->addWidget(reading);
-    chartPages_->addWidget(charts_);
-
-    auto* exportButton = new QToolButton;
-    exportButton->setText(tr("Export the tensor"));
-    exportButton->setProperty("role", "link");
-    exportButton->setPopupMode(QToolButton::InstantPopup);
-    exportButton->setMenu(new QMenu(exportButton));
-    exportButton->menu()->addAction(tr("As a NumPy array…"), this,
-                                    [this] { chooseExport(".npy"); });
-    exportButton->menu()->addAction(tr("As raw bytes…"), this, [this] { chooseExport(".bin"); });
-    connect(&exporter_, &JobRunner::busyChanged, exportButton, &QWidget::setDisabled);
-    tabs_->setObjectName("inspectorTabs");
-    tabs_->setAccessibleName(tr("Inside the tensor"));
-    tabs_->addTab(chartPages_, tr("Charts"));
-    tabs_->addTab(grid_, tr("Values"));
-    tabs_->setCornerWidget(exportButton);
-
-    auto* exporting = new TaskBar(exporter_, tr("Exporting"));
-    exporting->setContentsMargins(kSpaceL, kSpaceS, kSpaceL, kSpaceS);
-    auto* both = new QWidget;
-    auto* column = new QVBoxLayout(both);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addWidget(tabs_, 1);
-    column->addWidget(exporting);
-    return both;
+    connect(dequantize_, &QCheckBox::toggled, this, &TensorInspector::showSelected);
+    addControl(dequantize_);
+    connect(&document, &Document::selectionChanged, this, &TensorInspector::followSelection);
+    connect(&document, &Document::loadEnded, this, &TensorInspector::followSelection);
+    showSelected();
 }
 
 void TensorInspector::showEvent(QShowEvent*) {
@@ -158,116 +27,36 @@ void TensorInspector::showEvent(QShowEvent*) {
 }
 
 void TensorInspector::followSelection() {
-    const auto& snapshot = document_.snapshot();
+    const auto& snapshot = document().snapshot();
     std::vector<int> tensors;
-    if (snapshot) tensors = document_.graph()->tensorsFor(document_.selection());
+    if (snapshot) tensors = document().graph()->tensorsFor(document().selection());
     const auto bytesOf = [&](int tensor) { return snapshot->model->tensors[tensor].bytes; };
     const int chosen = tensors.empty() ? kNone : std::ranges::max(tensors, {}, bytesOf);
     if (chosen == selected_ && (chosen == kNone || snapshot_->model == snapshot->model)) return;
     selected_ = isVisible() ? chosen : kNone;
     snapshot_ = selected_ == kNone ? nullptr : snapshot;
-    showTensor();
+    showSelected();
 }
 
-void TensorInspector::showTensor() {
-    scanner_.abandon();
-    grid_->setTensor(nullptr, kNone);
-    model_ = snapshot_ ? snapshot_->model : nullptr;
-    tensor_ = selected_;
-    if (!model_) {
-        message_->setText(tr("Select a tensor to look inside it."),
-                          tr("Its statistics, histogram, heat map and values appear here."));
-        return setCurrentWidget(message_);
-    }
-    const Tensor& tensor = model_->tensors[tensor_];
-    if (const auto problem = decodingProblem(*model_, tensor)) return showProblem(*problem);
-    constexpr std::size_t kMaxNameLength = 500;
-    const QString name = toQt(printable(model_->titleOf(tensor), kMaxNameLength));
-    name_->ensurePolished();
-    name_->setText(
-        name_->fontMetrics().elidedText(name, Qt::ElideMiddle, kFiguresWidth - 2 * kSpaceL - 2));
-    name_->setToolTip(plainToolTip(name));
-    showKind();
-    showFigures(nullptr);
-    grid_->setTensor(model_, tensor_);
-    setCurrentIndex(1);
-    scanner_.start([model = model_, index = tensor_](
-                       const Job& job) { return overviewOfTensor(*model, index, job); },
-                   [this](const Outcome<TensorOverview>& outcome) {
-                       if (outcome.error) showProblem(*outcome.error);
-                       if (!outcome.value) return;
-                       showFigures(&outcome.value->scan);
-                       charts_->showDistribution(*outcome.value);
-                       chartPages_->setCurrentWidget(charts_);
-                   });
-}
-
-/// Turns to the dequantized numbers where they are wanted and can be had.
-void TensorInspector::showKind() {
-    const Tensor& tensor = model_->tensors[tensor_];
-    const PackedWeight* packed = snapshot_->summary.packed->find(tensor_);
-    std::string text =
+void TensorInspector::showSelected() {
+    if (!snapshot_)
+        return showMessage(tr("Select a tensor to look inside it."),
+                           tr("Its statistics, histogram, heat map and values appear here."));
+    const ModelPtr& model = snapshot_->model;
+    const Tensor& tensor = model->tensors[selected_];
+    const PackedWeight* packed = snapshot_->summary.packed->find(selected_);
+    std::string kind =
         cat(tensor.type.name(), " ", formatDims(tensor.dims), " · ", formatBytes(tensor.bytes));
     dequantize_->setVisible(packed != nullptr);
     try {
-        if (packed != nullptr && dequantize_->isChecked()) {
-            model_ = dequantizedModel(model_, *packed);
-            tensor_ = 0;
-            text =
-                cat(packed->text(), " · ", formatFixed(packed->bitsPerWeight(), 2), " bits each");
-        }
+        if (packed != nullptr && dequantize_->isChecked() && !decodingProblem(*model, tensor))
+            return showTensor(
+                dequantizedModel(model, *packed), 0, model->titleOf(tensor),
+                cat(packed->text(), " · ", formatFixed(packed->bitsPerWeight(), 2), " bits each"));
     } catch (const Error& error) {
-        text = cat(text, ", as stored. ", error.cause());
+        kind = cat(kind, ", as stored. ", error.cause());
     }
-    kind_->setText(toQt(text));
-}
-
-void TensorInspector::showFigures(const TensorScan* scan) {
-    const ElementType type = model_->tensors[tensor_].type;
-    for (std::size_t i = 0; i < kFigures.size(); ++i) {
-        const Figure figure = kFigures[i].figure;
-        const double value = scan != nullptr ? scan->figure(figure).value_or(0) : 0;
-        QString text = scan != nullptr ? toQt(scan->text(figure)) : "…";
-        if (figure == Figure::Zeros && value > 0)
-            text += " · " + toQt(formatShare(scan->statistics.zeros, scan->statistics.count()));
-        figures_[i]->setText(text.isEmpty() ? "–" : text);
-        figures_[i]->setToolTip(
-            text.isEmpty() ? "" : QString::number(value, 'g', QLocale::FloatingPointShortest));
-        figures_[i]->setProperty("role", value > 0 && isAlarming(figure, type) ? "problem" : "");
-        figures_[i]->style()->polish(figures_[i]);
-    }
-
-    QStringList notes;
-    if (type.isString()) notes << tr("Of the lengths, in bytes.");
-    if (type.isComplex()) notes << tr("Of the magnitudes.");
-    if (scan != nullptr && scan->statistics.finite < scan->statistics.count())
-        notes << tr("The first four omit NaN and inf.");
-    measure_->setText(notes.join(' '));
-}
-
-void TensorInspector::showProblem(const Error& error) {
-    message_->setText(toQt(error.cause()), toQt(error.remedy()));
-    setCurrentWidget(message_);
-}
-
-void TensorInspector::chooseExport(const std::string& extension) {
-    const Path suggestion =
-        document_.path().parent_path() / (fileStemFor(model_->tensors[tensor_]) + extension);
-    askExportTarget(this, suggestion,
-                    [this, suggestion, model = model_, index = tensor_](const Path& path) {
-                        exporter_.start(
-                            [=](const Job& job) {
-                                requireSameKind(path, suggestion);
-                                return exportTensor(*model, index, path, true, job);
-                            },
-                            [this, path](const Outcome<std::string>& outcome) {
-                                if (outcome.error)
-                                    document_.report(tr("Nothing was exported."), *outcome.error);
-                                if (outcome.value)
-                                    emit document_.succeeded(tr("Exported %1").arg(shownPath(path)),
-                                                             toQt(*outcome.value));
-                            });
-                    });
+    showTensor(model, selected_, model->titleOf(tensor), kind);
 }
 
 }  // namespace onnxscope::ui

@@ -6,8 +6,20 @@
 #include <QPushButton>
 
 #include "ui/theme/theme.h"
+#include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
+
+void askForPath(QWidget* parent, const QString& title, const Path& start, const QString& filter,
+                const std::function<void(const Path&)>& chosen) {
+    auto* dialog = new QFileDialog(parent, title, pathText(start), filter);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(filter.isEmpty() ? QFileDialog::Directory : QFileDialog::ExistingFile);
+    dialog->setOption(QFileDialog::ShowDirsOnly, filter.isEmpty());
+    QObject::connect(dialog, &QFileDialog::fileSelected, parent,
+                     [chosen](const QString& path) { chosen(toPath(path)); });
+    dialog->open();
+}
 
 QLayout* withBrowseButton(QWidget* control, QLineEdit* field, const QString& title,
                           BrowseFor what) {

@@ -56,6 +56,9 @@ public:
         onToolBar(addForModel(menu, tr("Conver&t…"), "Ctrl+R",
                               [](DocumentPage& page) { page.convert(); }),
                   "convert", tr("Convert"));
+        QAction* run = addForModel(menu, tr("R&un the Model"), "Ctrl+Return",
+                                   [](DocumentPage& page) { page.run(); });
+        run->setShortcuts({run->shortcut(), QKeySequence("Ctrl+Enter")});
         add(menu, tr("Compare Sa&ves…"), "Ctrl+B", [window] { window->compareSaves(); });
         menu->addSeparator();
         add(menu, tr("&Close Tab"), "Ctrl+W", [window] { window->closeCurrentTab(); });
@@ -76,6 +79,7 @@ public:
         findings->setIconText(tr("Findings %1").arg(100));
         QWidget* button = toolBar_->widgetForAction(findings);
         button->setMinimumWidth(button->sizeHint().width());
+        addViewChoice(menu, DocumentPage::View::Run, tr("&Run"), "Alt+4", "run");
         toolBar_->addSeparator();
         onToolBar(add(menu, tr("&Timings"), "Ctrl+T", [window] { window->showTimings(); }),
                   "timings", tr("Timings"));

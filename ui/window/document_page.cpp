@@ -4,17 +4,21 @@
 #include <QMessageBox>
 #include <QPushButton>
 
+#include "core/base/os/file_system.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/io/formats/safetensors.h"
 #include "core/io/neighbours.h"
+#include "core/runtime/samples.h"
 #include "ui/check/findings_panel.h"
 #include "ui/check/tensorrt_panel.h"
 #include "ui/convert/convert_dialog.h"
 #include "ui/graph/graph_pane.h"
 #include "ui/graph/graph_view.h"
+#include "ui/graph/picking.h"
 #include "ui/jobs/task_bar.h"
 #include "ui/properties/properties_panel.h"
+#include "ui/run/run_panel.h"
 #include "ui/save/data_remedies.h"
 #include "ui/settings/settings.h"
 #include "ui/settings/splitter.h"
@@ -37,6 +41,7 @@ DocumentPage::DocumentPage(Document& document)
       loadingPage_(new MessagePage),
       errorPage_(new MessagePage(icon("error", &Theme::error))),
       notices_(new QVBoxLayout),
+      lower_(new QStackedWidget),
       stack_(new QStackedWidget),
       side_(new QStackedWidget),
       views_(createViews()) {
@@ -73,7 +78,7 @@ GraphView& DocumentPage::graphView() {
 }
 
 void DocumentPage::focusFilter() {
-    if (view() == View::Findings) showView(View::Graph);
+    if (view() != View::Weights) showView(View::Graph);
     if (view() == View::Graph) setShowsSidePane(true);
     view() == View::Weights ? weights_->focusFilter() : table_->focusFilter();
 }
@@ -84,7 +89,7 @@ void DocumentPage::editInputSizes() {
 }
 
 void DocumentPage::setShowsSidePane(bool isShown) {
-    if (!isShown && view() == View::Findings) showView(View::Graph);
+    if (!isShown && view() != View::Weights) showView(View::Graph);
     if (!isShown && side_->isAncestorOf(focusWidget())) graphPane_->setFocus();
     side_->setVisible(isShown);
     emit viewChanged();
@@ -159,11 +164,16 @@ void DocumentPage::showView(View wanted) {
         connect(weights_, &WeightsPage::saveRequested, this, &DocumentPage::saveRequested);
         connectTable(*weights_->findChild<TensorView*>());
     }
-    if (wanted == View::Findings && tensorRt_ == nullptr) side_->addWidget(createFindings());
-    if (wanted == View::Findings) side_->show();
+    if (wanted == View::Findings && tensorRt_ == nullptr)
+        side_->addWidget(findings_ = createFindings());
+    if (wanted == View::Run && run_ == nullptr) createRunView();
+    if (wanted == View::Findings || wanted == View::Run) side_->show();
+    lower_->setVisible(wanted == View::Run);
     navigator_->setFollowsSelection(wanted != View::Weights);
     stack_->setCurrentIndex(wanted == View::Weights ? 1 : 0);
-    side_->setCurrentIndex(wanted == View::Findings ? 1 : 0);
+    side_->setCurrentWidget(wanted == View::Findings ? findings_
+                            : wanted == View::Run    ? run_
+                                                     : side_->widget(0));
     views_->setFocusProxy(wanted == View::Weights ? static_cast<QWidget*>(weights_) : graphPane_);
     views_->setFocus();
     if (wanted == View::Findings) {
@@ -171,7 +181,45 @@ void DocumentPage::showView(View wanted) {
         side_->findChild<FindingsPanel*>()->setFocus();
         if (auto* notice = views_->findChild<Notice*>("findingNotice")) notice->dismiss();
     }
+    if (wanted == View::Run) run_->setFocus();
     emit viewChanged();
+}
+
+void DocumentPage::createRunView() {
+    side_->addWidget(run_ = new RunPanel(*document_, *navigator_));
+    lower_->addWidget(run_->lowerPane());
+    connect(run_, &RunPanel::inputSizesRequested, this, &DocumentPage::editInputSizes);
+    connect(run_, &RunPanel::openRequested, this, &DocumentPage::openRequested);
+}
+
+void DocumentPage::run() {
+    showView(View::Run);
+    run_->start();
+}
+
+bool DocumentPage::takesAsInputs(const std::vector<Path>& files) const {
+    // A .pb file or a folder could as well be something to open.
+    const auto isInput = [this](const Path& file) {
+        const bool isDoubtful = lowerExtension(file) == ".pb" || isFolder(file);
+        return isDoubtful ? view() == View::Run : isSampleFile(file);
+    };
+    return document_->hasGraph() && std::ranges::all_of(files, isInput);
+}
+
+void DocumentPage::feed(const std::vector<Path>& files, QPoint globalPosition) {
+    std::string input;
+    if (const auto& scene = navigator_->scene(); scene && graphView().isVisible()) {
+        const Selection hit =
+            hitAt(*scene, graphView().camera(), graphView().mapFromGlobal(globalPosition))
+                .selection;
+        const Value value =
+            hit.kind == Selection::Kind::Value ? scene->graph->value(hit.index).origin() : Value();
+        if (value.isInput() && value.scope() == kMainGraph && value.tensor() == kNone)
+            input = value.name();
+    }
+    const bool hadRows = view() == View::Run;
+    showView(View::Run);
+    run_->feed(files, input, hadRows ? globalPosition : QPoint(-1, -1));
 }
 
 QWidget* DocumentPage::createFindings() {
@@ -195,7 +243,9 @@ QWidget* DocumentPage::createViews() {
                       : navigator_->enter(property.scope, nodeOf(document_->selection()));
     });
     side_->addWidget(splitter("initializers", Qt::Vertical, table_, properties, 48));
-    stack_->addWidget(splitter("graph", Qt::Horizontal, graphPane_, side_, 54));
+    stack_->addWidget(splitter(
+        "run", Qt::Vertical, splitter("graph", Qt::Horizontal, graphPane_, side_, 54), lower_, 56));
+    lower_->hide();
     column->addWidget(stack_, 1);
     // Below, so that one which arrives late pushes nothing down.
     column->addLayout(notices_);

@@ -13,18 +13,19 @@ class GraphPane;
 class GraphView;
 class MessagePage;
 class Notice;
+class RunPanel;
 class TensorRtPanel;
 class TensorTable;
 class TensorView;
 class WeightsPage;
 
-/// A document's tab: the graph with the initializers and properties or with the findings beside it,
-/// or else the weights.
+/// A document's tab: the graph with the initializers and properties, the findings or the Run view
+/// beside it, or else the weights.
 class DocumentPage : public QStackedWidget {
     Q_OBJECT
 
 public:
-    enum class View : std::uint8_t { Graph, Weights, Findings };
+    enum class View : std::uint8_t { Graph, Weights, Findings, Run };
 
     /// The document outlives the page.
     explicit DocumentPage(Document& document);
@@ -45,6 +46,12 @@ public:
     void reload();
     View view() const { return view_; }
     void showView(View wanted);
+    /// Runs or profiles the model, in the Run view.
+    void run();
+    /// Whether the files are inputs for the model, and not something to open.
+    bool takesAsInputs(const std::vector<Path>& files) const;
+    /// Runs the model on them. They are for the input that is drawn at the position, if one is.
+    void feed(const std::vector<Path>& files, QPoint globalPosition);
 
 signals:
     /// Or what the toolbar says of the views.
@@ -56,6 +63,7 @@ signals:
 private:
     QWidget* createViews();
     QWidget* createFindings();
+    void createRunView();
     void connectTable(TensorView& table);
     void goToValue(const std::string& name);
     void askToSave();
@@ -77,6 +85,10 @@ private:
     WeightsPage* weights_ = nullptr;
     /// Likewise.
     TensorRtPanel* tensorRt_ = nullptr;
+    QWidget* findings_ = nullptr;
+    RunPanel* run_ = nullptr;
+    /// Below the graph and what is beside it.
+    QStackedWidget* lower_;
     View view_ = View::Graph;
     bool hasToldOfFindings_ = false;
     bool checksAfterPicture_ = true;

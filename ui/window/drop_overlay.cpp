@@ -23,7 +23,8 @@ std::vector<Path> localFilesOf(const QDropEvent& event) {
 
 }  // namespace
 
-DropOverlay::DropOverlay(QWidget* parent) : QWidget(parent) {
+DropOverlay::DropOverlay(QWidget* parent, std::function<bool(const std::vector<Path>&)> areInputs)
+    : QWidget(parent), areInputs_(std::move(areInputs)) {
     setAttribute(Qt::WA_TransparentForMouseEvents);
     hide();
     parent->setAcceptDrops(true);
@@ -54,6 +55,7 @@ bool DropOverlay::eventFilter(QObject*, QEvent* event) {
     // Read once, since each reading is a round trip to the program that is dragging.
     if (type == QEvent::DragEnter) files_ = localFilesOf(*drag);
     if (files_.empty()) return false;
+    if (type == QEvent::DragEnter) hasInputs_ = areInputs_(files_);
     // Never a move, after which a file manager would delete the source.
     drag->setDropAction(Qt::CopyAction);
     if (drag->dropAction() == Qt::MoveAction) return false;
@@ -64,13 +66,17 @@ bool DropOverlay::eventFilter(QObject*, QEvent* event) {
     setVisible(type != QEvent::Drop);
     raise();
     update();
-    if (type == QEvent::Drop) emit dropped(hovered_, std::exchange(files_, {}));
+    if (type != QEvent::Drop) return true;
+    const std::vector<Path> files = std::exchange(files_, {});
+    hasInputs_ ? emit inputsDropped(files, mapToGlobal(drag->position().toPoint()))
+               : emit dropped(hovered_, files);
     return true;
 }
 
 void DropOverlay::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
+    if (hasInputs_) return paintFrame(painter);
     painter.fillRect(rect(), theme().window);
     paintTarget(painter, DropTarget::Open, "open", tr("Open"),
                 tr("See the graph and the size of every weight"));
@@ -78,6 +84,18 @@ void DropOverlay::paintEvent(QPaintEvent*) {
                 tr("A small model file and a data file, with no 2 GiB limit"));
     paintTarget(painter, DropTarget::Merge, "merge", tr("Merge into one file"),
                 tr("The model and its external data together"));
+}
+
+void DropOverlay::paintFrame(QPainter& painter) const {
+    const QString text = tr("Drop it on an input, or anywhere, to run the model");
+    QRect tag({}, fontMetrics().size(0, text) + QSize(kSpaceXL, kSpaceL));
+    tag.moveCenter({rect().center().x(), tag.height() / 2});
+    painter.setPen(QPen(theme().fill, 2 * 3));
+    painter.drawRect(rect());
+    painter.setBrush(theme().fill);
+    painter.drawRoundedRect(tag, kSpaceS, kSpaceS);
+    painter.setPen(Qt::white);
+    painter.drawText(tag, Qt::AlignCenter, text);
 }
 
 void DropOverlay::paintTarget(QPainter& painter, DropTarget target, const char* iconName,

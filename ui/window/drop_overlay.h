@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include <QWidget>
@@ -16,12 +17,14 @@ class DropOverlay : public QWidget {
     Q_OBJECT
 
 public:
-    explicit DropOverlay(QWidget* parent);
+    /// For files that `areInputs` says so of, it only frames its parent.
+    DropOverlay(QWidget* parent, std::function<bool(const std::vector<Path>&)> areInputs);
 
     QRect rectOf(DropTarget target) const;
 
 signals:
     void dropped(onnxscope::ui::DropTarget target, const std::vector<onnxscope::Path>& files);
+    void inputsDropped(const std::vector<onnxscope::Path>& files, QPoint globalPosition);
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
@@ -32,7 +35,11 @@ private:
     void paintTarget(QPainter& painter, DropTarget target, const char* iconName,
                      const QString& title, const QString& detail) const;
 
+    void paintFrame(QPainter& painter) const;
+
+    std::function<bool(const std::vector<Path>&)> areInputs_;
     std::vector<Path> files_;
+    bool hasInputs_ = false;
     DropTarget hovered_ = DropTarget::Open;
 };
 

@@ -13,6 +13,7 @@
 #include <QTabWidget>
 
 #include "core/base/os/file_system.h"
+#include "core/base/os/scratch_folder.h"
 #include "core/io/formats/safetensors.h"
 #include "ui/pytorch/import_page.h"
 #include "ui/save/save_strip.h"
@@ -83,7 +84,16 @@ MainWindow::MainWindow()
     connect(tabs_, &QTabWidget::tabCloseRequested, this, &MainWindow::closeTab);
     connect(tabs_, &QTabWidget::currentChanged, this, &MainWindow::showCurrent);
     connect(tabs_, &QTabWidget::currentChanged, strip_, &SaveStrip::dismissRemark);
-    connect(new DropOverlay(this), &DropOverlay::dropped, this, &MainWindow::takeDrop);
+    auto* drops = new DropOverlay(this, [this](const std::vector<Path>& files) {
+        return currentPage() != nullptr && currentPage()->takesAsInputs(files);
+    });
+    connect(drops, &DropOverlay::dropped, this, &MainWindow::takeDrop);
+    connect(drops, &DropOverlay::inputsDropped, this,
+            [this](const std::vector<Path>& files, QPoint position) {
+                if (DocumentPage* page = currentPage();
+                    page != nullptr && page->takesAsInputs(files))
+                    page->feed(files, position);
+            });
     connect(&imports_, &ImportTabs::timed, this, [this](const TimingRecord& record) {
         timings_->showImport(record);
         addTimingsTab();
@@ -153,7 +163,8 @@ DocumentPage* MainWindow::showDocument(const Document& document) {
 void MainWindow::addPage(Document* document) {
     auto* page = new DocumentPage(*document);
     connect(document, &Document::loadEnded, page, [this, page] {
-        if (page->document().snapshot()) settings::addRecentFile(page->document().path());
+        if (page->document().snapshot() && !ScratchFolder::holds(page->document().path()))
+            settings::addRecentFile(page->document().path());
         if (const auto& source = page->document().torchSource()) offerImport(page, *source);
         if (!page->document().users().empty()) openUsers(page);
         labelTabs();

@@ -43,6 +43,10 @@ ScratchFolder::~ScratchFolder() {
     tryRemoveTree(path_);
 }
 
+bool ScratchFolder::holds(const Path& file) {
+    return toUtf8(file.parent_path().filename()).starts_with(kPrefix);
+}
+
 void ScratchFolder::clearLeftovers(const Path& parent) {
     for (const std::string& name : namesIn(parent)) {
         if (!name.starts_with(kPrefix)) continue;

@@ -37,6 +37,8 @@ struct Progress {
     std::string activity = {};
     /// `done` and `total` are nodes, not bytes.
     bool countsNodes = false;
+    /// They are runs of a model.
+    bool countsRuns = false;
 
     /// Both are absent until enough has happened to tell.
     std::optional<double> bytesPerSecond() const;

@@ -21,7 +21,7 @@ public:
 
     std::string run() {
         const std::vector<Node> candidates = plan().halfNodes;
-        const auto ranges = measureRanges(shapes_, calibration_.samples, job_.silent());
+        const auto ranges = measureRanges(shapes_, calibration_.inputs, job_.silent());
         // Other inputs than the samples may go somewhat higher.
         const float limit = options_.type.code == ElementType::kFloat16 ? 65504.0F / 2 : HUGE_VALF;
         const auto isLarge = [&](Value value) {
@@ -58,7 +58,7 @@ private:
         const OutputCheck check =
             checkOutputs(shapes_.graph->sharedModel(), result.graph->sharedModel(),
                          {.tolerance = calibration_.tolerance,
-                          .samples = calibration_.samples,
+                          .inputs = calibration_.inputs,
                           .isConversion = true,
                           .stopsAtFirstDifference = true},
                          silent);
@@ -116,7 +116,7 @@ private:
             return nodes.empty() ? "" : cat(" Kept in float32 ", why, ": ", quoteSome(labels), ".");
         };
         const std::string allowed = formatNumber(calibration_.tolerance.absolute);
-        return cat("On ", countOf(calibration_.samples.size(), "sample"),
+        return cat("On ", countOf(calibration_.inputs.samples.size(), "sample"),
                    ", the outputs agree within ", allowed, " + ", allowed, " × the value.",
                    listed("against overflow", overflowing), listed("for that", inexact),
                    isCutShort_

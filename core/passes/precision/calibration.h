@@ -6,7 +6,8 @@
 namespace onnxscope {
 
 struct Calibration {
-    std::vector<Path> samples;
+    /// Its samples are no folders.
+    InputChoices inputs;
     Tolerance tolerance;
 };
 

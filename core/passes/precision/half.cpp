@@ -95,8 +95,10 @@ std::optional<Calibration> calibrationOf(const Arguments& arguments) {
         throw Error(ErrorKind::BadOption, "The tolerance is measured on samples.",
                     "Give a folder of them (--calibration).");
     if (folders.empty()) return std::nullopt;
-    Calibration calibration{listSamples(folders[0]),
+    Calibration calibration{{.samples = listSamples(folders[0])},
                             arguments.contains("bf16") ? kBfloat16Tolerance : kFloat16Tolerance};
+    for (const std::string& words : textsOf(arguments, "prepare"))
+        calibration.inputs.preparation = Preparation::parse(words);
     if (!allowed.empty())
         calibration.tolerance = {parseAmount(allowed[0]), parseAmount(allowed[0])};
     return calibration;
@@ -181,6 +183,7 @@ Pass halfPrecisionPass() {
               .label = "Samples",
               .isOption = true,
               .placeholder = [](const Model&) { return std::string("A folder"); }},
+             {.flag = "prepare", .kind = Parameter::Kind::Choice, .isOption = true},
              {.flag = "max-error",
               .kind = Parameter::Kind::Choice,
               .argument = "X",

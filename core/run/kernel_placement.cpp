@@ -1,0 +1,274 @@
+// Finds what each of ONNX Runtime's kernels computes of the model.
+//
+// A kernel's name mostly leads to one node, its seed. The values that the optimised graph shares
+// with the model mark off the nodes that were fused with it. A kernel that only changes the layout
+// or the type for another goes with that one.
+
+#include <absl/strings/strip.h>
+
+#include <deque>
+
+#include "core/base/text.h"
+#include "core/run/kernels.h"
+#include "core/run/node_names.h"
+
+namespace onnxscope {
+namespace {
+
+/// Without a number that was added to make it unique, or the whole name.
+std::string_view withoutNumber(std::string_view name, std::string_view mark) {
+    const std::size_t at = name.rfind(mark);
+    return at != std::string_view::npos && parseDigits(name.substr(at + mark.size()))
+               ? name.substr(0, at)
+               : name;
+}
+
+Node seedOfKernel(const NodeNames& names, std::string_view name, std::string_view op) {
+    if (const Node node = names.node(name)) return node;
+    for (std::string_view before; name != before && name != op;) {
+        before = name;
+        if (const Node node = names.node(name)) return node;
+        if (absl::ConsumePrefix(&name, "InsertedPrecisionFreeCast_"))
+            return names.value(withoutNumber(name, "_token_")).producer();
+        if (absl::ConsumeSuffix(&name, "_nchwc")) {
+            const Value value = names.value(name);
+            return (value ? value : names.value(name.substr(0, name.rfind('_')))).producer();
+        }
+        name = withoutNumber(name, "_token_");
+        for (const char* prefix : {"fused ", "_if_then_branch_", "_if_else_branch_"}) {
+            if (name == before) absl::ConsumePrefix(&name, prefix);
+        }
+        // As in "node/MatMulScaleFusion/", "node/duplicated" and "node_quant".
+        const std::size_t slash = name.rfind('/');
+        const bool isAdded = slash != std::string_view::npos &&
+                             (name.ends_with('/') || name.ends_with("Fusion") ||
+                              name.ends_with("/duplicated") || name.ends_with("Transformer"));
+        if (name == before && isAdded) name = name.substr(0, slash);
+        if (name == before) absl::ConsumeSuffix(&name, "_quant");
+    }
+    return {};
+}
+
+/// The profiler calls a node without a name by its operator and its number, in which Constants do
+/// not count.
+Node unnamedNode(const std::vector<Node>& counted, const Kernel& kernel) {
+    if (withoutNumber(kernel.name, "_") != kernel.op || kernel.name == kernel.op) return {};
+    const std::uint64_t number = parseDigits(kernel.name.substr(kernel.op.size() + 1)).value_or(0);
+    const Node node = number < counted.size() ? counted[number] : Node();
+    return node.type() == kernel.op && node.proto().name().empty() ? node : Node();
+}
+
+/// Whether the kernel is that node's operator, perhaps fused or quantized.
+bool isCoreOf(Node node, std::string_view op) {
+    return node && op.ends_with(node.type());
+}
+
+bool onlyConverts(Node step) {
+    constexpr std::array kTypes{"ReorderInput", "ReorderOutput", "Transpose",      "Cast",
+                                "Reshape",      "Identity",      "MemcpyFromHost", "MemcpyToHost"};
+    return std::ranges::count(kTypes, step.type()) > 0;
+}
+
+class KernelPlacer {
+public:
+    KernelPlacer(const Graph& model, const Graph& optimised)
+        : model_(model), optimised_(optimised), names_(model), kept_(optimised) {
+        for (const ScopeId scope : optimised.scopes()) {
+            for (const int position : topologicalOrder(optimised.topology(scope)))
+                steps_.push_back(optimised.node({scope, position}));
+        }
+        for (int number = 0; const Node step : steps_) rank_[step] = number++;
+        for (const Node step : steps_) claimSeed(step);
+        markComputed();
+        for (const Node step : steps_) claimBackwards(step);
+        claimForwards();
+        for (std::size_t i = steps_.size(); i-- > 0;) follow(steps_[i], true);
+        for (const Node step : steps_) follow(step, false);
+    }
+
+    void place(std::vector<Kernel>& kernels) const {
+        std::multimap<std::string, Node> byName;
+        std::map<std::string_view, std::deque<Node>> unnamed;
+        for (const Node step : steps_)
+            byName.emplace(cat(step.proto().name(), "\n", step.type()), step);
+        // The file lists the main graph's nodes as they run.
+        for (const Node step : optimised_.nodes(kMainGraph)) {
+            if (step.proto().name().empty()) unnamed[step.type()].push_back(step);
+        }
+        // Branches may repeat a name, and then it is that of the branch that is known to have run.
+        std::map<int, int> votes;
+        for (const Kernel& kernel : kernels) {
+            const std::string key = cat(kernel.name, "\n", kernel.op);
+            if (byName.count(key) == 1) ++votes[byName.find(key)->second.scope()];
+        }
+        NodeMap<bool> isTaken;
+        for (Kernel& kernel : kernels) {
+            Node best;
+            for (auto [at, end] = byName.equal_range(cat(kernel.name, "\n", kernel.op)); at != end;
+                 ++at) {
+                const auto merit = [&](Node step) {
+                    return std::pair(!isTaken.get(step), votes[step.scope()]);
+                };
+                if (!best || merit(at->second) > merit(best)) best = at->second;
+            }
+            if (std::deque<Node>& waiting = unnamed[kernel.op]; !best && !waiting.empty()) {
+                best = waiting.front();
+                waiting.pop_front();
+            }
+            if (!best) continue;
+            isTaken[best] = true;
+            kernel.nodes = nodesOf_.get(best);
+        }
+    }
+
+private:
+    /// The model's value that one of the optimised graph is, if it has kept its name.
+    Value counterpart(Value value) const {
+        if (!value) return {};
+        const Value found = names_.value(value.name());
+        // Both branches of an If may have a value of this name.
+        const Node holder = optimised_.holder(value.origin().scope());
+        for (const ScopeId body : holder && !nodesOf_.get(holder).empty()
+                                      ? model_.node(nodesOf_.get(holder)[0]).subgraphs()
+                                      : std::vector<ScopeId>()) {
+            if (model_.scope(body).name == optimised_.scope(value.origin().scope()).name)
+                return model_.find(body, value.name()).producer() ? model_.find(body, value.name())
+                                                                  : Value();
+        }
+        return found;
+    }
+
+    bool survives(Value value) const { return static_cast<bool>(kept_.value(value.name())); }
+
+    void claim(Node step, Node node) {
+        if (!owner_.get(node)) owner_[node] = step;
+        nodesOf_[step].push_back(node);
+    }
+
+    void claimSeed(Node step) {
+        if (const Node seed = seedOfKernel(names_, step.proto().name(), step.type());
+            seed && (!onlyConverts(step) || seed.type() == step.type()))
+            claim(step, seed);
+    }
+
+    /// What depends on constants and sizes alone was computed when the model was loaded.
+    void markComputed() {
+        for (const ScopeId scope : model_.scopes()) {
+            for (const int position : topologicalOrder(model_.topology(scope))) {
+                const Node node = model_.node({scope, position});
+                const auto varies = [&](Value read) {
+                    return read &&
+                           (read.origin().producer() ? isComputed_.get(read.origin().producer())
+                                                     : read.origin().tensor() == kNone);
+                };
+                isComputed_[node] = owner_.get(node) || (!node.is("Shape") && !node.is("Size") &&
+                                                         std::ranges::any_of(node.reads(), varies));
+            }
+        }
+    }
+
+    void claimBackwards(Node step) {
+        if (nodesOf_.get(step).empty() && onlyConverts(step)) return;
+        // Otherwise the nodes before its own operator may belong to the kernel before.
+        const bool hasKnownInputs = std::ranges::all_of(step.inputs(), [&](Value input) {
+            return !input || !input.origin().producer() || counterpart(input);
+        });
+        std::vector<Node> open;
+        for (const NodeId seed : nodesOf_.get(step)) open.push_back(model_.node(seed));
+        for (const Value output : step.outputs()) {
+            const Node last = counterpart(output).producer();
+            if (last && !owner_.get(last)) {
+                claim(step, last);
+                open.push_back(last);
+            }
+        }
+        while (!open.empty()) {
+            const Node node = open.back();
+            open.pop_back();
+            if (!hasKnownInputs && isCoreOf(node, step.type())) continue;
+            for (const Value input : node.inputs()) {
+                const Node before = input.producer();
+                if (!before || survives(input) || owner_.get(before) || !isComputed_.get(before))
+                    continue;
+                claim(step, before);
+                open.push_back(before);
+            }
+        }
+    }
+
+    /// A node that is left over was fused into the last kernel that it waits for.
+    void claimForwards() {
+        for (const ScopeId scope : model_.scopes()) {
+            for (const int position : topologicalOrder(model_.topology(scope))) {
+                const Node node = model_.node({scope, position});
+                if (owner_.get(node) || !isComputed_.get(node)) continue;
+                Node latest;
+                for (const Value input : node.inputs()) {
+                    const Node step = owner_.get(input.producer());
+                    if (step && !survives(input) &&
+                        (!latest || rank_.get(step) > rank_.get(latest)))
+                        latest = step;
+                }
+                if (latest) claim(latest, node);
+            }
+        }
+    }
+
+    /// A kernel that has no nodes yet takes those of the value that it makes, or of a neighbour.
+    void follow(Node step, bool goesForwards) {
+        if (!nodesOf_.get(step).empty()) return;
+        for (const Value value : goesForwards ? step.outputs() : step.inputs()) {
+            if (!value) continue;
+            const Node maker = counterpart(value).producer();
+            std::vector<Node> neighbours =
+                goesForwards ? value.users() : std::vector{value.producer()};
+            if (maker) neighbours.insert(neighbours.begin(), owner_.get(maker));
+            if (maker && goesForwards && !owner_.get(maker)) return claim(step, maker);
+            for (const Node neighbour : neighbours) {
+                if (nodesOf_.get(neighbour).empty()) continue;
+                nodesOf_[step] = std::vector(nodesOf_.get(neighbour));
+                return;
+            }
+        }
+    }
+
+    const Graph& model_;
+    const Graph& optimised_;
+    NodeNames names_;
+    NodeNames kept_;
+    /// The optimised graph's nodes, producers first.
+    std::vector<Node> steps_;
+    // By step.
+    NodeMap<int> rank_;
+    NodeMap<std::vector<NodeId>> nodesOf_;
+    // By the model's node.
+    NodeMap<Node> owner_;
+    NodeMap<bool> isComputed_;
+};
+
+}  // namespace
+
+void placeKernels(std::vector<Kernel>& kernels, const Graph& model, const Graph* optimised) {
+    if (optimised != nullptr) KernelPlacer(model, *optimised).place(kernels);
+    const NodeNames names(model);
+    std::vector<Node> counted = model.nodes(kMainGraph);
+    std::erase_if(counted, [](Node node) { return node.is("Constant"); });
+    for (Kernel& kernel : kernels) {
+        if (!kernel.nodes.empty()) continue;
+        Node seed = seedOfKernel(names, kernel.name, kernel.op);
+        if (!seed && !kernel.op.empty()) seed = unnamedNode(counted, kernel);
+        if (seed) kernel.nodes = {seed};
+        // A convolution is named after the last node that was fused into it.
+        for (Node node = seed; node && optimised == nullptr && kernel.op.ends_with("Conv") &&
+                               !isCoreOf(node, kernel.op);) {
+            node = node.input(0).soleUser() ? node.input(0).producer() : Node();
+            if (node) kernel.nodes.push_back(node);
+            if (!node || kernel.nodes.size() > 4) {
+                kernel.nodes = {seed};
+                break;
+            }
+        }
+    }
+}
+
+}  // namespace onnxscope
