@@ -40,7 +40,7 @@ function(add_pytest name)
              COMMAND ${launcher_${name}} ${ONNXSCOPE_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${ARGN}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT
-        "ONNXSCOPE=$<TARGET_FILE:onnxscope>;ONNXSCOPE_LIST_OPERATORS=$<TARGET_FILE:list_operators>")
+        "ONNXSCOPE=$<TARGET_FILE:onnxscope>;ONNXSCOPE_LIST_OPERATORS=$<TARGET_FILE:list_operators>;ONNXSCOPE_CUSTOM_OPERATORS=$<TARGET_FILE:custom_operators>")
 endfunction()
 
 if(NOT ONNXSCOPE_BUILD_APP)
@@ -49,6 +49,7 @@ endif()
 add_subdirectory(ui)
 if(ONNXSCOPE_SANITIZERS)
     add_pytest(converting cli/test_comparing.py cli/test_converting.py)
+    add_pytest(running cli/test_inputs.py cli/test_running.py cli/test_profiling.py)
     add_pytest(passes interop/test_batch.py interop/test_opsets.py interop/test_half.py interop/test_passes.py interop/test_rules.py
                interop/test_simplify.py interop/test_packed.py)
 else()

@@ -177,8 +177,8 @@ Activations withProbes(const Run& run, const Job& job) {
                 formatCount(prober.unwatched), "."));
     if (usesType(run.graph->model(), ElementType::kFloat16))
         activations.notes.emplace_back(
-            "Each value inside the model is rounded to float16, as an accelerator rounds it. For "
-            "the outputs, ONNX Runtime's CPU build keeps float32 between nodes.");
+            "Activations are rounded to float16 after each node, as on an accelerator. The outputs "
+            "come from a run that may keep float32 between nodes.");
     return activations;
 }
 

@@ -36,7 +36,7 @@ Overlay::Overlay(const Scene& scene, const Shapes* shapes, Measure measure)
 }
 
 Overlay::Overlay(const Scene& scene, const NodeAmounts& amounts)
-    : name(amounts.name), ofCard(scene.cards.size()), largest(amounts.full) {
+    : name(amounts.name), isMeasured(true), ofCard(scene.cards.size()), largest(amounts.full) {
     std::vector<NodeAmounts::Mark> marks(ofCard.size());
     for (int node = 0; node < scene.graph->index.nodeCount; ++node) {
         if (scene.cardOfNode[node] == kNone) continue;

@@ -26,6 +26,8 @@ struct Overlay {
 
     /// "weights", "multiply-adds", "time" and so on.
     std::string name;
+    /// It comes from a run.
+    bool isMeasured = false;
     std::vector<Mark> ofCard;
     /// What the darkest colour stands for.
     double largest = 0;

@@ -12,3 +12,6 @@ target_link_options(onnxscope_qt_handovers INTERFACE
     LINKER:--wrap=_ZN11QThreadPool11waitForDoneEi
     LINKER:--wrap=_ZN11QMetaObject16invokeMethodImplEP7QObjectPN9QtPrivate15QSlotObjectBaseEN2Qt14ConnectionTypeEPv
 )
+
+add_library(custom_operators MODULE custom_operators.cpp)
+target_include_directories(custom_operators SYSTEM PRIVATE ${RUNTIME_INCLUDE_DIR})

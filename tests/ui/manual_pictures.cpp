@@ -18,16 +18,6 @@
 using namespace onnxscope;
 using namespace onnxscope::test;
 
-namespace {
-
-void save(QWidget& widget, const Path& path) {
-    constexpr int kSettlingMilliseconds = 500;
-    QTest::qWait(kSettlingMilliseconds);
-    if (!widget.grab().save(ui::pathText(path))) qFatal("Could not write %s", path.c_str());
-}
-
-}  // namespace
-
 int main(int argc, char** argv) {
     if (const auto status = runIfWorker(argc, argv)) return *status;
     const QApplication application(argc, argv);
@@ -41,17 +31,17 @@ int main(int argc, char** argv) {
     window.resize(ui::MainWindow::kPreferredSize);
 
     ui::Document& resnet = driver.openAndDraw(argv[2]).document();
-    save(window, folder / "window.png");
+    savePicture(window, folder / "window.png");
     driver.press(Qt::Key_2, Qt::AltModifier);
     const std::vector<Tensor>& tensors = resnet.snapshot()->model->tensors;
     resnet.select(Selection::tensor(
         static_cast<int>(std::ranges::max_element(tensors, {}, &Tensor::bytes) - tensors.begin())));
     click(window, "Scan all weights");
-    save(window, folder / "weights.png");
+    savePicture(window, folder / "weights.png");
 
     window.closeCurrentTab();
     driver.openAndDraw(argv[3]);
-    save(window, folder / "decoder.png");
+    savePicture(window, folder / "decoder.png");
 
     driver.press(Qt::Key_3, Qt::AltModifier);
     auto* version = window.findChild<QComboBox*>("tensorRt");
@@ -64,7 +54,7 @@ int main(int argc, char** argv) {
     click(window, "Input sizes…");
     for (const auto& [field, size] : sizes) retype(window, field.c_str(), size);
     driver.waitForText("tensorrt-tensor-too-large");
-    save(window, folder / "findings.png");
+    savePicture(window, folder / "findings.png");
     window.currentPage()->document().checker().setInputSizes({});
 
     driver.press(Qt::Key_R, Qt::ControlModifier);
@@ -73,7 +63,7 @@ int main(int argc, char** argv) {
     converting.findChild<QComboBox*>("fp16")->setCurrentText("float16");
     converting.findChild<QCheckBox*>("checkOutputs")->click();
     driver.waitForText("is the same");
-    save(converting, folder / "convert-dialog.png");
+    savePicture(converting, folder / "convert-dialog.png");
     converting.reject();
 
     window.open(argv[5]);
@@ -85,7 +75,7 @@ int main(int argc, char** argv) {
     const auto* log = importing.findChild<QPlainTextEdit*>("log");
     waitUntil([log] { return log->toPlainText().contains("Obtain model graph"); }, "the export");
     driver.waitForText("hidden = layer(hidden)");
-    save(window, folder / "importing.png");
+    savePicture(window, folder / "importing.png");
     click(importing, "Cancel");
     driver.waitForText("Cancelled the import.");
 
@@ -93,5 +83,5 @@ int main(int argc, char** argv) {
     auto& dialog = driver.visible<ui::SaveDialog>();
     QTest::keyClick(dialog.findChild<QComboBox*>("layout"), Qt::Key_Down);
     retype(dialog, "maxFileSize", "500 MB");
-    save(dialog, folder / "save-dialog.png");
+    savePicture(dialog, folder / "save-dialog.png");
 }

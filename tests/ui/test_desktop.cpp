@@ -3,6 +3,7 @@
 #include <QMenuBar>
 #include <QSettings>
 #include <QSplitter>
+#include <QTabWidget>
 #include <QTextBrowser>
 
 #include "core/bench/history.h"
@@ -34,6 +35,19 @@ void visitEverything(WindowDriver& driver, const std::function<void(QWidget&)>& 
     driver.waitForText("All weights");
     waitUntil([&] { return visibleButton(window, "Log scale") != nullptr; }, "the charts");
     look(window);
+    document.select({});
+    driver.press(Qt::Key_Return, Qt::ControlModifier);
+    driver.waitForText("No NaN");
+    look(window);
+    window.findChild<QTabWidget*>("runTabs")->setCurrentIndex(1);
+    look(window);
+    window.findChild<QTabWidget*>("runTabs")->setCurrentIndex(2);
+    driver.press(Qt::Key_Return, Qt::ControlModifier);
+    driver.waitForText("Under the profiler");
+    look(window);
+    click(window, "Runtime…");
+    look(driver.visible<QDialog>());
+    driver.visible<QDialog>().reject();
     for (const auto key : {Qt::Key_E, Qt::Key_B}) {
         driver.press(key, Qt::ControlModifier);
         auto& dialog = driver.visible<QDialog>();

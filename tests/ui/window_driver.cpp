@@ -137,6 +137,12 @@ void WindowDriver::waitForText(const QString& text) const {
     waitUntil([&] { return visibleText(*window).contains(text); }, qPrintable(text));
 }
 
+void savePicture(QWidget& widget, const Path& path) {
+    constexpr int kSettlingMilliseconds = 500;
+    QTest::qWait(kSettlingMilliseconds);
+    if (!widget.grab().save(ui::pathText(path))) qFatal("Could not write %s", path.c_str());
+}
+
 void chooseFile(WindowDriver& driver, const Path& file, const QString& button) {
     auto& dialog = driver.visible<QFileDialog>();
     // Qt's dialog reads folders in the background, and loses track of a path typed in no time.

@@ -75,6 +75,9 @@ private:
     QMimeData dragged_;
 };
 
+/// For the manual, once the widget has settled.
+void savePicture(QWidget& widget, const Path& path);
+
 void chooseFile(WindowDriver& driver, const Path& file, const QString& button = "Open");
 
 }  // namespace onnxscope::test

@@ -42,6 +42,7 @@ void SweepChart::rebuild() {
             count = std::max(count, ++key);
         }
     }
+    for (QCPAxis* axis : {xAxis, yAxis}) axis->setVisible(longest > 0);
     xAxis->setTicker(ticker);
     xAxis->setRange(-0.4, count - 0.6);
     yAxis->setRange(0, longest > 0 ? 1.1 * longest : 1);

@@ -86,7 +86,9 @@ void CardPainter::paintBlock(const Card& card, const QRectF& rect) {
     painter_.setBrush(colour);
     painter_.drawRoundedRect(title, kRadius, kRadius);
     paintRows(card, rect);
-    const std::string share = scene_.shareOf(card);
+    // Beside a time, the share of the weights would be read as one of the time.
+    const std::string share =
+        look_.overlay && look_.overlay->isMeasured ? "" : scene_.shareOf(card);
     if (!share.empty() && card.rowCount > 0) paintShareBar(card, rect);
     const bool isPale = look_.overlay || colour == colours_.group || colour == colours_.hover;
     painter_.setPen(QPen(isPale ? colours_.faint : colour, 1));

@@ -48,7 +48,7 @@ RunPanel::RunPanel(Document& document, GraphNavigator& navigator)
     tabs_->setObjectName("runTabs");
     tabs_->setAccessibleName(tr("Run"));
     tabs_->addTab(inputs_, tr("Inputs"));
-    tabs_->addTab(values_, tr("Values"));
+    tabs_->addTab(values_, tr("Activations"));
     tabs_->addTab(profile_, tr("Profile"));
     tabs_->setCornerWidget(createCorner());
     lower_->addWidget(inspector_);
@@ -201,17 +201,21 @@ void RunPanel::showRunStatus() {
     const QString ran =
         tr("ONNX Runtime %1 ran the model.").arg(toQt(runs_->run()->runtimeVersion));
     if (!inside) return setStatus(ran);
+    const auto& trouble = inside->trouble;
+    const bool isFault = trouble && trouble->kind <= Trouble::Kind::Infinity;
     const QString notes = toQt(join(inside->activations.notes, " "));
-    if (!inside->trouble)
-        return setStatus(
-            tr("%1 No NaN or infinity in %2. %3")
-                .arg(ran, toQt(countOf(inside->activations.values.size(), "value")), notes));
-    const Trouble& trouble = inside->trouble.value();
-    setStatus(toQt(trouble.text) + ' ' + notes,
-              trouble.kind == Trouble::Kind::Mask ? "footer" : "warning");
+    // The notes explain a fault that the outputs do not show, and what a clean result leaves out.
+    const bool needsNotes =
+        !trouble || (isFault && std::ranges::all_of(runs_->run()->outputs, &RunValue::isFinite));
+    setStatus((trouble ? toQt(trouble->text)
+                       : tr("%1 No NaN or infinity in %2.")
+                             .arg(ran, toQt(countOf(inside->activations.values.size(), "value")))) +
+                  ' ' + (needsNotes ? notes : QString()),
+              isFault ? "warning" : "footer");
+    if (!trouble) return;
     goTo_->setText(QStringList{tr("Go to the first NaN"), tr("Go to the first infinity"),
                                tr("Go to the mask"),
-                               tr("Go to the overflow")}[static_cast<int>(trouble.kind)]);
+                               tr("Go to the overflow")}[static_cast<int>(trouble->kind)]);
     goTo_->show();
 }
 

@@ -60,7 +60,6 @@ private:
 RowTable::RowTable(const QString& accessibleName)
     : rows_(new Rows(this)), sorted_(new QSortFilterProxyModel(this)) {
     constexpr int kRowHeight = 24;
-    constexpr int kMeasuredRows = 200;
     sorted_->setSourceModel(rows_);
     sorted_->setSortRole(Qt::UserRole);
     sorted_->setFilterCaseSensitivity(Qt::CaseInsensitive);
@@ -76,7 +75,6 @@ RowTable::RowTable(const QString& accessibleName)
     verticalHeader()->hide();
     verticalHeader()->setDefaultSectionSize(kRowHeight);
     horizontalHeader()->setHighlightSections(false);
-    horizontalHeader()->setResizeContentsPrecision(kMeasuredRows);
     horizontalHeader()->setSortIndicator(-1, Qt::DescendingOrder);
     horizontalHeader()->setSortIndicatorClearable(true);
     setSortingEnabled(true);
@@ -88,12 +86,17 @@ RowTable::RowTable(const QString& accessibleName)
 }
 
 void RowTable::setRows(const QStringList& titles, int firstFigure, int count, Cells cells) {
-    constexpr int kWidestColumn = 150;
+    constexpr int kWidestColumn = 130;
+    constexpr int kMeasuredRows = 200;
     rows_->reset(titles, firstFigure, count, std::move(cells));
     horizontalHeader()->setSectionResizeMode(QHeaderView::Interactive);
     for (int column = 1; column < titles.size(); ++column) {
-        resizeColumnToContents(column);
-        setColumnWidth(column, std::min(columnWidth(column) + kSpaceS, kWidestColumn));
+        // Qt's own measure leaves room for a sort mark, which the names need more.
+        int widest = fontMetrics().horizontalAdvance(titles[column]);
+        for (int row = 0; row < std::min(count, kMeasuredRows); ++row)
+            widest = std::max(widest, fontMetrics().horizontalAdvance(
+                                          rows_->index(row, column).data().toString()));
+        setColumnWidth(column, std::min(widest + 2 * kSpaceM + 2, kWidestColumn));
     }
     horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
 }

@@ -244,7 +244,7 @@ QWidget* DocumentPage::createViews() {
     });
     side_->addWidget(splitter("initializers", Qt::Vertical, table_, properties, 48));
     stack_->addWidget(splitter(
-        "run", Qt::Vertical, splitter("graph", Qt::Horizontal, graphPane_, side_, 54), lower_, 56));
+        "run", Qt::Vertical, splitter("graph", Qt::Horizontal, graphPane_, side_, 54), lower_, 60));
     lower_->hide();
     column->addWidget(stack_, 1);
     // Below, so that one which arrives late pushes nothing down.
