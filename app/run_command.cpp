@@ -59,15 +59,18 @@ void lookInside(RunReport& report, const RunArguments& arguments,
     report.halfOverflow = firstHalfOverflow(run, report.activations);
     report.notes = report.activations.notes;
     for (const ValueId id : wanted) {
-        const std::size_t before = report.values.size();
         for (const auto* list : {&run.inputs, &std::as_const(report.activations.values)}) {
             for (const RunValue& value : *list) {
                 if (value.id == id) report.values.push_back(&value);
             }
         }
-        if (report.values.size() == before)
-            report.notes.push_back(
-                cat(quote(run.graph->value(id).name()), " was not made in this run."));
+    }
+    for (const std::string& name : arguments.values) {
+        const std::vector<ValueId> ids = valuesCalled(*run.graph, name);
+        if (std::ranges::none_of(report.values, [&](const RunValue* value) {
+                return std::ranges::count(ids, value->id) > 0;
+            }))
+            report.notes.push_back(cat(quote(name), " was not made in this run."));
     }
     for (const RunValue& value : report.activations.values) {
         if (arguments.listsAll && std::ranges::count(wanted, value.id) == 0)
@@ -81,6 +84,10 @@ void writeValues(RunReport& report, const RunArguments& arguments, const Job& jo
     const std::vector<Path> paths =
         saveValues(report.run, all, arguments.folder, arguments.overwrite, job);
     for (std::size_t i = 0; i < all.size(); ++i) report.paths[all[i]] = paths[i];
+    if (std::ranges::any_of(all, [](const RunValue* value) { return value->times > 1; }))
+        report.notes.emplace_back(
+            "The file of a value that is made several times has the first time, or the first that "
+            "was not finite.");
 }
 
 Json valuesJson(const RunReport& report, const std::vector<const RunValue*>& values) {
@@ -97,6 +104,8 @@ Json valuesJson(const RunReport& report, const std::vector<const RunValue*>& val
                                    ? Json(static_cast<std::uint64_t>(*figure))
                                    : Json(*figure);
         }
+        entry["measure"] = measureOf(value->type.element);
+        entry["scope"] = report.run.graph->scope(value->id.scope).label;
         entry["times"] = value->times;
         if (!value->origin.empty()) entry["origin"] = value->origin;
         entry["path"] =
@@ -128,7 +137,8 @@ Json runJson(const RunReport& report) {
             {"notes", report.notes}};
 }
 
-std::string valuesText(const char* title, const std::vector<const RunValue*>& values) {
+std::string valuesText(const Graph& graph, const char* title,
+                       const std::vector<const RunValue*>& values) {
     const auto figures =
         std::span(kFigures).first(static_cast<std::size_t>(Figure::Infinities) + 1);
     TextTable table(cat("lll", std::string(figures.size(), 'r')));
@@ -136,9 +146,13 @@ std::string valuesText(const char* title, const std::vector<const RunValue*>& va
     for (const FigureNames& names : figures) titles.emplace_back(names.title);
     table.addRow(titles);
     for (const RunValue* value : values) {
-        Words cells{printable(value->name), value->type.element.name(),
-                    formatDims(value->type.dims) +
-                        (value->times > 1 ? cat(", ", value->times, " times") : "")};
+        const ScopeId scope = value->id.scope;
+        Words cells{
+            printable(scope == kMainGraph ? value->name
+                                          : cat(value->name, " [", graph.scope(scope).label, "]")),
+            value->type.element.name() + (value->type.element.isString() ? " (lengths)" : ""),
+            formatDims(value->type.dims) +
+                (value->times > 1 ? cat(", ", value->times, " times") : "")};
         for (const FigureNames& names : figures)
             cells.push_back(TensorScan{value->statistics}.text(names.figure));
         table.addRow(std::move(cells));
@@ -157,7 +171,8 @@ Json classesJson(const Run& run, const Words& labels, const Path& file) {
         counts.push_back(
             cat(quote(output.name), " has ", countOf(classCountOf(output.type), "score")));
         if (std::cmp_not_equal(classCountOf(output.type), labels.size())) continue;
-        for (const ScoredClass& best : bestClasses(*tensorOf(run, output), kBest, 1).rows.at(0))
+        const BestClasses classes = bestClasses(*tensorOf(run, output), kBest, 1);
+        for (const ScoredClass& best : classes.rows.at(0))
             list.push_back({{"output", output.name},
                             {"class", best.index},
                             {"label", labels[best.index]},
@@ -175,7 +190,8 @@ std::string runText(const RunReport& report, const Json& classes) {
     std::string text = cat("ONNX Runtime ", report.run.runtimeVersion, " ran the model",
                            report.run.inputs.empty() ? ".\n" : " on:\n");
     for (const std::string& line : report.run.inputsText()) text += cat("  ", line, "\n");
-    text += valuesText("Output", report.outputs) + valuesText("Value", report.values);
+    text += valuesText(*report.run.graph, "Output", report.outputs) +
+            valuesText(*report.run.graph, "Value", report.values);
     TextTable table("lrlr");
     table.addRow({"Output", "Class", "Label", "Score"});
     for (const Json& best : classes)

@@ -15,14 +15,16 @@ double multiplyAddsOf(const Shapes& shapes, Node node) {
     return amount.isComplete && node.subgraphs().empty() ? static_cast<double>(amount.known) : 0;
 }
 
-/// Without multiply-adds, the kernel's own operator takes all, or else each node the same.
+/// Where multiply-adds are not known, the layers take all. Without one the kernel's own operator
+/// does, or else each node the same.
 std::vector<double> weightsWithin(const Shapes& shapes, const Kernel& kernel) {
     std::vector<double> weights(kernel.nodes.size());
     for (int way = 0; std::ranges::max(weights) == 0; ++way) {
         std::ranges::transform(kernel.nodes, weights.begin(), [&](NodeId id) {
             const Node node = shapes.graph->node(id);
             if (way == 0) return multiplyAddsOf(shapes, node);
-            return way > 1 || kernel.op.ends_with(node.type()) ? 1.0 : 0.0;
+            const bool isLayer = shapes.costOf(node.scope(), node.index()).multiplyAdds != Amount();
+            return way > 2 || (way == 1 ? isLayer : kernel.op.ends_with(node.type())) ? 1.0 : 0.0;
         });
     }
     return weights;

@@ -9,59 +9,11 @@
 #include <deque>
 
 #include "core/base/text.h"
+#include "core/run/kernel_names.h"
 #include "core/run/kernels.h"
-#include "core/run/node_names.h"
 
 namespace onnxscope {
 namespace {
-
-/// Without a number that was added to make it unique, or the whole name.
-std::string_view withoutNumber(std::string_view name, std::string_view mark) {
-    const std::size_t at = name.rfind(mark);
-    return at != std::string_view::npos && parseDigits(name.substr(at + mark.size()))
-               ? name.substr(0, at)
-               : name;
-}
-
-Node seedOfKernel(const NodeNames& names, std::string_view name, std::string_view op) {
-    if (const Node node = names.node(name)) return node;
-    for (std::string_view before; name != before && name != op;) {
-        before = name;
-        if (const Node node = names.node(name)) return node;
-        if (absl::ConsumePrefix(&name, "InsertedPrecisionFreeCast_"))
-            return names.value(withoutNumber(name, "_token_")).producer();
-        if (absl::ConsumeSuffix(&name, "_nchwc")) {
-            const Value value = names.value(name);
-            return (value ? value : names.value(name.substr(0, name.rfind('_')))).producer();
-        }
-        name = withoutNumber(name, "_token_");
-        for (const char* prefix : {"fused ", "_if_then_branch_", "_if_else_branch_"}) {
-            if (name == before) absl::ConsumePrefix(&name, prefix);
-        }
-        // As in "node/MatMulScaleFusion/", "node/duplicated" and "node_quant".
-        const std::size_t slash = name.rfind('/');
-        const bool isAdded = slash != std::string_view::npos &&
-                             (name.ends_with('/') || name.ends_with("Fusion") ||
-                              name.ends_with("/duplicated") || name.ends_with("Transformer"));
-        if (name == before && isAdded) name = name.substr(0, slash);
-        if (name == before) absl::ConsumeSuffix(&name, "_quant");
-    }
-    return {};
-}
-
-/// The profiler calls a node without a name by its operator and its number, in which Constants do
-/// not count.
-Node unnamedNode(const std::vector<Node>& counted, const Kernel& kernel) {
-    if (withoutNumber(kernel.name, "_") != kernel.op || kernel.name == kernel.op) return {};
-    const std::uint64_t number = parseDigits(kernel.name.substr(kernel.op.size() + 1)).value_or(0);
-    const Node node = number < counted.size() ? counted[number] : Node();
-    return node.type() == kernel.op && node.proto().name().empty() ? node : Node();
-}
-
-/// Whether the kernel is that node's operator, perhaps fused or quantized.
-bool isCoreOf(Node node, std::string_view op) {
-    return node && op.ends_with(node.type());
-}
 
 bool onlyConverts(Node step) {
     constexpr std::array kTypes{"ReorderInput", "ReorderOutput", "Transpose",      "Cast",
@@ -125,20 +77,21 @@ private:
     /// The model's value that one of the optimised graph is, if it has kept its name.
     Value counterpart(Value value) const {
         if (!value) return {};
-        const Value found = names_.value(value.name());
+        const std::string_view name = absl::StripPrefix(value.name(), kWidenedPrefix);
         // Both branches of an If may have a value of this name.
         const Node holder = optimised_.holder(value.origin().scope());
         for (const ScopeId body : holder && !nodesOf_.get(holder).empty()
                                       ? model_.node(nodesOf_.get(holder)[0]).subgraphs()
                                       : std::vector<ScopeId>()) {
             if (model_.scope(body).name == optimised_.scope(value.origin().scope()).name)
-                return model_.find(body, value.name()).producer() ? model_.find(body, value.name())
-                                                                  : Value();
+                return model_.find(body, name).producer() ? model_.find(body, name) : Value();
         }
-        return found;
+        return names_.value(name);
     }
 
-    bool survives(Value value) const { return static_cast<bool>(kept_.value(value.name())); }
+    bool survives(Value value) const {
+        return kept_.value(value.name()) || kept_.value(cat(kWidenedPrefix, value.name()));
+    }
 
     void claim(Node step, Node node) {
         if (!owner_.get(node)) owner_[node] = step;
@@ -248,27 +201,8 @@ private:
 
 }  // namespace
 
-void placeKernels(std::vector<Kernel>& kernels, const Graph& model, const Graph* optimised) {
-    if (optimised != nullptr) KernelPlacer(model, *optimised).place(kernels);
-    const NodeNames names(model);
-    std::vector<Node> counted = model.nodes(kMainGraph);
-    std::erase_if(counted, [](Node node) { return node.is("Constant"); });
-    for (Kernel& kernel : kernels) {
-        if (!kernel.nodes.empty()) continue;
-        Node seed = seedOfKernel(names, kernel.name, kernel.op);
-        if (!seed && !kernel.op.empty()) seed = unnamedNode(counted, kernel);
-        if (seed) kernel.nodes = {seed};
-        // A convolution is named after the last node that was fused into it.
-        for (Node node = seed; node && optimised == nullptr && kernel.op.ends_with("Conv") &&
-                               !isCoreOf(node, kernel.op);) {
-            node = node.input(0).soleUser() ? node.input(0).producer() : Node();
-            if (node) kernel.nodes.push_back(node);
-            if (!node || kernel.nodes.size() > 4) {
-                kernel.nodes = {seed};
-                break;
-            }
-        }
-    }
+void placeKernels(std::vector<Kernel>& kernels, const Graph& model, const Graph& optimised) {
+    KernelPlacer(model, optimised).place(kernels);
 }
 
 }  // namespace onnxscope

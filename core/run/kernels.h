@@ -34,9 +34,10 @@ struct KernelTimes {
 /// many are left out as warm-up if there are more. Throws Error.
 KernelTimes readKernelTimes(const Path& path, std::size_t warmUp, const Job& job = {});
 
-/// Finds the nodes of ONNX Runtime's kernels. With the graph that it really ran, the nodes that it
-/// fused into them are found too. That may be null.
-void placeKernels(std::vector<Kernel>& kernels, const Graph& model, const Graph* optimised);
+/// Finds the nodes of ONNX Runtime's kernels, with all that it fused, from the graph that it ran.
+void placeKernels(std::vector<Kernel>& kernels, const Graph& model, const Graph& optimised);
+/// Likewise without that graph, for the kernels that have no nodes yet.
+void placeByNames(std::vector<Kernel>& kernels, const Graph& model);
 /// By the names of the nodes that TensorRT lists in those of its layers.
 void placeLayers(std::vector<Kernel>& layers, const Graph& model);
 

@@ -100,8 +100,8 @@ void addPoints(Sweep& sweep, const std::vector<std::int64_t>& settings, const Jo
             sweep.points.emplace_back(setting, time(setting, jobCalled(job, "Timing " + title)));
         } catch (const Error& error) {
             if (error.kind() == ErrorKind::SourceChanged) throw;
-            sweep.note = cat("It stops at ", title, ". ", error.cause());
-            return;
+            if (sweep.note.empty()) sweep.note = cat("It fails at ", title, ". ", error.cause());
+            if (isBreakdown(error)) return;
         }
     }
 }

@@ -38,7 +38,7 @@ public:
     std::optional<Trouble> first() const {
         if (order_.empty()) return std::nullopt;
         Value value = bestOf(order_);
-        while (const Value inner = causeInside(value)) value = inner;
+        if (const Value inner = causeInside(value)) value = inner;
         const Statistics& seen = spoilt_.get(value)->statistics;
         const Trouble::Kind kind = seen.nans > 0 ? Trouble::Kind::Nan
                                    : isMask_.get(value) && !isHarmful_.get(value)
@@ -117,7 +117,14 @@ private:
         if (!node ||
             !std::ranges::all_of(spoiltReads(node), [&](Value read) { return isMask_.get(read); }))
             return {};
-        const std::vector<ScopeId> bodies = node.bodies();
+        std::vector<ScopeId> bodies = node.bodies();
+        for (std::size_t i = 0; i < bodies.size(); ++i) {
+            for (const Node inner : graph_.nodes(bodies[i])) {
+                for (const ScopeId body : inner.bodies()) {
+                    if (std::ranges::count(bodies, body) == 0) bodies.push_back(body);
+                }
+            }
+        }
         std::vector<Value> inside;
         std::ranges::copy_if(order_, std::back_inserter(inside), [&](Value other) {
             return std::ranges::count(bodies, other.scope()) > 0;

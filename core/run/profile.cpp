@@ -111,10 +111,10 @@ Profile profileKernels(std::string label, const Run& run, const Latency& latency
     KernelTimes times = readKernelTimes(file, kProfileWarmUp, job);
     tryRemove(file);
     if (!statusOf(optimised)) optimised.clear();
-    const GraphPtr ran = optimised.empty()
-                             ? nullptr
-                             : buildGraph(loadModel(optimised, {}, job.silent()), job.silent());
-    placeKernels(times.kernels, *traceable.graph, ran.get());
+    if (!optimised.empty())
+        placeKernels(times.kernels, *traceable.graph,
+                     *buildGraph(loadModel(optimised, {}, job.silent()), job.silent()));
+    placeByNames(times.kernels, *traceable.graph);
     for (Kernel& kernel : times.kernels) traceable.traceBack(kernel);
     std::vector<std::string> notes;
     if (times.runs == 0 && !times.kernels.empty())
@@ -254,12 +254,12 @@ Profile importProfile(const GraphPtr& graph, const Path& file, const Binding& si
                       const Job& job) {
     KernelTimes times = readKernelTimes(file, 1, job);
     const bool isTensorRt = times.runtime == KernelTimes::Runtime::TensorRt;
-    isTensorRt ? placeLayers(times.kernels, *graph) : placeKernels(times.kernels, *graph, nullptr);
+    isTensorRt ? placeLayers(times.kernels, *graph) : placeByNames(times.kernels, *graph);
     if (std::ranges::all_of(times.kernels,
                             [](const Kernel& kernel) { return kernel.nodes.empty(); }))
         throw Error(ErrorKind::BadOption,
                     cat("Nothing in ", quoteName(file), " is named after a node of this model."),
-                    "Open the model that the profile was made of.");
+                    "Open the model that the profile was made of, or profile it here.");
     const ShapesPtr shapes = inferShapes(graph, ShapeSource::Declarations, sizes, job);
     return {.label = printable(toUtf8(file.filename())),
             .breakdown = Breakdown(*shapes, std::move(times.kernels), job),

@@ -1,5 +1,7 @@
 // Reads the files that profilers write.
 
+#include <absl/strings/escaping.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -11,12 +13,40 @@
 namespace onnxscope {
 namespace {
 
+constexpr std::string_view kKernelSuffix = "_kernel_time";
+
+/// ONNX Runtime writes a node's name as it is, even with a quotation mark or a byte that is not
+/// UTF-8. Such a name becomes hexadecimal digits under a key of its own.
+std::string withSafeNames(std::string text) {
+    constexpr std::string_view kStart = R"("name" :")";
+    constexpr std::string_view kEnd = R"(","args" : {)";
+    const auto isOdd = [](unsigned char letter) {
+        return letter < ' ' || letter > '~' || letter == '"' || letter == '\\';
+    };
+    std::string safe;
+    std::size_t copied = 0;
+    for (std::size_t at = text.find(kStart); at != std::string::npos; at = text.find(kStart, at)) {
+        const std::size_t end = text.find(kEnd, at);
+        if (end == std::string::npos) break;
+        const std::string_view name =
+            std::string_view(text).substr(0, end).substr(std::min(end, at + kStart.size()));
+        if (std::ranges::any_of(name, isOdd) && name.ends_with(kKernelSuffix)) {
+            absl::StrAppend(&safe, std::string_view(text).substr(copied, at - copied), R"("hex":")",
+                            absl::BytesToHexString(name));
+            copied = end;
+        }
+        at = end;
+    }
+    return copied == 0 ? std::move(text) : safe.append(text, copied);
+}
+
 /// Takes a profile's entries one by one, since there may be a million.
 class ProfileEvents {
 public:
     void add(const Json& entry) {
-        constexpr std::string_view kSuffix = "_kernel_time";
-        const std::string name = entry.value("name", "");
+        std::string name;
+        if (!entry.contains("hex") || !absl::HexStringToBytes(entry.value("hex", ""), &name))
+            name = entry.value("name", "");
         if (entry.contains("averageMs")) {
             times_.runtime = KernelTimes::Runtime::TensorRt;
             times_.kernels.push_back(
@@ -25,8 +55,8 @@ public:
             times_.runs = entry.at("count");
         } else if (name == "model_run") {
             runs_.push_back(eventOf(entry));
-        } else if (name.ends_with(kSuffix) && entry.value("cat", "") == "Node") {
-            addKernel(name.substr(0, name.size() - kSuffix.size()), entry);
+        } else if (name.ends_with(kKernelSuffix) && entry.value("cat", "") == "Node") {
+            addKernel(name.substr(0, name.size() - kKernelSuffix.size()), entry);
         }
     }
 
@@ -131,7 +161,7 @@ KernelTimes readKernelTimes(const Path& path, std::size_t warmUp, const Job& job
         return false;
     };
     try {
-        std::ignore = Json::parse(decodeByteOrderMark(file.read(0, size)), take);
+        std::ignore = Json::parse(withSafeNames(decodeByteOrderMark(file.read(0, size))), take);
     } catch (const Json::parse_error&) {
         throw refusal("is not JSON, or is cut short");
     } catch (const Json::exception&) {

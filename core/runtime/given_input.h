@@ -11,6 +11,8 @@ struct GivenInput {
     Array array;
     /// Printable: "from “cat.jpg”, 640×480, letterboxed".
     std::string origin;
+    /// Its file has the very numbers.
+    bool isArray = false;
 };
 
 bool isPictureFile(const Path& path);

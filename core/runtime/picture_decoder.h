@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <string>
+#include <vector>
 
 #include "core/base/os/path.h"
 
@@ -13,10 +13,16 @@ struct PictureSize {
     std::int64_t height = 0;
 };
 
-/// Turns the picture upright, and scales it to what `scaled` makes of its size. Returns its rows
-/// without gaps, with a byte each of red, green, blue and alpha. Throws Error.
-using PictureDecoder = std::string (*)(const Path& path,
-                                       const std::function<PictureSize(PictureSize)>& scaled);
+struct DecodedPicture {
+    /// Row by row: red, green, blue and alpha, each from 0 to 65535.
+    std::vector<std::uint16_t> rgba;
+    /// Its file has more than 8 bits a channel.
+    bool isDeep = false;
+};
+
+/// Turns the picture upright, and scales it to what `scaled` makes of its size. Throws Error.
+using PictureDecoder = DecodedPicture (*)(const Path& path,
+                                          const std::function<PictureSize(PictureSize)>& scaled);
 
 /// This library has no decoder of its own. A program gives it one before `runIfWorker`.
 void setPictureDecoder(PictureDecoder decoder);

@@ -10,6 +10,8 @@
 namespace onnxscope {
 namespace {
 
+constexpr double kDeepPerByte = 257;
+
 PictureDecoder pictureDecoder = nullptr;
 
 /// Which axes of an input are a picture's.
@@ -49,8 +51,12 @@ std::optional<PictureAxes> pictureAxesOf(const ModelInput& input, Preparation::L
         return fits && isSide(chosen.height) && isSide(chosen.width) ? std::optional(chosen)
                                                                      : std::nullopt;
     };
-    if (layout != Preparation::Layout::Guessed)
-        return ifRoom(layout == Preparation::Layout::ChannelsFirst ? first : final);
+    if (layout != Preparation::Layout::Guessed) {
+        const auto [chosen, other] = layout == Preparation::Layout::ChannelsFirst
+                                         ? std::pair(first, final)
+                                         : std::pair(final, first);
+        return isOpen(chosen.channels) && isColour(other.channels) ? std::nullopt : ifRoom(chosen);
+    }
     if (isChannels(last - 2)) return ifRoom(first);
     if (isChannels(last)) return ifRoom(final);
     if (last > 2) return ifRoom(first);
@@ -98,19 +104,26 @@ struct FramedPicture {
         if (x < 0 || y < 0 || x >= scaled.width || y >= scaled.height)
             return channel == 3 ? 255 : kPadding;
         const auto byte = [&](std::int64_t which) -> double {
-            return static_cast<unsigned char>(rgba[4 * (y * scaled.width + x) + which]);
+            return pixels.rgba[4 * (y * scaled.width + x) + which] / kDeepPerByte;
         };
         if (channels == 4) return byte(channel);
         const double colour =
             channels == 1 ? 0.299 * byte(0) + 0.587 * byte(1) + 0.114 * byte(2) : byte(channel);
-        return std::round(std::lerp(255.0, colour, byte(3) / 255));
+        return std::lerp(255.0, colour, byte(3) / 255);
+    }
+
+    bool showsWhite() const {
+        for (std::size_t alpha = 3; channels < 4 && alpha < pixels.rgba.size(); alpha += 4) {
+            if (pixels.rgba[alpha] < UINT16_MAX) return true;
+        }
+        return false;
     }
 
     PictureSize original;
     PictureSize scaled;
     PictureSize frame;
     std::int64_t channels = 3;
-    std::string rgba;
+    DecodedPicture pixels;
 };
 
 void requireAffordable(const Path& path, double elements) {
@@ -133,6 +146,41 @@ std::pair<double, double> normalisationOf(const Preparation& chosen, ElementType
             chosen.deviation ? (*chosen.deviation)[channel] : named.deviation[colour]};
 }
 
+/// Without a shape. An integer input gets doubles, so that what it cannot hold is refused later.
+Array valuesOf(const FramedPicture& picture, bool isPlanar, const Preparation& chosen,
+               ElementType type) {
+    const auto [width, height] = picture.frame;
+    const bool isPlain = !chosen.normalisation && !chosen.mean && !chosen.deviation;
+    const double scale =
+        picture.pixels.isDeep && type.isInteger() && type.bits() > 8 && isPlain ? kDeepPerByte : 1;
+    const bool isWhole = !picture.pixels.isDeep || type.isInteger();
+    std::vector<double> numbers(picture.channels * height * width);
+    for (std::int64_t channel = 0; channel < picture.channels; ++channel) {
+        const bool isSwapped = chosen.isBgr && picture.channels > 1 && channel < 3;
+        const std::int64_t colour = isSwapped ? 2 - channel : channel;
+        const auto [mean, deviation] = normalisationOf(chosen, type, channel, colour);
+        for (std::int64_t pixel = 0; pixel < height * width; ++pixel) {
+            const double level = scale * picture.at(pixel % width, pixel / width, colour);
+            numbers[isPlanar ? channel * height * width + pixel
+                             : pixel * picture.channels + channel] =
+                ((isWhole ? std::round(level) : level) - mean) / deviation;
+        }
+    }
+    return arrayOf(type.isInteger() ? ElementType{ElementType::kFloat64} : type, {}, numbers);
+}
+
+std::string originOf(const Path& path, const FramedPicture& picture, const Preparation& chosen) {
+    constexpr std::array kFitted{"stretched", "cropped", "letterboxed"};
+    const auto [width, height] = picture.frame;
+    std::string origin = cat("from ", quoteName(path));
+    if (picture.original.width != width || picture.original.height != height)
+        origin += cat(", ", kFitted[static_cast<std::size_t>(chosen.fit)], " from ",
+                      picture.original.width, " by ", picture.original.height);
+    if (chosen.width > 0 && (chosen.width != width || chosen.height != height))
+        origin += ", at the size that the model fixes";
+    return picture.showsWhite() ? origin + ", on white" : origin;
+}
+
 }  // namespace
 
 void setPictureDecoder(PictureDecoder decoder) {
@@ -153,11 +201,13 @@ GivenInput readPicture(const Path& path, const ModelInput& input, const InputCho
     const Preparation& chosen = choices.preparation;
     const auto place = pictureAxesOf(input, chosen.layout);
     if (!place)
-        throw Error(
-            ErrorKind::BadOption,
-            cat("The input ", quote(input.name), " takes ", declarationOf(input),
-                ", and is given the picture ", quoteName(path), "."),
-            "A picture needs a height, a width, and 1, 3 or 4 channels before or after them.");
+        throw Error(ErrorKind::BadOption,
+                    cat("The input ", quote(input.name), " takes ", declarationOf(input),
+                        ", and is given the picture ", quoteName(path), "."),
+                    chosen.layout != Preparation::Layout::Guessed && takesPictures(input)
+                        ? "Its channels are not where the chosen layout has them."
+                        : "A picture needs a height, a width, and 1, 3 or 4 channels before or "
+                          "after them.");
     if (pictureDecoder == nullptr)
         throw Error(ErrorKind::Unsupported, "This program reads no pictures.", "Give a .npy file.");
     std::vector<std::int64_t> dims;
@@ -171,7 +221,7 @@ GivenInput readPicture(const Path& path, const ModelInput& input, const InputCho
 
     FramedPicture picture{.channels = place->channels == kNone ? 1 : dims[place->channels]};
     if (picture.channels != 1 && picture.channels != 4) picture.channels = 3;
-    picture.rgba = pictureDecoder(path, [&](PictureSize original) {
+    picture.pixels = pictureDecoder(path, [&](PictureSize original) {
         picture.original = original;
         picture.frame = withOpenSides(wanted, original);
         if (isSquare && wanted.width == 0)
@@ -188,33 +238,13 @@ GivenInput readPicture(const Path& path, const ModelInput& input, const InputCho
         return picture.scaled;
     });
 
-    const auto [width, height] = picture.frame;
-    const bool isPlanar = place->channels < place->height;
-    std::vector<double> numbers(picture.channels * height * width);
-    for (std::int64_t channel = 0; channel < picture.channels; ++channel) {
-        const bool isSwapped = chosen.isBgr && picture.channels > 1 && channel < 3;
-        const std::int64_t colour = isSwapped ? 2 - channel : channel;
-        const auto [mean, deviation] = normalisationOf(chosen, input.type, channel, colour);
-        for (std::int64_t pixel = 0; pixel < height * width; ++pixel) {
-            numbers[isPlanar ? channel * height * width + pixel
-                             : pixel * picture.channels + channel] =
-                (picture.at(pixel % width, pixel / width, colour) - mean) / deviation;
-        }
-    }
-    const ElementType type =
-        input.type.isInteger() ? ElementType{ElementType::kFloat64} : input.type;
-    Array array = arrayOf(type, dims, numbers);
+    Array array = valuesOf(picture, place->channels < place->height, chosen, input.type);
+    array.dims = dims;
     // A batch has the same picture throughout.
-    for (const std::string one = array.bytes; array.bytes.size() * 8 < array.count() * type.bits();)
+    for (const std::string one = array.bytes;
+         array.bytes.size() * 8 < array.count() * array.type.bits();)
         array.bytes += one;
-
-    constexpr std::array kFitted{"stretched", "cropped", "letterboxed"};
-    const bool isAsItWas = picture.original.width == width && picture.original.height == height;
-    return {std::move(array),
-            cat("from ", quoteName(path),
-                isAsItWas ? ""
-                          : cat(", ", kFitted[static_cast<std::size_t>(chosen.fit)], " from ",
-                                picture.original.width, " by ", picture.original.height))};
+    return {std::move(array), originOf(path, picture, chosen)};
 }
 
 }  // namespace onnxscope

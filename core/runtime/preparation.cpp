@@ -52,8 +52,11 @@ std::string_view takeWord(Preparation& chosen, std::string_view word) {
     if (word.starts_with("mean=") || word.starts_with("std=")) {
         const bool isMean = word.starts_with("mean=");
         const auto values = parseChannels(word.substr(word.find('=') + 1));
-        if (!isMean && std::ranges::count(values, 0.0) > 0)
-            throw Error(ErrorKind::BadOption, "A standard deviation is 0.", "Give one above 0.");
+        if (!isMean && std::ranges::min(values) < 1)
+            throw Error(ErrorKind::BadOption,
+                        "A standard deviation is below 1, but pixels go from 0 to 255 here. "
+                        "Multiply a mean and a deviation for 0 to 1 by 255.",
+                        "As in mean=123.7:116.3:103.5,std=58.4:57.1:57.4.");
         (isMean ? chosen.mean : chosen.deviation) = values;
         return isMean ? "mean" : "standard deviation";
     }
@@ -104,6 +107,8 @@ Preparation Preparation::parse(std::string_view text) {
                         "Give it once.");
         decided.push_back(what);
     }
+    if (std::ranges::count(decided, "order of colours") == 0)
+        chosen.isBgr = chosen.normalisation == kCaffe;
     return chosen;
 }
 
@@ -112,7 +117,7 @@ std::string Preparation::text() const {
     if (fit != Fit::Stretch) words.emplace_back(kFitNames[static_cast<std::size_t>(fit)]);
     if (layout != Layout::Guessed)
         words.emplace_back(layout == Layout::ChannelsFirst ? "nchw" : "nhwc");
-    if (isBgr) words.emplace_back("bgr");
+    if (isBgr || normalisation == kCaffe) words.emplace_back(isBgr ? "bgr" : "rgb");
     if (normalisation) words.emplace_back(kNormalisations[*normalisation].name);
     if (mean) words.push_back("mean=" + channelsText(*mean));
     if (deviation) words.push_back("std=" + channelsText(*deviation));

@@ -26,6 +26,9 @@ inline constexpr std::array<Normalisation, 6> kNormalisations{{
     {"caffe", "Caffe", {123.68, 116.779, 103.939}, {1, 1, 1}},
 }};
 
+/// In kNormalisations. It goes with BGR.
+inline constexpr std::size_t kCaffe = 5;
+
 /// How a picture or a sound becomes an input.
 struct Preparation {
     enum class Fit : std::uint8_t { Stretch, Crop, Letterbox };

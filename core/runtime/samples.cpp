@@ -5,6 +5,8 @@
 #include "core/base/os/file_system.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/model/elements.h"
+#include "core/model/interval.h"
 #include "core/runtime/numpy.h"
 
 namespace onnxscope {
@@ -51,7 +53,7 @@ bool isTestData(const Path& folder) {
 }
 
 GivenInput fromFile(const Path& path, Array array) {
-    return {std::move(array), cat("from ", quoteName(path))};
+    return {std::move(array), cat("from ", quoteName(path)), true};
 }
 
 GivenInput readInput(const Path& path, const ModelInput& input, const InputChoices& choices) {
@@ -185,6 +187,7 @@ GivenInputs readGivenInputs(const Path& sample, const InputChoices& choices,
     };
     for (auto& [name, input] : given) {
         if (!choices.typed.contains(name)) learnSizes(inputCalled(name, inputs), input.array);
+        if (input.isArray && choices.preparation != Preparation()) input.origin += ", not prepared";
     }
     for (const bool isSingle : {false, true}) {
         for (const auto& [name, text] : choices.typed) {
@@ -218,21 +221,24 @@ Array inTypeOf(const ModelInput& input, Array array) {
     if (array.type.code == 0 && array.bytes.size() * 8 == array.count() * type.bits())
         array.type = type;
     if (array.type.code == type.code) return array;
+    std::string given =
+        cat("the given ", array.type.code == 0 ? "bytes" : "values of " + array.type.name());
     if (array.type.bits() > 0 && type.bits() > 0 && !array.type.isComplex() && !type.isComplex()) {
         const std::vector<double> numbers = array.numbers();
-        // A double's largest whole numbers stand for others too.
-        const auto isWhole = [](double number) { return std::abs(number) < 0x1p53; };
         if (!type.isInteger()) return arrayOf(type, array.dims, numbers);
-        if (std::ranges::all_of(numbers, isWhole)) {
-            Array converted = arrayOf(type, array.dims, numbers);
-            if (converted.numbers() == numbers) return converted;
-        }
+        const Interval range = rangeOfIntegers(type);
+        const auto misfit = std::ranges::find_if(numbers, [&](double number) {
+            // A double's largest whole numbers stand for others too.
+            return std::abs(number) >= 0x1p53 || number != std::round(number) ||
+                   number < range.low || number > range.high;
+        });
+        if (misfit == numbers.end()) return arrayOf(type, array.dims, numbers);
+        given += cat(", such as ", formatNumber(*misfit));
     }
-    throw Error(
-        ErrorKind::BadOption,
-        cat("The input ", quote(input.name), " is ", type.name(), ", which cannot hold the given ",
-            array.type.code == 0 ? "bytes" : "values of " + array.type.name(), "."),
-        "Give it values of its own type.");
+    throw Error(ErrorKind::BadOption,
+                cat("The input ", quote(input.name), " is ", type.name(), ", which cannot hold ",
+                    given, "."),
+                "Give it values of its own type.");
 }
 
 void adoptSizes(const ModelInput& input, const std::vector<std::int64_t>& dims, Binding& sizes) {

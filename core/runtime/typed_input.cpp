@@ -46,6 +46,11 @@ public:
         // Rows that have no bracket around them all.
         if (outermost_ > 1 || dims_.empty()) dims_.insert(dims_.begin(), outermost_);
         if (Array{{}, dims_}.count() != numbers_.size()) refuse("has rows of different lengths");
+        if (input_.type.code == ElementType::kInt64 && wholes_.size() == numbers_.size())
+            return {input_.type,
+                    dims_,
+                    {reinterpret_cast<const char*>(wholes_.data()),
+                     wholes_.size() * sizeof(wholes_[0])}};
         return arrayOf({ElementType::kFloat64}, dims_, numbers_);
     }
 
@@ -61,6 +66,7 @@ private:
         if (number == 0 && asciiLower(word) != "false" && !absl::SimpleAtod(word, &number))
             refuse(cat("has ", quote(word), ", which is no number"));
         numbers_.push_back(number);
+        if (std::int64_t whole = 0; absl::SimpleAtoi(word, &whole)) wholes_.push_back(whole);
         ++(open_.empty() ? outermost_ : open_.back());
     }
 
@@ -80,6 +86,8 @@ private:
 
     const ModelInput& input_;
     std::vector<double> numbers_;
+    /// Those that are whole, with all their digits.
+    std::vector<std::int64_t> wholes_;
     std::vector<std::int64_t> dims_;
     /// How many items each open bracket has so far, and how many stand outside all.
     std::vector<std::int64_t> open_;

@@ -80,9 +80,8 @@ def main() -> None:
                 for _ in range(options.rounds)
             ]
         python, bundled, same = map(statistics.median, zip(*rounds, strict=True))
-        print(
-            f"| {model.stem} | {threads} | {1000 * python:.3g} | {bundled / python:.2f}× | {same / python:.2f}× |"
-        )
+        ratios = f"{bundled / python:.2f}× | {same / python:.2f}×"
+        print(f"| {model.stem} | {threads} | {1000 * python:.3g} | {ratios} |")
 
 
 if __name__ == "__main__":

@@ -29,15 +29,15 @@ def fed(onnxscope, write, tmp_path):
     return feed
 
 
-def write_png(path, pixels):
+def write_png(path, pixels, bits=8):
     def chunk(name, data):
         return (
             struct.pack(">I4s", len(data), name) + data + struct.pack(">I", zlib.crc32(name + data))
         )
 
     height, width, samples = pixels.shape
-    header = struct.pack(">IIBBBBB", width, height, 8, {1: 0, 3: 2, 4: 6}[samples], 0, 0, 0)
-    rows = zlib.compress(b"".join(b"\0" + row.tobytes() for row in pixels.astype(np.uint8)))
+    header = struct.pack(">IIBBBBB", width, height, bits, {1: 0, 3: 2, 4: 6}[samples], 0, 0, 0)
+    rows = zlib.compress(b"".join(b"\0" + row.tobytes() for row in pixels.astype(f">u{bits // 8}")))
     path.write_bytes(
         b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
     )
@@ -66,6 +66,7 @@ def noise(height, width, samples=3):
         ("float[n,c,h,w]", "10x6,bytes", lambda p: p.transpose(2, 0, 1)[None]),
         ("float[n,h,w,c]", "10×6,bytes,nhwc", lambda p: p[None]),
         ("uint8[1,1,6,10]", "", lambda p: np.round(p @ [0.299, 0.587, 0.114])[None, None]),
+        ("float[6,10,3]", "caffe", lambda p: p[..., ::-1] - [103.939, 116.779, 123.68]),
         ("uint8[6,6,3]", "crop", lambda p: p[:, 2:8]),
         (
             "uint8[10,10,3]",
@@ -97,6 +98,14 @@ def test_transparency_shows_white_and_the_content_tells_the_format(fed, tmp_path
     assert fed("uint8[5,2,4]", picture)[0, 1].tolist() == [10, 20, 30, 255]
 
 
+def test_sixteen_bits_are_kept(fed, tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 4096, (6, 10, 1))
+    picture = write_png(tmp_path / "depth.png", pixels, 16)
+    np.testing.assert_array_equal(fed("uint16[6,10,1]", picture), pixels)
+    np.testing.assert_allclose(fed("float[6,10,1]", picture), pixels / 65535, atol=1e-7)
+    np.testing.assert_array_equal(fed("uint8[6,10,1]", picture), np.round(pixels / 257))
+
+
 def test_wrong_pictures(fed, tmp_path):
     picture = write_png(tmp_path / "a.png", noise(6, 10))
     assert "takes int64 batch×sequence, and is given the picture" in fed(
@@ -104,6 +113,8 @@ def test_wrong_pictures(fed, tmp_path):
     )
     assert "cannot hold" in fed("uint8[6,10,3]", picture, "--prepare", "imagenet", refused=True)
     assert "given twice" in fed("uint8[6,10,3]", picture, "--prepare", "crop,stretch", refused=True)
+    for words, message in [("mean=0.5,std=0.5", "by 255"), ("nhwc", "chosen layout")]:
+        assert message in fed("float[1,3,h,w]", picture, "--prepare", words, refused=True)
     picture.write_bytes(picture.read_bytes()[:60])
     assert "cannot be read as a picture" in fed("float[1,3,6,10]", picture, refused=True)
 
@@ -157,6 +168,7 @@ def test_wrong_sounds(fed, tmp_path):
         ("float[n,2]", "[1. −2.5e1 .5 inf]", [[1, -25], [0.5, np.inf]]),
         ("float[2,2]", "1;2\r\n3;4\r\n", [[1, 2], [3, 4]]),
         ("float[2,2]", "7", [[7, 7], [7, 7]]),
+        ("int64[n]", f"{2**63 - 1}, {2**53 + 1}", [2**63 - 1, 2**53 + 1]),
         ("bool", "True", True),
         ("float[n]", "(1,2,)", [1, 2]),
         ("string[n]", "a cat, sitting", [b"a cat, sitting"]),
@@ -177,7 +189,8 @@ def test_typed_lists(fed, declared, typed, expected):
         ("float[n,m]", "[[1,2],[3]]", "different lengths"),
         ("float[n]", "[1, 2", "not closed"),
         ("float[n]", "1, ..., 9", "“...”, which is no number"),
-        ("int64[n]", "1.5", "cannot hold"),
+        ("int64[n]", "1.5", "such as 1.5"),
+        ("uint8[n]", "1, 256", "such as 256"),
         ("float[n]", "missing.npy", "missing.npy"),
     ],
 )

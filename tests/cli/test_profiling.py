@@ -43,8 +43,8 @@ def test_the_report_adds_up(profile, write):
 
 
 def test_fused_nodes_without_names(profile, write):
-    nodes = """m = MatMul(x, w) s = Div(m, root) e = Erf(s) p = Add(e, one) t = Mul(m, p) g = Mul(t, half)
-        q = Sigmoid(g) y = Mul(g, q)"""
+    nodes = """m = MatMul(x, w) s = Div(m, root) e = Erf(s) p = Add(e, one)
+        t = Mul(m, p) g = Mul(t, half) q = Sigmoid(g) y = Mul(g, q)"""
     model = write(
         "m.onnx", nodes, w=(3, 3), root=np.float32(2**0.5), one=np.float32(1), half=np.float32(0.5)
     )
@@ -80,7 +80,8 @@ def test_whole_networks_are_placed(onnxscope, profile, sample, decoder, tmp_path
 
 def test_functions_loops_and_expanded_operators(profile, tmp_path):
     text = """g (float[2] x) => (float[2] y) { [call] a = local.F(x) [mish] b = Mish(a)
-        [loop] y = Loop(three, "", b) <body = l (int64 i, bool c, float[2] v) => (bool d, float[2] w)
+        [loop] y = Loop(three, "", b)
+        <body = l (int64 i, bool c, float[2] v) => (bool d, float[2] w)
             { d = Identity(c) [inner] w = Cos(v) }> }
         <domain: "local", opset_import: ["" : 18]> F (p) => (q) { e = Sin(p) q = Atan(e) }"""
     onnx.save(parsed(text, three=np.int64(3)), tmp_path / "m.onnx")
@@ -138,6 +139,30 @@ def test_a_profile_from_python(profile, write, tmp_path):
     assert report["seconds"] == []
 
 
+def test_calls_in_a_profile_from_python(profile, tmp_path):
+    text = """g (float[2] x) => (float[2] y) { [first] a = local.F(x) [second] y = local.F(a) }
+        <domain: "local", opset_import: ["" : 18]> F (p) => (q) { [wave] q = Sin(p) }"""
+    onnx.save(parsed(text), tmp_path / "m.onnx")
+    options = onnxruntime.SessionOptions()
+    options.enable_profiling, options.profile_file_prefix = True, str(tmp_path / "p")
+    session = onnxruntime.InferenceSession(tmp_path / "m.onnx", options)
+    session.run(None, {"x": np.ones(2, np.float32)})
+    kernels = profile(tmp_path / "m.onnx", "--from", session.end_profiling())["kernels"]
+    assert {"token" in k["name"]: k["nodes"] for k in kernels} == {
+        False: ["first"],
+        True: ["second"],
+    }
+
+
+def test_names_that_the_profiler_does_not_escape(profile, tmp_path):
+    model = parsed("g (float[2] x) => (float[2] y) { a = Sin(x) b = Cos(a) y = Tan(b) }")
+    names = ['a"b', "c\\b", "d\té\n"]
+    for node, name in zip(model.graph.node, names, strict=True):
+        node.name = name
+    onnx.save(model, tmp_path / "m.onnx")
+    assert fusions(profile(tmp_path / "m.onnx"), "") == [[name] for name in names]
+
+
 def event(name, start, length, op=None):
     if op is None:
         return {"cat": "Session", "name": name, "ts": start, "dur": length, "tid": 1}
@@ -186,7 +211,9 @@ def test_a_profile_from_trtexec(profile, write, tmp_path, layer, nodes):
         for name, ms in [(layer, 2), ("conv1", 1)]
     ]
     (tmp_path / "p.json").write_text(json.dumps([{"count": 100}, *layers]))
-    kernel = profile(model, "--from", tmp_path / "p.json")["kernels"][0]
+    report = profile(model, "--from", tmp_path / "p.json")
+    assert {row["name"] for row in report["nodes"]} <= {"conv1", "conv2"}
+    kernel = report["kernels"][0]
     assert (sorted(kernel["nodes"]), kernel["seconds"]) == (nodes, 0.002)
 
 

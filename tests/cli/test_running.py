@@ -97,7 +97,8 @@ CONSTANTS = {
             False,
         ),
         (
-            """y = Loop(few, "", x) <body = l (int64 i, bool c, float[n,3] v) => (bool d, float[n,3] w)
+            """y = Loop(few, "", x)
+            <body = l (int64 i, bool c, float[n,3] v) => (bool d, float[n,3] w)
             { d = Identity(c) z = Sub(v, v) [square] s = Mul(v, v) w = Add(s, z) }>""",
             "square",
             False,
@@ -120,7 +121,8 @@ def test_a_spoilt_output_is_traced_unasked_also_to_an_input(run, write):
 
 def test_values_of_functions_cover_every_call(run, tmp_path):
     text = """g (float[2] x) => (float[2] y) { [first] a = local.F(x) [second] y = local.F(a) }
-        <domain: "local", opset_import: ["" : 18]> F (p) => (q) { [rise] e = Exp(p) q = Add(e, e) }"""
+        <domain: "local", opset_import: ["" : 18]>
+        F (p) => (q) { [rise] e = Exp(p) q = Add(e, e) }"""
     onnx.save(parsed(text), tmp_path / "m.onnx")
     report = run(tmp_path / "m.onnx", "--input", "x=0,4", "--activations")
     values = {entry["name"]: entry for entry in report["values"]}
@@ -134,8 +136,17 @@ def test_values_of_functions_cover_every_call(run, tmp_path):
     assert report["first_non_finite"]["node"] == "rise"
 
 
+def test_an_overflow_is_followed_through_nested_functions(run, tmp_path):
+    text = """g (float[2] x) => (float[2] y) { y = local.Outer(x) }
+        <domain: "local", opset_import: ["local" : 1]> Outer (p) => (q) { q = local.Inner(p) }
+        <domain: "local", opset_import: ["" : 18]> Inner (p) => (q) { [rise] q = Exp(p) }"""
+    onnx.save(parsed(text), tmp_path / "m.onnx")
+    assert run(tmp_path / "m.onnx", "--input", "x=100")["first_non_finite"]["node"] == "rise"
+
+
 def test_strings_sequences_and_odd_names(run, onnxscope, write, tmp_path):
-    nodes = '"../a" = Cast<to=8>(x) s = SplitToSequence<axis=1>(x) "A" = ConcatFromSequence<axis=0>(s) y = Neg(x)'
+    nodes = """ "../a" = Cast<to=8>(x) s = SplitToSequence<axis=1>(x)
+        "A" = ConcatFromSequence<axis=0>(s) y = Neg(x)"""
     model = write("m.onnx", nodes)
     report = run(model, "--input", "x=1,2,3", "--activations", "-o", tmp_path / "out")
     saved = {entry["name"]: np.load(entry["path"]).tolist() for entry in report["values"]}

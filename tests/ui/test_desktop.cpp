@@ -179,9 +179,10 @@ private slots:
                  {2,
                   "Treemap of the weights|Charts|Export the tensor|Log scale|Filter the "
                   "tensors|Not grouped|Scan all weights|Export|Tensors"},
-                 {3, "Save as|Browse…|In one data file|Data file"},
-                 {4, "Runs|Cancel|Start"},
-                 {5,
+                 {3, "Graph|Inputs|Runtime…|Run|x|File…|All inputs from"},
+                 {7, "Save as|Browse…|In one data file|Data file"},
+                 {8, "Runs|Cancel|Start"},
+                 {9,
                   "Compare saves…|Filter the history|History of timings|Rename|Delete|Clear…"}}) {
             QVERIFY2(orders.at(page).contains(order), qUtf8Printable(orders[page]));
         }

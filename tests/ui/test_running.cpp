@@ -124,6 +124,15 @@ private slots:
         QCOMPARE(again.findChild<QComboBox*>("colours")->currentText(), "BGR");
     }
 
+    void aJpegThatIsCutShortIsRefused() {
+        WindowDriver driver;
+        driver.openAndDraw(writeModel(parsedModel(kMaskModel), driver.folder / "m.onnx"));
+        const std::string whole = readFile(writeTurnedPicture(driver.folder / "a.jpg"));
+        replaceFile(driver.folder / "a.jpg", whole.substr(0, whole.size() - 10));
+        driver.drop(DropTarget::Open, {driver.folder / "a.jpg"});
+        driver.waitForText("it is cut short");
+    }
+
     void theOverflowingLayerIsFoundInThreeClicks() {
         WindowDriver driver;
         DocumentPage& page = driver.openAndDraw(

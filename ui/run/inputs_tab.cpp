@@ -163,9 +163,9 @@ void InputsTab::giveSample(const Path& path) {
 }
 
 void InputsTab::finishEditing() {
-    if (auto* field = qobject_cast<QLineEdit*>(focusWidget());
-        field != nullptr && field->isModified())
-        emit field->editingFinished();
+    for (QLineEdit* field : findChildren<QLineEdit*>()) {
+        if (field->isModified()) emit field->editingFinished();
+    }
 }
 
 std::string InputsTab::inputAt(QPoint globalPosition) const {

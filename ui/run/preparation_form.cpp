@@ -64,6 +64,9 @@ PreparationForm::PreparationForm()
     form_->addRow(tr("Deviation"), deviation_);
     form_->addRow(tr("Size"), size_);
     form_->addRow(tr("Sample rate"), rate_);
+    connect(normalisation_, &QComboBox::activated, this, [this](int index) {
+        if (index == kCaffe + 1) colours_->setCurrentIndex(1);
+    });
     for (QComboBox* box : {fit_, colours_, layout_, normalisation_})
         connect(box, &QComboBox::activated, this, &PreparationForm::take);
     for (QLineEdit* field : {mean_, deviation_, size_, rate_}) {

@@ -11,7 +11,20 @@
 namespace onnxscope::ui {
 namespace {
 
-std::string decodeWithQt(const Path& path, const std::function<PictureSize(PictureSize)>& scaled) {
+/// Qt would fill the rest with grey.
+bool isCutJpeg(const QByteArray& bytes) {
+    const auto byteAt = [&](qsizetype at) { return static_cast<std::uint8_t>(bytes[at]); };
+    if (!bytes.startsWith("\xff\xd8")) return false;
+    // A thumbnail among the segments before the scan has an end of its own.
+    qsizetype at = 2;
+    while (at + 4 < bytes.size() && byteAt(at) == 0xff && byteAt(at + 1) != 0xda &&
+           byteAt(at + 1) != 0xff)
+        at += 2 + byteAt(at + 2) * 256 + byteAt(at + 3);
+    return bytes.indexOf("\xff\xd9", at) < 0;
+}
+
+DecodedPicture decodeWithQt(const Path& path,
+                            const std::function<PictureSize(PictureSize)>& scaled) {
     constexpr int kMostMebibytes = 1024;
     const File file = File::openForReading(path);
     // By its content, since a download often has the wrong extension.
@@ -22,21 +35,25 @@ std::string decodeWithQt(const Path& path, const std::function<PictureSize(Pictu
     QImageReader reader(&bytes);
     reader.setAutoTransform(true);
     QImage image = reader.read();
-    if (image.isNull())
-        throw Error(ErrorKind::BadOption,
-                    cat(quoteName(path), " cannot be read as a picture: ",
-                        printable(reader.errorString().toStdString()), "."),
-                    "Give a whole PNG, JPEG or BMP file of at most 250 million pixels.");
+    if (image.isNull() || isCutJpeg(bytes.data()))
+        throw Error(
+            ErrorKind::BadOption,
+            cat(quoteName(path), " cannot be read as a picture: ",
+                image.isNull() ? printable(reader.errorString().toStdString()) : "it is cut short",
+                "."),
+            "Give a whole PNG, JPEG or BMP file of at most 250 million pixels.");
     const auto [width, height] = scaled({image.width(), image.height()});
-    image =
-        image
-            .convertToFormat(image.hasAlphaChannel() ? QImage::Format_ARGB32 : QImage::Format_RGB32)
-            .scaled(static_cast<int>(width), static_cast<int>(height), Qt::IgnoreAspectRatio,
-                    Qt::SmoothTransformation)
-            .convertToFormat(QImage::Format_RGBA8888);
+    const bool isDeep = image.depth() > 32 || image.format() == QImage::Format_Grayscale16;
+    image = image
+                .convertToFormat(isDeep                    ? QImage::Format_RGBA64
+                                 : image.hasAlphaChannel() ? QImage::Format_ARGB32
+                                                           : QImage::Format_RGB32)
+                .scaled(static_cast<int>(width), static_cast<int>(height), Qt::IgnoreAspectRatio,
+                        Qt::SmoothTransformation)
+                .convertToFormat(QImage::Format_RGBA64);
     if (image.isNull()) throw std::bad_alloc();
-    return {reinterpret_cast<const char*>(image.constBits()),
-            static_cast<std::size_t>(image.sizeInBytes())};
+    const auto* first = reinterpret_cast<const std::uint16_t*>(image.constBits());
+    return {{first, first + 4 * width * height}, isDeep};
 }
 
 }  // namespace

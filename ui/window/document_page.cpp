@@ -245,6 +245,8 @@ QWidget* DocumentPage::createViews() {
     side_->addWidget(splitter("initializers", Qt::Vertical, table_, properties, 48));
     stack_->addWidget(splitter(
         "run", Qt::Vertical, splitter("graph", Qt::Horizontal, graphPane_, side_, 54), lower_, 60));
+    // On a small screen it gives way to the graph.
+    lower_->setMinimumHeight(7 * kSpaceXL);
     lower_->hide();
     column->addWidget(stack_, 1);
     // Below, so that one which arrives late pushes nothing down.
