@@ -3,8 +3,8 @@
 #include "app/json_output.h"
 #include "app/run_options.h"
 #include "core/io/save.h"
+#include "core/io/save/save_plan.h"
 #include "core/io/tensor_export.h"
-#include "core/passes/convert.h"
 #include "core/run/profile.h"
 
 namespace onnxscope::cli {
@@ -155,6 +155,15 @@ std::vector<Contender> contendersOf(const ProfileArguments& arguments, const CLI
     return contenders;
 }
 
+void requireRoomForOptimised(const std::vector<Contender>& contenders,
+                             const ProfileArguments& arguments) {
+    if (arguments.optimised.empty()) return;
+    const Path target = checkedTarget(arguments.optimised);
+    for (const Contender& each : contenders) requireNoSourceOf(each.graph->model(), target);
+    if (const auto existing = entryStatusOf(target))
+        requireReplaceable(target, existing->type, arguments.overwrite);
+}
+
 void saveOptimised(const std::vector<Profile>& profiles, const ProfileArguments& arguments,
                    const Job& job) {
     if (profiles[0].optimisedModel.empty())
@@ -162,11 +171,10 @@ void saveOptimised(const std::vector<Profile>& profiles, const ProfileArguments&
                     "This provider compiles the graph, so there is none to write.",
                     "Leave out --optimised-model.");
     const ModelPtr model = loadModel(profiles[0].optimisedModel, {}, job);
-    // Only a model past protobuf's limit keeps a data file, which could be one of the source's.
-    SaveOptions options{.layout = SaveLayout::SingleFile, .overwrite = arguments.overwrite};
-    if (model->fileBytes() > 2 * kGiB - kMiB) options = {.layout = SaveLayout::ExternalData};
-    for (const Profile& profile : profiles)
-        requireNoSourceOf(profile.run.graph->model(), arguments.optimised);
+    // Past protobuf's limit it has a data file, which must not replace one of the source's.
+    const bool fits = model->fileBytes() < 2 * kGiB - kMiB;
+    const SaveOptions options{.layout = fits ? SaveLayout::SingleFile : SaveLayout::ExternalData,
+                              .overwrite = fits && arguments.overwrite};
     saveModel(*model, arguments.optimised, options, job);
 }
 
@@ -179,8 +187,9 @@ int runProfile(const ProfileArguments& arguments, const CLI::App& command) {
         const GraphPtr graph = buildGraph(loadSource(arguments.source, job), job);
         if (arguments.imported.empty()) {
             warnOfOwnCode(arguments.runtime);
-            profiles = profileModels(contendersOf(arguments, command, graph, job), arguments.inputs,
-                                     arguments.repeat, job);
+            const std::vector<Contender> contenders = contendersOf(arguments, command, graph, job);
+            requireRoomForOptimised(contenders, arguments);
+            profiles = profileModels(contenders, arguments.inputs, arguments.repeat, job);
         } else {
             profiles.push_back(
                 importProfile(graph, arguments.imported, arguments.inputs.sizes, job));

@@ -4,6 +4,7 @@
 #include "core/run/non_finite.h"
 #include "core/run/saved_values.h"
 #include "core/view/readings/classes.h"
+#include "core/view/readings/readings.h"
 #include "core/weights/scan.h"
 
 namespace onnxscope::cli {
@@ -160,8 +161,8 @@ std::string valuesText(const Graph& graph, const char* title,
     return values.empty() ? "" : "\n" + table.text();
 }
 
-/// The best classes of the first sample, for each output that has as many scores as there are
-/// labels.
+/// The best classes of the first row, for each output that has a score for each label or, without
+/// labels, looks like scores.
 Json classesJson(const Run& run, const Words& labels, const Path& file) {
     constexpr std::size_t kBest = 5;
     Json list = Json::array();
@@ -170,15 +171,19 @@ Json classesJson(const Run& run, const Words& labels, const Path& file) {
         if (!hasScores(output.type)) continue;
         counts.push_back(
             cat(quote(output.name), " has ", countOf(classCountOf(output.type), "score")));
-        if (std::cmp_not_equal(classCountOf(output.type), labels.size())) continue;
+        const std::vector<Reading> kinds =
+            readingsOf(run.graph->value(output.id), output.type).kinds;
+        const bool isOneRow = classCountOf(output.type) == output.type.count() && !kinds.empty() &&
+                              kinds[0] == Reading::Classes;
+        if (labels.empty() ? !isOneRow : classCountOf(output.type) != labels.size()) continue;
         const BestClasses classes = bestClasses(*tensorOf(run, output), kBest, 1);
         for (const ScoredClass& best : classes.rows.at(0))
             list.push_back({{"output", output.name},
                             {"class", best.index},
-                            {"label", labels[best.index]},
+                            {"label", labels.empty() ? "" : labels[best.index]},
                             {"score", best.score}});
     }
-    if (list.empty())
+    if (list.empty() && !labels.empty())
         throw Error(ErrorKind::BadOption,
                     cat(quoteName(file), " has ", countOf(labels.size(), "label"), ", and ",
                         counts.empty() ? "no output has scores" : counts[0], "."),
@@ -221,7 +226,7 @@ int runRun(const RunArguments& arguments) {
         const Words labels = arguments.labels.empty() ? Words() : readLabels(arguments.labels);
         report.run = runModel(graph, arguments.inputs, arguments.runtime, job);
         for (const RunValue& output : report.run.outputs) report.outputs.push_back(&output);
-        if (!labels.empty()) classes = classesJson(report.run, labels, arguments.labels);
+        classes = classesJson(report.run, labels, arguments.labels);
         if (arguments.listsAll || !wanted.empty() ||
             !std::ranges::all_of(report.run.outputs, &RunValue::isFinite))
             lookInside(report, arguments, wanted, job);

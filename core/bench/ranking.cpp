@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/base/quantile.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -33,7 +34,7 @@ RankedVariant summarizeRuns(const VariantTimings& timed) {
     for (const TimedRun& run : timed.runs) {
         if (run.runtimeLoadSeconds > 0) loads.push_back(run.runtimeLoadSeconds);
     }
-    row.runtimeLoadSeconds = medianOf(loads);
+    row.runtimeLoadSeconds = quantileOf(loads, 0.5);
     return row;
 }
 

@@ -51,12 +51,6 @@ std::string Variant::label() const {
                options.deduplicate ? ", deduplicated" : "", options.verify ? ", verified" : "");
 }
 
-double medianOf(std::vector<double>& seconds) {
-    if (seconds.empty()) return 0;
-    std::ranges::sort(seconds);
-    return std::midpoint(seconds[(seconds.size() - 1) / 2], seconds[seconds.size() / 2]);
-}
-
 double totalSeconds(const std::vector<StageTime>& stages) {
     double total = 0;
     for (const StageTime& stage : stages) total += stage.seconds;

@@ -47,9 +47,6 @@ struct VariantTimings {
     std::uint64_t clonedBytes = 0;
 };
 
-/// 0 of none. It sorts them.
-double medianOf(std::vector<double>& seconds);
-
 struct StageTime {
     /// As it is shown, such as "Exporting".
     std::string name;

@@ -2,6 +2,8 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "core/base/quantile.h"
+
 namespace onnxscope {
 
 std::vector<SaveRate> saveRates(std::span<const RecordPtr> all,
@@ -18,7 +20,8 @@ std::vector<SaveRate> saveRates(std::span<const RecordPtr> all,
                 continue;
             seconds.clear();
             for (const TimedRun& run : timed.runs) seconds.push_back(run.seconds.total());
-            rates.push_back({record, &timed, medianOf(seconds), chosen.contains(record.get())});
+            rates.push_back(
+                {record, &timed, quantileOf(seconds, 0.5), chosen.contains(record.get())});
         }
     }
     return rates;

@@ -112,14 +112,11 @@ private:
     Stopwatch clock_;
 };
 
-/// The outputs of the first attempt that runs, and its seconds.
-std::pair<Session::Outputs, double> firstThatRuns(const Session& session, Feeder& feeder) {
+Session::Outputs firstThatRuns(const Session& session, Feeder& feeder) {
     std::optional<Error> first;
     while (feeder.next()) {
         try {
-            const Stopwatch stopwatch;
-            Session::Outputs outputs = session.run(pointersTo(feeder.feeds));
-            return {std::move(outputs), stopwatch.seconds()};
+            return session.run(pointersTo(feeder.feeds));
         } catch (const Error& error) {
             const Error failure = runFailure(error, true, "model");
             if (!first)
@@ -135,12 +132,11 @@ Message firstRunInWorker(Message message, const TaskContext& context) {
     context.setStage("reading the inputs");
     Feeder feeder(request);
     ValueStore store(request);
-    Json answer{{"version", ""}, {"seconds", 0}};
+    Json answer{{"version", ""}};
     std::vector<RunValue> outputs;
     if (!request.at("model").get<std::string>().empty()) {
         answer["version"] = loadRuntime(runtimeOptionsFrom(request).library);
-        const auto [results, seconds] = firstThatRuns(openSession(request, context), feeder);
-        answer["seconds"] = seconds;
+        const Session::Outputs results = firstThatRuns(openSession(request, context), feeder);
         for (const auto& [name, arrays] : results)
             std::ranges::move(store.addAll(name, arrays), std::back_inserter(outputs));
     }
@@ -163,7 +159,6 @@ void runFirstTime(Run& run, const InputChoices& choices, const Job& job) {
                                       {"choices", choices.serialized()}},
                                      run, job);
     run.runtimeVersion = answer.at("version");
-    run.seconds = answer.at("seconds");
     run.sizes = answer.at("sizes");
     run.inputs = runValuesFrom(answer.at("inputs"));
     run.outputs = runValuesFrom(answer.at("outputs"));

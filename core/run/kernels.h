@@ -41,7 +41,4 @@ void placeByNames(std::vector<Kernel>& kernels, const Graph& model);
 /// By the names of the nodes that TensorRT lists in those of its layers.
 void placeLayers(std::vector<Kernel>& layers, const Graph& model);
 
-/// `share` is from 0 to 1. It is 0 without values.
-double quantileOf(std::vector<double> values, double share);
-
 }  // namespace onnxscope

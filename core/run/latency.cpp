@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "core/base/os/system.h"
+#include "core/base/quantile.h"
 #include "core/base/text.h"
-#include "core/run/kernels.h"
 #include "core/run/protocol.h"
 #include "core/runtime/runner.h"
 

@@ -15,6 +15,10 @@ std::string makerOf(Value value) {
                 : cat("The input ", quote(value.name()), " has");
 }
 
+bool hasLowestFloat(const RunValue& value) {
+    return value.isFinite() && value.statistics.min < -1e38 && value.statistics.max < 1e30;
+}
+
 class NonFiniteSearch {
 public:
     NonFiniteSearch(const Run& run, const Activations& activations) : graph_(*run.graph) {
@@ -34,6 +38,8 @@ public:
         for (const Value value : order_) isMask_[value] = isMask(value);
         markHarmful();
     }
+
+    const ValueMap<bool>& masks() const { return isMask_; }
 
     std::optional<Trouble> first() const {
         if (order_.empty()) return std::nullopt;
@@ -146,16 +152,20 @@ std::optional<Trouble> firstNonFinite(const Run& run, const Activations& activat
     return NonFiniteSearch(run, activations).first();
 }
 
+ValueMap<bool> maskedValues(const Run& run, const Activations& activations) {
+    ValueMap<bool> isMasked = NonFiniteSearch(run, activations).masks();
+    for (const RunValue& value : activations.values) isMasked[value.id] |= hasLowestFloat(value);
+    return isMasked;
+}
+
 std::optional<Trouble> firstHalfOverflow(const Run& run, const Activations& activations) {
-    // Masks use the lowest float32, which a conversion clamps.
-    constexpr double kMaskMagnitude = 1e38;
     for (const RunValue& value : activations.values) {
         if (value.statistics.halfOverflows == 0 || value.type.element.isInteger() ||
-            value.type.element.isString() || magnitudeOf(value) > kMaskMagnitude)
+            value.type.element.isString() || hasLowestFloat(value))
             continue;
         return Trouble{Trouble::Kind::HalfOverflow, value.id,
                        cat(makerOf(run.graph->value(value.id)), " values up to ",
-                           formatNumber(magnitudeOf(value)), ", which float16 cannot hold.")};
+                           formatNumber(value.magnitude()), ", which float16 cannot hold.")};
     }
     return std::nullopt;
 }

@@ -25,6 +25,8 @@ struct Trouble {
 /// The value that NaN or infinity starts from. One that leads to a NaN or to an output goes before
 /// one that the model absorbs.
 std::optional<Trouble> firstNonFinite(const Run& run, const Activations& activations);
+/// Those whose extremes are a mask's: infinities from a constant, or the lowest float32.
+ValueMap<bool> maskedValues(const Run& run, const Activations& activations);
 std::optional<Trouble> firstHalfOverflow(const Run& run, const Activations& activations);
 
 }  // namespace onnxscope

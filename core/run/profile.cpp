@@ -208,7 +208,7 @@ std::vector<Profile> profileModels(const std::vector<Contender>& contenders,
             profileKernels(labelOf(contenders[side], contenders[runs.size() - 1 - side]),
                            runs[side], latencies[side], job));
     if (profiles.size() == 2 && profiles[0].label == profiles[1].label)
-        profiles[1].label += ", again";
+        profiles[1].label += contenders[0].graph == contenders[1].graph ? ", again" : ", before";
     return profiles;
 }
 

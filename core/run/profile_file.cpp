@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/base/json.h"
+#include "core/base/quantile.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/run/kernels.h"
@@ -128,15 +129,6 @@ private:
 };
 
 }  // namespace
-
-double quantileOf(std::vector<double> values, double share) {
-    if (values.empty()) return 0;
-    std::ranges::sort(values);
-    const double place = share * static_cast<double>(values.size() - 1);
-    const auto below = static_cast<std::size_t>(place);
-    return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
-                     place - std::floor(place));
-}
 
 KernelTimes readKernelTimes(const Path& path, std::size_t warmUp, const Job& job) {
     constexpr std::uint64_t kLargestProfile = 2 * kGiB;

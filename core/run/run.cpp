@@ -8,8 +8,8 @@
 #include "core/base/units.h"
 #include "core/model/lone_tensor.h"
 #include "core/run/first_run.h"
+#include "core/run/model_files.h"
 #include "core/run/protocol.h"
-#include "core/runtime/runner.h"
 
 namespace onnxscope {
 namespace {
@@ -45,15 +45,16 @@ InputChoices withOneSample(InputChoices choices) {
     return choices;
 }
 
-Run startRun(const GraphPtr& graph, const InputChoices& choices, const RuntimeOptions& options,
-             bool runs, const Job& job) {
+Run startRun(const std::shared_ptr<ModelFiles>& files, const InputChoices& choices,
+             const RuntimeOptions& options, bool runs, const Job& job) {
+    const GraphPtr& graph = files->graph();
     InputSizes named;
     for (const auto& [name, size] : choices.sizes) named[name] = {};
     requireKnownSymbols(graph->model(), named);
     const InputChoices single = withOneSample(choices);
     ScratchFolder::clearLeftovers(temporaryFolder());
-    Run run{graph, options, std::make_shared<const ScratchFolder>(temporaryFolder())};
-    if (runs) run.modelFile = runnableFile(graph->model(), run.folder->path() / "model.onnx", job);
+    Run run{graph, options, files, std::make_shared<const ScratchFolder>(temporaryFolder())};
+    if (runs) run.modelFile = files->plain(job);
     runFirstTime(run, single, jobCalled(job, runs ? "Running the model" : "Reading the inputs"));
     for (RunValue& input : run.inputs) input.id = graph->find(kMainGraph, input.name);
     for (RunValue& output : run.outputs) {
@@ -79,12 +80,17 @@ std::vector<std::string> Run::inputsText() const {
 
 Run runModel(const GraphPtr& graph, const InputChoices& choices, const RuntimeOptions& options,
              const Job& job) {
-    return startRun(graph, choices, options, true, job);
+    return runModel(std::make_shared<ModelFiles>(graph), choices, options, job);
+}
+
+Run runModel(const std::shared_ptr<ModelFiles>& files, const InputChoices& choices,
+             const RuntimeOptions& options, const Job& job) {
+    return startRun(files, choices, options, true, job);
 }
 
 Run readInputs(const GraphPtr& graph, const InputChoices& choices, const RuntimeOptions& options,
                const Job& job) {
-    return startRun(graph, choices, options, false, job);
+    return startRun(std::make_shared<ModelFiles>(graph), choices, options, false, job);
 }
 
 ModelPtr tensorOf(const Run& run, const RunValue& value) {

@@ -12,6 +12,7 @@
 
 namespace onnxscope {
 
+class ModelFiles;
 class ScratchFolder;
 
 /// A tensor that a run was given or has made.
@@ -36,6 +37,10 @@ struct RunValue {
 
     bool isKept() const { return !file.empty(); }
     bool isFinite() const { return statistics.nans + statistics.infinities == 0; }
+    /// The largest finite one, or 0.
+    double magnitude() const {
+        return statistics.finite == 0 ? 0 : std::max(-statistics.min, statistics.max);
+    }
     /// Printable: "float32 1×3×224×224".
     std::string typeText() const;
 };
@@ -44,15 +49,16 @@ struct RunValue {
 struct Run {
     GraphPtr graph;
     RuntimeOptions options;
-    /// Its files last as long as any copy of this.
+    std::shared_ptr<ModelFiles> files;
+    /// Has its values, for as long as any copy of this lasts.
     std::shared_ptr<const ScratchFolder> folder;
+    /// Empty if only the inputs were read.
     Path modelFile;
     std::string runtimeVersion;
     std::vector<RunValue> inputs;
     std::vector<RunValue> outputs;
     /// What the inputs' open dimensions came to.
     Binding sizes;
-    double seconds = 0;
 
     /// Printable: each with its shape and its origin.
     std::vector<std::string> inputsText() const;
@@ -62,6 +68,10 @@ struct Run {
 /// have one sample at most. Throws Error.
 Run runModel(const GraphPtr& graph, const InputChoices& choices, const RuntimeOptions& options,
              const Job& job = {});
+
+/// For one of many runs of a snapshot.
+Run runModel(const std::shared_ptr<ModelFiles>& files, const InputChoices& choices,
+             const RuntimeOptions& options, const Job& job);
 
 /// Only reads the inputs that are given, and needs no ONNX Runtime.
 Run readInputs(const GraphPtr& graph, const InputChoices& choices, const RuntimeOptions& options,

@@ -25,6 +25,25 @@ void InputChoices::give(const std::string& input, const std::string& text) {
     }
 }
 
+void InputChoices::giveFiles(const std::vector<Path>& paths,
+                             const std::vector<ModelInput>& inputs) {
+    const auto isNamed = [&](const Path& file) {
+        return std::ranges::count(inputs, toUtf8(file.stem()), &ModelInput::name) > 0;
+    };
+    const bool isOneValue = paths.size() == 1 && holdsOneValue(paths[0]);
+    if (isOneValue && inputs.size() == 1) {
+        samples.clear();
+        give(inputs[0].name, toUtf8(paths[0]));
+    } else if (inputs.size() > 1 && std::ranges::all_of(paths, isNamed)) {
+        for (const Path& file : paths) give(toUtf8(file.stem()), toUtf8(file));
+    } else {
+        samples = paths;
+        files.clear();
+        // A picture or a sound is for one input, and leaves what is typed for the others.
+        if (inputs.size() == 1 || !std::ranges::all_of(paths, holdsOneValue)) typed.clear();
+    }
+}
+
 void InputChoices::dropStrangers(const std::vector<ModelInput>& inputs) {
     const auto keepOnly = [](auto& byName, const std::vector<std::string>& names) {
         std::erase_if(

@@ -22,6 +22,10 @@ struct InputChoices {
 
     /// As a file if the text names one, and else as typed values. An empty text takes either back.
     void give(const std::string& input, const std::string& text);
+    /// Files that are each named after one of several inputs go to those, and a file of one value
+    /// goes to a model's only input. Any others are samples, and take the place of all files so
+    /// far.
+    void giveFiles(const std::vector<Path>& paths, const std::vector<ModelInput>& inputs);
     bool givesAny() const { return !samples.empty() || !files.empty() || !typed.empty(); }
     /// Forgets what is for inputs and dimensions that the model does not have.
     void dropStrangers(const std::vector<ModelInput>& inputs);

@@ -17,8 +17,7 @@ struct ProbeKernel {
             const Ort::ConstValue input = context.GetInput(0);
             const auto info = input.GetTensorTypeAndShapeInfo();
             const TensorType type{fromRuntime(info.GetElementType()), info.GetShape()};
-            const std::string_view bytes(static_cast<const char*>(input.GetTensorRawData()),
-                                         type.bytes());
+            const std::string_view bytes(elementsOf(input), type.bytes());
             void* output = context.GetOutput(0, type.dims).GetTensorMutableRawData();
             if (output != bytes.data() && !bytes.empty())
                 std::memcpy(output, bytes.data(), bytes.size());

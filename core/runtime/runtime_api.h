@@ -15,6 +15,9 @@ inline constexpr std::uint32_t kRuntimeApiVersion = 18;
 /// Throws Error for one that this program does not know.
 ElementType fromRuntime(ONNXTensorElementDataType type);
 
+/// The C++ interface has this only through a newer function.
+const char* elementsOf(const OrtValue* tensor);
+
 /// Registers kProbeOperator. The observer must outlive the session.
 void addProbeOperator(Ort::SessionOptions& options, const Observer& observer);
 /// As RuntimeOptions::provider names it. Throws Error.

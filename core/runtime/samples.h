@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "core/base/text.h"
 #include "core/runtime/given_input.h"
 
 namespace onnxscope {
@@ -16,6 +17,9 @@ using Feeds = std::map<std::string, Array>;
 std::vector<Path> listSamples(const Path& path);
 /// By its name: an array, a picture or a sound.
 bool isSampleFile(const Path& path);
+inline bool holdsOneValue(const Path& path) {
+    return isSampleFile(path) && lowerExtension(path) != ".npz";
+}
 
 /// What one sample gives, and what the choices give for single inputs. The sample's path may be
 /// empty. Throws Error.

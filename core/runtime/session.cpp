@@ -1,6 +1,7 @@
 #include "core/runtime/session.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/base/job.h"
 #include "core/base/os/file_system.h"
@@ -35,7 +36,10 @@ Runtime* startRuntime(const Path& library) {
             loadFunction(file.c_str(), "OrtGetApiBase"))();
         const std::string version = printable(base->GetVersionString());
         if (const OrtApi* api = base->GetApi(kRuntimeApiVersion)) {
-            Ort::InitApi(api);
+            // Without the newer functions, a call to one fails with every library, and so in tests.
+            static OrtApi known{};
+            std::memcpy(&known, api, offsetof(OrtApi, CreateLoraAdapter));
+            Ort::InitApi(&known);
             auto* started = new Runtime{{ORT_LOGGING_LEVEL_FATAL, "onnxscope"}, version};
             started->environment.DisableTelemetryEvents();
             return started;
@@ -115,7 +119,7 @@ void addArrays(const Ort::Value& value, std::vector<Array>& arrays) {
         for (std::size_t i = 0; i < array.count(); ++i)
             array.strings.push_back(value.GetStringTensorElement(i));
     } else if (array.count() > 0) {
-        array.bytes.assign(static_cast<const char*>(value.GetTensorRawData()), rawBytesOf(array));
+        array.bytes.assign(elementsOf(value), rawBytesOf(array));
     }
 }
 
@@ -182,6 +186,13 @@ ElementType fromRuntime(ONNXTensorElementDataType type) {
     if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2) return {ElementType::kInt2};
     if (type <= ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT4E2M1) return {type};
     throw Error(ErrorKind::Unsupported, "It returns a tensor of an unknown type.");
+}
+
+const char* elementsOf(const OrtValue* tensor) {
+    void* elements = nullptr;
+    // NOLINTNEXTLINE(*-const-cast)
+    Ort::ThrowOnError(Ort::GetApi().GetTensorMutableData(const_cast<OrtValue*>(tensor), &elements));
+    return static_cast<const char*>(elements);
 }
 
 std::string loadRuntime(const Path& library) {

@@ -7,6 +7,9 @@
 #include <QTreeWidget>
 
 #include "core/base/os/file_system.h"
+#include "core/base/text.h"
+#include "core/io/load.h"
+#include "core/run/value_amounts.h"
 #include "tests/support/model_builder.h"
 #include "tests/ui/window_driver.h"
 #include "ui/charts/run_charts.h"
@@ -16,6 +19,7 @@
 #include "ui/run/tile_view.h"
 #include "ui/settings/settings.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/widgets/visible_folder.h"
 
 using namespace onnxscope;
 using namespace onnxscope::test;
@@ -156,6 +160,20 @@ private slots:
         QTRY_VERIFY(page.navigator().overlay() == nullptr);
     }
 
+    void aMaskLeavesTheColoursToTheLayers() {
+        for (const char* lowest : {"-inf", "-3.4e38"}) {
+            const TempFolder folder;
+            const GraphPtr graph = buildGraph(loadModel(writeModel(
+                parsedModel(cat("g (float[2] x) => (float[2] y) <float[2] m = {0, ", lowest,
+                                "}> { n = Neg(x) a = Add(n, m) y = Softmax(a) }")),
+                folder / "m.onnx")));
+            const Run run = runModel(graph, {.typed = {{"x", "5 7"}}}, {});
+            const NodeAmounts amounts = amountsOf(run, watchValues(run, {}), ValueMeasure::Range);
+            QCOMPARE(amounts.ofNode.get({kMainGraph, 0}).amount, 7.0);
+            QVERIFY(!amounts.ofNode.get({kMainGraph, 1}).amount);
+        }
+    }
+
     void typedValuesClassesAndUnsavedEdits() {
         WindowDriver driver;
         DocumentPage& page = driver.openAndDraw(writeModel(
@@ -182,6 +200,8 @@ private slots:
                     classes->topLevelItem(0)->text(0) == "fox");
 
         showTab(page, 1);
+        page.findChild<QTableView*>("activations")->sortByColumn(3, Qt::AscendingOrder);
+        QCOMPARE(cellOf(page, "activations", 0, 3), "0.6652");
         click(page, "Save the outputs…");
         chooseFile(driver, driver.folder.path(), "Choose");
         driver.waitForText("Saved 1 .npy file");
@@ -213,14 +233,16 @@ private slots:
         const Run run = runModel(graph, {.typed = {{"x", "1 2 3 4"}}}, {});
         const Activations activations = watchValues(run, {});
         QVERIFY(!activations.values[0].isKept());
-        const RunValue value = fetchValue(run, activations, activations.values[0].id);
+        const RunValue value = fetchValue(run, activations.values[0]);
         QCOMPARE(curvesOf(*tensorOf(run, value), 1, 4).rows[0][3].first, -4.0);
     }
 
     void aFolderIsSteppedThroughAndChecksUseAllOfIt() {
         WindowDriver driver;
-        DocumentPage& page =
-            driver.openAndDraw(writeModel(parsedModel(kMaskModel), driver.folder / "m.onnx"));
+        DocumentPage& page = driver.openAndDraw(writeModel(
+            parsedModel(
+                "g (float[1,3,16,32] x) => (float[1,3,16,32] y) { i = Identity(x) y = Neg(i) }"),
+            driver.folder / "m.onnx"));
         createFolder(driver.folder / "pictures");
         for (const char* name : {"a.jpg", "b.jpg"})
             writeTurnedPicture(driver.folder / "pictures" / name);
@@ -232,7 +254,7 @@ private slots:
 
         page.convert();
         auto& dialog = driver.visible<ConvertDialog>();
-        dialog.findChild<QComboBox*>("fp16")->setCurrentText("float16");
+        dialog.findChild<QCheckBox*>("simplify")->click();
         dialog.findChild<QCheckBox*>("checkOutputs")->click();
         driver.waitForText("It ran on the inputs of the Run view");
     }
@@ -264,6 +286,12 @@ private slots:
         waitUntilSettled(optimised);
         QCOMPARE(optimised.document().path().filename(), "m-optimised.onnx");
         QCOMPARE(settings::recentFiles().size(), 1U);
+        QVERIFY(visibleFolderFor(optimised.document().path().parent_path()) !=
+                optimised.document().path().parent_path());
+
+        driver.window->closeCurrentTab();
+        page.findChild<RunState*>()->setInputs({.typed = {{"x", "1"}}});
+        driver.waitForText("Not profiled yet");
     }
 
     void aProfileFromElsewhereShowsWhatIsNotPlaced() {

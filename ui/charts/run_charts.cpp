@@ -40,8 +40,9 @@ ProfileCharts::ProfileCharts(QWidget* control)
     connect(slowest_, &SlowestChart::nodeChosen, this, &ProfileCharts::nodeChosen);
 }
 
-void ProfileCharts::showSlowest(const std::vector<Profile>& profiles, Breakdown::Level level) {
-    slowest_->showProfiles(profiles, level);
+void ProfileCharts::showSlowest(const std::vector<Profile>& profiles, Breakdown::Level level,
+                                std::span<const PairedRow> rows) {
+    slowest_->showProfiles(profiles, level, rows);
 }
 
 void ProfileCharts::showSweeps(const std::vector<Sweep>& byBatch,

@@ -33,7 +33,8 @@ public:
     /// `control` stands over the last two.
     explicit ProfileCharts(QWidget* control);
 
-    void showSlowest(const std::vector<Profile>& profiles, Breakdown::Level level);
+    void showSlowest(const std::vector<Profile>& profiles, Breakdown::Level level,
+                     std::span<const PairedRow> rows);
     /// One for each profile, or none.
     void showSweeps(const std::vector<Sweep>& byBatch, const std::vector<Sweep>& byThreads);
 

@@ -19,14 +19,15 @@ SlowestChart::SlowestChart() : Chart(tr("The slowest layers")) {
     yAxis->setTicks(false);
 }
 
-void SlowestChart::showProfiles(const std::vector<Profile>& profiles, Breakdown::Level level) {
+void SlowestChart::showProfiles(const std::vector<Profile>& profiles, Breakdown::Level level,
+                                std::span<const PairedRow> rows) {
     constexpr std::size_t kMostRows = 60;
     title_ = QStringList{tr("The slowest layers"), tr("The slowest operators"),
                          tr("The slowest modules")}[level];
     labels_.clear();
     for (const Profile& profile : profiles) labels_ << toQt(profile.label);
-    rows_ = pairedRows(profiles, level);
-    rows_.resize(std::min(rows_.size(), kMostRows));
+    rows = rows.first(std::min(rows.size(), kMostRows));
+    rows_.assign(rows.begin(), rows.end());
     refresh();
 }
 

@@ -12,7 +12,8 @@ class SlowestChart : public Chart {
 public:
     SlowestChart();
 
-    void showProfiles(const std::vector<Profile>& profiles, Breakdown::Level level);
+    void showProfiles(const std::vector<Profile>& profiles, Breakdown::Level level,
+                      std::span<const PairedRow> rows);
     QString describeAt(QPoint pixel) const override;
 
 signals:

@@ -107,17 +107,11 @@ void OutputCheckPane::chooseInputs() {
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(QFileDialog::ExistingFiles);
     connect(dialog, &QFileDialog::filesSelected, this, [this](const QStringList& names) {
-        const std::vector<ModelInput> inputs = inputsOf(*source_);
+        std::vector<Path> files;
+        for (const QString& name : names) files.push_back(toPath(name));
         hasOwnFiles_ = true;
         choices_ = {.preparation = choices_.preparation, .sizes = choices_.sizes};
-        for (const QString& name : names) {
-            const Path file = toPath(name);
-            const std::string stem = toUtf8(file.stem());
-            const bool isNamed = lowerExtension(file) == ".npy" ||
-                                 std::ranges::count(inputs, stem, &ModelInput::name) > 0;
-            inputs.size() > 1 && isNamed ? void(choices_.files[stem] = file)
-                                         : choices_.samples.push_back(file);
-        }
+        choices_.giveFiles(files, inputsOf(*source_));
         run();
     });
     dialog->open();

@@ -272,6 +272,9 @@ void Document::moveTo(Path saved) {
     if (editor_.isBusy())
         emit failed(tr("The change that was under way was not made."),
                     tr("The tab has gone on with the saved file. Make the change again."));
+    if (inputs_ != InputChoices()) settings::setInputsOf(saved, inputs_);
+    if (const Path labels = settings::labelsOf(path_); !labels.empty())
+        settings::setLabelsOf(saved, labels);
     path_ = std::move(saved);
     loadWith({});
 }

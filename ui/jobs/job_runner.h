@@ -51,6 +51,13 @@ public:
     /// Lets go of something in the background, since freeing a large graph takes a while.
     static void discard(std::shared_ptr<const void> large);
 
+    /// The same pointer, whose last copy is let go like that.
+    template <class Large>
+    static std::shared_ptr<Large> discarding(std::shared_ptr<Large> large) {
+        Large* pointer = large.get();
+        return {pointer, [held = std::move(large)](Large*) mutable { discard(std::move(held)); }};
+    }
+
     /// For the end of the program: waits for every job, abandoned ones too.
     static void waitForAll();
 

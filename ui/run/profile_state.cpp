@@ -10,19 +10,31 @@ ProfileState::ProfileState(RunState& runs) : QObject(&runs), runs_(runs) {
         forget();
         emit changed();
     });
+    // A run would share the cores, and other inputs would take other times.
+    connect(&runs.runner(), &JobRunner::busyChanged, this, [this](bool isBusy) {
+        if (isBusy) runner_.cancel();
+    });
+    const auto followInputs = [this] {
+        if (!choices_ || choices_ == runs_.choices()) return;
+        forget();
+        emit changed();
+    };
+    connect(&runs, &RunState::changed, this, followInputs);
+    connect(&runs.document().checker(), &Checker::optionsChanged, this, followInputs);
 }
 
 void ProfileState::forget() {
     runner_.abandon();
-    JobRunner::discard(std::exchange(profiles_, std::make_shared<const std::vector<Profile>>()));
+    profiles_ = std::make_shared<const std::vector<Profile>>();
+    choices_.reset();
     sweeps_ = {};
     error_.reset();
 }
 
 void ProfileState::start(const RuntimeOptions& options, const Rival& rival) {
     forget();
-    // It would share the cores.
-    runs_.runner().cancel();
+    runs_.stop();
+    choices_ = runs_.choices();
     runner_.start(
         [own = Contender{runs_.document().snapshot()->graph, options}, rival,
          choices = runs_.choices()](const Job& job) {
@@ -49,14 +61,17 @@ void ProfileState::readFile(const Path& file) {
 void ProfileState::take(Outcome<std::vector<Profile>> outcome) {
     error_ = outcome.error;
     if (outcome.value) {
-        profiles_ = std::make_shared<const std::vector<Profile>>(std::move(*outcome.value));
-        if (const Run& run = profiles()[0].run; run.graph) last_ = {run.graph, run.options};
+        profiles_ = JobRunner::discarding(
+            std::make_shared<const std::vector<Profile>>(std::move(*outcome.value)));
+        // A comparison leaves its baseline for the next.
+        if (const Run& run = profiles()[0].run; run.graph && (profiles().size() == 1 || !last_))
+            last_ = {run.graph, run.options};
     }
     emit changed();
 }
 
 void ProfileState::sweep() {
-    runs_.runner().cancel();
+    runs_.stop();
     runner_.start(
         [timed = profiles_](const Job& job) {
             Sweeps sweeps;

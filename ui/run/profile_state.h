@@ -28,7 +28,7 @@ public:
     const std::vector<Profile>& profiles() const { return *profiles_; }
     const std::vector<Sweep>& byBatch() const { return sweeps_.first; }
     const std::vector<Sweep>& byThreads() const { return sweeps_.second; }
-    /// The model and the options of the last one, also after an edit.
+    /// The model and the options of the last one that was timed by itself, also after an edit.
     const std::optional<Contender>& last() const { return last_; }
     const std::optional<Error>& error() const { return error_; }
 
@@ -44,6 +44,8 @@ private:
     RunState& runs_;
     std::shared_ptr<const std::vector<Profile>> profiles_;
     Sweeps sweeps_;
+    /// Of the one that is being timed or was. None for one that was read.
+    std::optional<InputChoices> choices_;
     std::optional<Contender> last_;
     std::optional<Error> error_;
     JobRunner runner_;

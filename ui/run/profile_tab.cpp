@@ -83,7 +83,8 @@ QLayout* ProfileTab::createOptions() {
         threads_->addItem(toQt(countOf(count, "thread")));
     optimisation_->setCurrentIndex(static_cast<int>(Optimisation::All));
     rival_->setToolTip(
-        tr("Both are timed anew, in turns. The last profile keeps its options, and its model from "
+        tr("Both are timed anew, in turns. The last profile by itself keeps its options, and its "
+           "model from "
            "before any edit."));
     connect(rival_, &QComboBox::activated, this, &ProfileTab::chooseRival);
     auto* row = new QHBoxLayout;
@@ -180,8 +181,8 @@ void ProfileTab::showRows() {
     constexpr std::size_t kLongestName = 300;
     const std::vector<Profile>& profiles = state_.profiles();
     const auto level = static_cast<Breakdown::Level>(level_->currentIndex());
-    charts_->showSlowest(profiles, level);
     rows_ = pairedRows(profiles, level);
+    charts_->showSlowest(profiles, level, rows_);
     PairedRow unplaced{{.name = tr("Not placed on a node").toStdString(), .nodeCount = 0}};
     for (std::size_t side = 0; side < profiles.size(); ++side) {
         if (const double seconds = profiles[side].breakdown.unplacedSeconds; seconds > 0)
@@ -195,19 +196,21 @@ void ProfileTab::showRows() {
                              isPair ? toQt(profiles[0].label) : tr("Time"),
                              isPair ? toQt(profiles[1].label) : tr("Share"), tr("Multiply-adds/s")};
     const double total = profiles.empty() ? 0 : profiles[0].breakdown.seconds;
-    table_->setRows(
-        titles, isNodes ? 2 : 1, static_cast<int>(rows_.size()),
-        [rows = rows_, isPair, isNodes, total](int index, int column) -> RowTable::Cell {
-            const auto& [row, seconds] = rows[index];
-            if (column == 0 || (column == 1 && isNodes))
-                return {toQt(printable(column == 0 ? row.name : row.op, kLongestName))};
-            if (column == 1)
-                return {row.nodeCount == 0 ? "" : toQt(formatCount(row.nodeCount)), row.nodeCount};
-            if (column == 2 || (column == 3 && isPair)) return timeCell(seconds[column - 2]);
-            if (column == 3) return {toQt(shareOfTime(seconds[0].value_or(0), total)), seconds[0]};
-            if (!seconds[0] || row.rateText().empty()) return {};
-            return {toQt(row.rateText()), row.multiplyAdds / row.seconds};
-        });
+    table_->setRows(titles, isNodes ? 2 : 1, static_cast<int>(rows_.size()),
+                    [this, isPair, isNodes, total](int index, int column) -> RowTable::Cell {
+                        const auto& [row, seconds] = rows_[index];
+                        if (column == 0 || (column == 1 && isNodes))
+                            return {toQt(printable(column == 0 ? row.name : row.op, kLongestName))};
+                        if (column == 1)
+                            return {row.nodeCount == 0 ? "" : toQt(formatCount(row.nodeCount)),
+                                    row.nodeCount};
+                        if (column == 2 || (column == 3 && isPair))
+                            return timeCell(seconds[column - 2]);
+                        if (column == 3)
+                            return {toQt(shareOfTime(seconds[0].value_or(0), total)), seconds[0]};
+                        if (!seconds[0] || row.rateText().empty()) return {};
+                        return {toQt(row.rateText()), row.multiplyAdds / row.seconds};
+                    });
 }
 
 }  // namespace onnxscope::ui

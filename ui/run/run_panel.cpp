@@ -117,32 +117,16 @@ bool RunPanel::isProfiling() const {
 void RunPanel::start() {
     inputs_->finishEditing();
     if (isProfiling()) return profile_->start();
-    // Its times would be wrong.
-    profiles_->runner().cancel();
     runs_->start();
 }
 
 void RunPanel::feed(const std::vector<Path>& files, std::string input, QPoint globalPosition) {
-    const std::vector<ModelInput> inputs = inputsOf(*runs_->document().model());
     if (input.empty()) input = inputs_->inputAt(globalPosition);
-    if (input.empty() && inputs.size() == 1) input = inputs[0].name;
-    const auto isNamed = [&](const Path& file) {
-        return std::ranges::count(inputs, toUtf8(file.stem()), &ModelInput::name) > 0;
-    };
     InputChoices choices = runs_->document().inputs();
-    const bool isOneValue =
-        files.size() == 1 && isSampleFile(files[0]) && lowerExtension(files[0]) != ".npz";
-    if (isOneValue && !input.empty()) {
-        choices.give(input, toUtf8(files[0]));
-        if (inputs.size() == 1) choices.samples.clear();
-    } else if (inputs.size() > 1 && std::ranges::all_of(files, isNamed)) {
-        for (const Path& file : files) choices.give(toUtf8(file.stem()), toUtf8(file));
-    } else {
-        // A picture or a sound is for one input, and leaves what is typed for the others.
-        choices = {.samples = files,
-                   .typed = isOneValue ? choices.typed : decltype(choices.typed)(),
-                   .preparation = choices.preparation};
-    }
+    const std::vector<ModelInput> inputs = inputsOf(*runs_->document().model());
+    const bool isAimed =
+        !input.empty() && inputs.size() > 1 && files.size() == 1 && holdsOneValue(files[0]);
+    isAimed ? choices.give(input, toUtf8(files[0])) : choices.giveFiles(files, inputs);
     runs_->setInputs(choices);
     if (isProfiling()) tabs_->setCurrentWidget(inputs_);
     start();

@@ -1,15 +1,26 @@
 #include "ui/run/run_state.h"
 
 #include "core/base/units.h"
+#include "core/run/model_files.h"
 #include "core/runtime/samples.h"
 #include "ui/settings/settings.h"
 
 namespace onnxscope::ui {
+namespace {
+
+/// Its files take a while to remove.
+std::shared_ptr<const Run> forTheWindow(Run run) {
+    run.folder = JobRunner::discarding(run.folder);
+    return std::make_shared<const Run>(std::move(run));
+}
+
+}  // namespace
 
 RunState::RunState(Document& document, QObject* parent) : QObject(parent), document_(document) {
     const auto follow = [this] {
         const GraphPtr graph = document_.hasGraph() ? document_.snapshot()->graph : nullptr;
         if (std::exchange(graph_, graph) == graph) return;
+        files_ = JobRunner::discarding(std::make_shared<ModelFiles>(graph));
         hasStarted_ = false;
         listTheSamples(false);
         emit inputsChanged();
@@ -50,17 +61,27 @@ void RunState::start() {
     listTheSamples(true);
 }
 
+void RunState::stop() {
+    runner_.abandon();
+    emit changed();
+}
+
 void RunState::forget() {
     runner_.abandon();
-    // Their files take a while to remove.
-    JobRunner::discard(std::exchange(run_, nullptr));
-    JobRunner::discard(std::exchange(inside_, nullptr));
+    run_.reset();
+    inside_.reset();
     error_.reset();
 }
 
 template <class Work, class Take>
 void RunState::runStage(Work work, Take take) {
-    runner_.start(std::move(work), [this, take](auto outcome) {
+    // A stage that has ended all the same must not start the next.
+    const auto unlessCancelled = [work](const Job& job) {
+        auto result = work(job);
+        job.throwIfCancelled();
+        return result;
+    };
+    runner_.start(unlessCancelled, [this, take](auto outcome) {
         error_ = outcome.error;
         if (outcome.value) take(std::move(*outcome.value));
         emit changed();
@@ -70,26 +91,22 @@ void RunState::runStage(Work work, Take take) {
 /// What is given is read first, so that it can be seen even if the model then fails or is slow.
 void RunState::listTheSamples(bool runs) {
     forget();
-    InputChoices inputs = document_.inputsAtSizes();
-    if (graph_) inputs.dropStrangers(inputsOf(graph_->model()));
     const auto readGiven = [this, runs](std::vector<Path> samples) {
         samples_ = std::move(samples);
         if (sample_ >= samples_.size()) sample_ = 0;
         runStage(
             [graph = graph_, chosen = choices(), options = settings::runtime()](const Job& job) {
-                return std::make_shared<const Run>(readInputs(graph, chosen, options, job));
+                return forTheWindow(readInputs(graph, chosen, options, job));
             },
             [this, runs](std::shared_ptr<const Run> given) {
                 run_ = std::move(given);
                 if (runs) runModelItself();
             });
     };
-    if (graph_ && inputs.givesAny()) {
-        runStage(
-            [paths = inputs.samples](const Job&) {
-                return paths.empty() ? paths : paths.size() == 1 ? listSamples(paths[0]) : paths;
-            },
-            readGiven);
+    if (graph_ && choices().givesAny()) {
+        runStage([paths = document_.inputs().samples](
+                     const Job&) { return paths.size() == 1 ? listSamples(paths[0]) : paths; },
+                 readGiven);
     } else if (graph_ && runs) {
         runModelItself();
     }
@@ -97,14 +114,12 @@ void RunState::listTheSamples(bool runs) {
 }
 
 void RunState::runModelItself() {
-    runStage(
-        [graph = graph_, chosen = choices(), options = settings::runtime()](const Job& job) {
-            return std::make_shared<const Run>(runModel(graph, chosen, options, job));
-        },
-        [this](std::shared_ptr<const Run> run) {
-            JobRunner::discard(std::exchange(run_, std::move(run)));
-            lookInside();
-        });
+    runStage([files = files_, chosen = choices(), options = settings::runtime()](
+                 const Job& job) { return forTheWindow(runModel(files, chosen, options, job)); },
+             [this](std::shared_ptr<const Run> run) {
+                 run_ = std::move(run);
+                 lookInside();
+             });
 }
 
 void RunState::lookInside() {
@@ -118,7 +133,7 @@ void RunState::lookInside() {
                 if (auto overflow = firstHalfOverflow(*run, inside.activations))
                     inside.trouble = overflow;
             }
-            return std::make_shared<const Inside>(std::move(inside));
+            return JobRunner::discarding(std::make_shared<const Inside>(std::move(inside)));
         },
         [this](std::shared_ptr<const Inside> inside) { inside_ = std::move(inside); });
 }

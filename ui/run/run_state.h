@@ -27,6 +27,8 @@ public:
     /// Of the samples in the chosen folder.
     void chooseSample(std::size_t which);
     void start();
+    /// What has been found so far stays.
+    void stop();
 
     /// Each is null until its stage has ended. The first has only the inputs, until the model has
     /// run.
@@ -52,6 +54,7 @@ private:
 
     Document& document_;
     GraphPtr graph_;
+    std::shared_ptr<ModelFiles> files_;
     std::vector<Path> samples_;
     std::size_t sample_ = 0;
     std::shared_ptr<const Run> run_;

@@ -99,7 +99,7 @@ const RunValue* ValueInspector::find(ValueId id) const {
 
 void ValueInspector::follow() {
     if (run_ != state_.run()) shown_ = nullptr;
-    JobRunner::discard(std::exchange(run_, state_.run()));
+    run_ = state_.run();
     inside_ = state_.inside();
     const ValueId id = selectedValue();
     const RunValue* value = find(id);
@@ -108,7 +108,7 @@ void ValueInspector::follow() {
     fetcher_.abandon();
     for (ReadingPage* page : pages_) page->setValue(nullptr, {});
     if (value == nullptr) return showMissing(id);
-    value->isKept() ? showValue(*value) : fetch(id);
+    value->isKept() ? showValue(*value) : fetch(*value);
 }
 
 void ValueInspector::showMissing(ValueId id) {
@@ -128,10 +128,9 @@ void ValueInspector::showMissing(ValueId id) {
         : showMessage(tr("The values inside the model were not measured."), tr("Run it again."));
 }
 
-void ValueInspector::fetch(ValueId id) {
+void ValueInspector::fetch(const RunValue& value) {
     showMessage(tr("Running the model again for this value…"));
-    fetcher_.start([run = run_, inside = inside_,
-                    id](const Job& job) { return fetchValue(*run, inside->activations, id, job); },
+    fetcher_.start([run = run_, value](const Job& job) { return fetchValue(*run, value, job); },
                    [this](const Outcome<RunValue>& outcome) {
                        if (outcome.value) return showValue(*outcome.value);
                        shown_ = nullptr;

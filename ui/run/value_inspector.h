@@ -28,7 +28,7 @@ private:
     const RunValue* find(ValueId id) const;
     void follow();
     void showMissing(ValueId id);
-    void fetch(ValueId id);
+    void fetch(const RunValue& value);
     void showValue(const RunValue& value);
 
     RunState& state_;

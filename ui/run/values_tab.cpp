@@ -69,7 +69,7 @@ ValuesTab::ValuesTab(RunState& state)
     column->addLayout(bar);
     column->addWidget(table_, 1);
     column->addWidget(saving);
-    table_->setObjectName("values");
+    table_->setObjectName("activations");
     connect(filter, &QLineEdit::textChanged, table_, &RowTable::setFilter);
     connect(colours_, &QComboBox::currentIndexChanged, this, &ValuesTab::measure);
     connect(table_, &RowTable::rowChosen, this,
@@ -115,11 +115,10 @@ void ValuesTab::showRun() {
 
 void ValuesTab::measure() {
     const int chosen = colours_->currentIndex();
-    amounts_ =
-        chosen == 0 || !inside_
-            ? nullptr
-            : std::make_shared<const NodeAmounts>(amountsOf(*run_->graph, inside_->activations,
-                                                            static_cast<ValueMeasure>(chosen - 1)));
+    amounts_ = chosen == 0 || !inside_
+                   ? nullptr
+                   : std::make_shared<const NodeAmounts>(amountsOf(
+                         *run_, inside_->activations, static_cast<ValueMeasure>(chosen - 1)));
     emit amountsChanged();
 }
 

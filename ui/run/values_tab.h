@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include "core/run/value_amounts.h"
 #include "ui/run/run_state.h"
 
 class QComboBox;

@@ -16,12 +16,12 @@
 #include "ui/save/batch_table.h"
 #include "ui/save/replace_guard.h"
 #include "ui/save/save_options_form.h"
-#include "ui/save/visible_folder.h"
 #include "ui/settings/settings.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/browse_button.h"
 #include "ui/widgets/message_page.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/widgets/visible_folder.h"
 
 namespace onnxscope::ui {
 namespace {

@@ -7,16 +7,17 @@
 #include <QLineEdit>
 #include <QPushButton>
 
+#include "core/base/os/scratch_folder.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "ui/save/data_remedies.h"
 #include "ui/save/replace_guard.h"
 #include "ui/save/save_options_form.h"
 #include "ui/save/save_preview.h"
-#include "ui/save/visible_folder.h"
 #include "ui/settings/settings.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/widgets/visible_folder.h"
 
 namespace onnxscope::ui {
 
@@ -164,7 +165,9 @@ void SaveDialog::suggestName() {
 
 Path SaveDialog::defaultFolder() const {
     const Path own = source_.path.parent_path();
-    return form_->saveLayout() == SaveLayout::KeepDataFiles ? own : visibleFolderFor(own);
+    const bool staysBeside =
+        form_->saveLayout() == SaveLayout::KeepDataFiles && !ScratchFolder::isOne(own);
+    return staysBeside ? own : visibleFolderFor(own);
 }
 
 Path SaveDialog::target() const {

@@ -7,12 +7,13 @@
 
 #include "ui/theme/theme.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/widgets/visible_folder.h"
 
 namespace onnxscope::ui {
 
 void askForPath(QWidget* parent, const QString& title, const Path& start, const QString& filter,
                 const std::function<void(const Path&)>& chosen) {
-    auto* dialog = new QFileDialog(parent, title, pathText(start), filter);
+    auto* dialog = new QFileDialog(parent, title, pathText(visibleFolderFor(start)), filter);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(filter.isEmpty() ? QFileDialog::Directory : QFileDialog::ExistingFile);
     dialog->setOption(QFileDialog::ShowDirsOnly, filter.isEmpty());

@@ -4,8 +4,10 @@
 #include <QMessageBox>
 #include <QPushButton>
 
+#include "core/base/os/scratch_folder.h"
 #include "core/base/text.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/widgets/visible_folder.h"
 
 namespace onnxscope::ui {
 
@@ -34,8 +36,11 @@ void askExportTarget(QWidget* parent, const Path& suggestion,
     QStringList filters;
     for (const QString& suffix : suffixes)
         filters << QString("%1 (*.%2)").arg(suffix.toUpper(), suffix);
-    auto* dialog = new QFileDialog(parent, QFileDialog::tr("Export"), pathText(suggestion),
-                                   filters.join(";;"));
+    const Path start = ScratchFolder::isOne(suggestion.parent_path())
+                           ? visibleFolderFor(suggestion.parent_path()) / suggestion.filename()
+                           : suggestion;
+    auto* dialog =
+        new QFileDialog(parent, QFileDialog::tr("Export"), pathText(start), filters.join(";;"));
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     // A desktop's own dialog would ask about the name as typed, before it has its suffix.

@@ -4,8 +4,6 @@
 
 #include <QTableView>
 
-class QSortFilterProxyModel;
-
 namespace onnxscope::ui {
 
 /// A table of any length that asks for its cells as they are shown, and sorts by any column.
@@ -25,7 +23,7 @@ public:
     explicit RowTable(const QString& accessibleName);
 
     /// The first column takes the room that is left. Those from `firstFigure` on have figures.
-    void setRows(const QStringList& titles, int firstFigure, int count, Cells cells);
+    void setRows(const QStringList& titles, int firstFigure, int count, const Cells& cells);
     void setFilter(const QString& text);
     /// Without a signal. A row that is not listed clears the selection.
     void showRow(int row);
@@ -38,7 +36,6 @@ private:
     class Rows;
 
     Rows* rows_;
-    QSortFilterProxyModel* sorted_;
     bool isShowing_ = false;
 };
 

@@ -163,7 +163,8 @@ DocumentPage* MainWindow::showDocument(const Document& document) {
 void MainWindow::addPage(Document* document) {
     auto* page = new DocumentPage(*document);
     connect(document, &Document::loadEnded, page, [this, page] {
-        if (page->document().snapshot() && !ScratchFolder::holds(page->document().path()))
+        if (page->document().snapshot() &&
+            !ScratchFolder::isOne(page->document().path().parent_path()))
             settings::addRecentFile(page->document().path());
         if (const auto& source = page->document().torchSource()) offerImport(page, *source);
         if (!page->document().users().empty()) openUsers(page);

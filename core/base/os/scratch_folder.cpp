@@ -43,8 +43,8 @@ ScratchFolder::~ScratchFolder() {
     tryRemoveTree(path_);
 }
 
-bool ScratchFolder::holds(const Path& file) {
-    return toUtf8(file.parent_path().filename()).starts_with(kPrefix);
+bool ScratchFolder::isOne(const Path& folder) {
+    return toUtf8(folder.filename()).starts_with(kPrefix);
 }
 
 void ScratchFolder::clearLeftovers(const Path& parent) {

@@ -17,8 +17,8 @@ public:
 
     const Path& path() const { return path_; }
 
-    /// Whether the file lies in one, and so will soon be gone.
-    static bool holds(const Path& file);
+    /// Whether the folder is one, and so will soon be gone.
+    static bool isOne(const Path& folder);
     /// Removes those that a power cut has left.
     static void clearLeftovers(const Path& parent);
 

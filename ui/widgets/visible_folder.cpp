@@ -1,8 +1,9 @@
-#include "ui/save/visible_folder.h"
+#include "ui/widgets/visible_folder.h"
 
 #include <QStandardPaths>
 
 #include "core/base/os/file_system.h"
+#include "core/base/os/scratch_folder.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
@@ -15,7 +16,9 @@ Path visibleFolderFor(const Path& folder) {
     const bool isHidden = isInside(folder, home) &&
                           toUtf8(folder.lexically_relative(home)).starts_with('.') &&
                           folder != home;
-    if (!isHidden && !isInside(folder, standard(QStandardPaths::AppDataLocation))) return folder;
+    if (!isHidden && !ScratchFolder::isOne(folder) &&
+        !isInside(folder, standard(QStandardPaths::AppDataLocation)))
+        return folder;
     const Path documents = standard(QStandardPaths::DocumentsLocation);
     return isFolder(documents) ? documents : home;
 }
