@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 CORE = (
-    "include base ops model graph shapes weights idioms io check runtime passes diff view run "
+    "include base ops model graph shapes weights idioms io check runtime passes view diff run "
     "bench pytorch"
 )
 UI = (
     "theme widgets settings jobs charts document "
-    "properties graph weights run check save convert timings pytorch window"
+    "properties graph weights run diff check save convert timings pytorch window"
 )
 LAYERS = [*(f"core/{name}" for name in CORE.split()), *(f"ui/{name}" for name in UI.split()), "app"]
 OS_FOLDER = "core/base/os"

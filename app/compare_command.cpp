@@ -1,6 +1,7 @@
 #include "app/convert_options.h"
 #include "app/json_output.h"
 #include "app/reports.h"
+#include "core/diff/diff.h"
 #include "core/runtime/difference.h"
 
 namespace onnxscope::cli {
@@ -14,7 +15,11 @@ int runCompare(const ModelArguments& first, const Path& second, const CompareArg
         // A located file holds the first model's weights.
         const ModelPtr b =
             loadSource({second, {.dataFolders = first.load.dataFolders}}, terminal.job());
-        check = checkOutputs(a, b, arguments.over({defaultTolerance(*a, *b)}), terminal.job());
+        OutputCheckOptions usual{defaultTolerance(*a, *b)};
+        if (arguments.options.comparesIntermediates)
+            usual.provenance = std::make_shared<const Provenance>(valuesAsProvenance(
+                Matching(buildGraph(a), buildGraph(b), nullptr, terminal.job())));
+        check = checkOutputs(a, b, arguments.over(usual), terminal.job());
     }
     first.json ? printJson(toJson(check)) : printResult(checkText(check));
     return exitStatusOf(check);

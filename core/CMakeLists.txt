@@ -70,7 +70,7 @@ find_path(RUNTIME_INCLUDE_DIR onnxruntime/core/session/onnxruntime_cxx_api.h REQ
 embed_text(pytorch/export_failures.py)
 embed_text(pytorch/export_to_onnx.py)
 add_library(onnxscope_passes STATIC)
-add_folders(onnxscope_passes runtime passes run pytorch)
+add_folders(onnxscope_passes runtime passes diff run pytorch)
 target_include_directories(onnxscope_passes PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # Only its headers: the library is loaded when it is needed.
 target_include_directories(onnxscope_passes SYSTEM PRIVATE ${RUNTIME_INCLUDE_DIR})

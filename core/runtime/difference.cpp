@@ -52,6 +52,8 @@ void addNumbers(const Array& first, const Array& second, Tolerance tolerance, In
         if (std::isfinite(error)) difference.absolute = std::max(difference.absolute, error);
         if (std::isfinite(error) && error > 0 && as[i] != 0)
             difference.relative = std::max(difference.relative, error / std::abs(as[i]));
+        if (std::isfinite(as[i]))
+            difference.magnitude = std::max(difference.magnitude, std::abs(as[i]));
         const bool isClose =
             error == 0 || (std::isfinite(error) &&
                            error <= tolerance.absolute + tolerance.relative * std::abs(as[i]));
@@ -73,6 +75,7 @@ Json toJson(const ValueDifference& value) {
             {"verdict", verdictName(value.verdict)},
             {"shape", value.shape},
             {"absolute_error", value.absolute},
+            {"magnitude", value.magnitude},
             {"relative_error", std::min(value.relative, std::numeric_limits<double>::max())},
             {"elements", value.elements},
             {"failures", value.failures},
@@ -84,7 +87,8 @@ ValueDifference valueFrom(const Json& json) {
         std::ranges::find(kVerdicts, json.at("verdict").get<std::string>()) - kVerdicts.begin();
     return {json.at("name"),           json.at("node"),           static_cast<Verdict>(verdict),
             json.at("absolute_error"), json.at("relative_error"), json.at("elements"),
-            json.at("failures"),       json.at("shape"),          json.at("non_finite")};
+            json.at("failures"),       json.at("shape"),          json.at("non_finite"),
+            json.at("magnitude")};
 }
 
 }  // namespace
@@ -122,6 +126,7 @@ void ValueDifference::merge(const ValueDifference& other) {
     verdict = std::max(verdict, other.verdict);
     absolute = std::max(absolute, other.absolute);
     relative = std::max(relative, other.relative);
+    magnitude = std::max(magnitude, other.magnitude);
     elements += other.elements;
     failures += other.failures;
     nonFinite += other.nonFinite;
@@ -205,6 +210,8 @@ ValueDifference differenceOf(const std::vector<Array>& first, const std::vector<
 Json toJson(const OutputCheck& check) {
     Json outputs = Json::array();
     for (const ValueDifference& output : check.outputs) outputs.push_back(toJson(output));
+    Json intermediates = Json::array();
+    for (const ValueDifference& value : check.intermediates) intermediates.push_back(toJson(value));
     std::vector<std::string> notes = check.notes;
     notes.insert(notes.end(), check.uncovered.begin(), check.uncovered.end());
     return {{"same", check.isSame()},
@@ -212,6 +219,7 @@ Json toJson(const OutputCheck& check) {
             {"rtol", check.tolerance.relative},
             {"outputs", std::move(outputs)},
             {"intermediate_count", check.intermediateCount},
+            {"intermediates", std::move(intermediates)},
             {"first_divergence", check.firstDivergence ? toJson(*check.firstDivergence) : Json()},
             {"first_non_finite", check.firstNonFinite ? toJson(*check.firstNonFinite) : Json()},
             {"runs", check.runs},
@@ -229,6 +237,8 @@ OutputCheck outputCheckFrom(const Json& json) {
                       .uncovered = json.at("uncovered")};
     check.notes.resize(check.notes.size() - check.uncovered.size());
     for (const Json& output : json.at("outputs")) check.outputs.push_back(valueFrom(output));
+    for (const Json& value : json.at("intermediates"))
+        check.intermediates.push_back(valueFrom(value));
     if (!json.at("first_divergence").is_null())
         check.firstDivergence = valueFrom(json.at("first_divergence"));
     if (!json.at("first_non_finite").is_null())

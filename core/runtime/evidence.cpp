@@ -98,10 +98,12 @@ void Evidence::add(const Observation& observation, bool onlyWhereWeak) {
 
 void Evidence::addIntermediates(const Observation& observation) {
     check_.intermediateCount = request_->pairing.intermediates.size();
-    for (const ValuePair& pair : request_->pairing.intermediates) {
-        if (check_.firstDivergence && check_.firstNonFinite) return;
+    for (std::size_t i = 0; i < check_.intermediateCount; ++i) {
         Spread unused;
-        const ValueDifference difference = compare(pair, observation, unused);
+        const ValueDifference difference =
+            compare(request_->pairing.intermediates[i], observation, unused);
+        i < check_.intermediates.size() ? check_.intermediates[i].merge(difference)
+                                        : check_.intermediates.push_back(difference);
         if (difference.verdict == Verdict::Same) continue;
         if (!check_.firstDivergence) check_.firstDivergence = difference;
         if (!check_.firstNonFinite && difference.nonFinite > 0) check_.firstNonFinite = difference;

@@ -63,6 +63,8 @@ struct ValueDifference {
     std::string shape;
     /// The failures that are NaN or infinite in the second model.
     std::uint64_t nonFinite = 0;
+    /// The first model's largest.
+    double magnitude = 0;
 
     /// Adds another run.
     void merge(const ValueDifference& other);
@@ -75,7 +77,8 @@ struct OutputCheck {
     Tolerance tolerance;
     std::vector<ValueDifference> outputs;
     std::size_t intermediateCount = 0;
-    /// In the second model's order of nodes.
+    /// These three are in the second model's order of nodes.
+    std::vector<ValueDifference> intermediates;
     std::optional<ValueDifference> firstDivergence;
     std::optional<ValueDifference> firstNonFinite;
     /// How many sets of inputs were compared.

@@ -2,9 +2,30 @@
 
 #include <array>
 
+#include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/view/group_costs.h"
 
 namespace onnxscope {
+namespace {
+
+/// "+3 ~1". A lone node has only its sign.
+Overlay::Mark markOfChanges(const std::array<int, 4>& counts, bool isOneNode) {
+    constexpr std::array kSigns{"", "+", "−", "~"};
+    Overlay::Mark mark;
+    for (std::size_t kind = 1; kind < counts.size(); ++kind) {
+        if (counts[kind] == 0) continue;
+        mark.text +=
+            cat(mark.text.empty() ? "" : " ", kSigns[kind],
+                isOneNode && counts[kind] == 1 && counts[0] == 0 ? "" : formatCount(counts[kind]));
+        // A card that only gains or loses hidden nodes is still there in the other model.
+        const bool isWhole = mark.tint == Tint::None && counts[0] == 0;
+        mark.tint = isWhole ? static_cast<Tint>(kind) : Tint::Changed;
+    }
+    return mark;
+}
+
+}  // namespace
 
 Overlay::Overlay(const Scene& scene, const Shapes* shapes, Measure measure)
     : ofCard(scene.cards.size()) {
@@ -38,24 +59,30 @@ Overlay::Overlay(const Scene& scene, const Shapes* shapes, Measure measure)
 Overlay::Overlay(const Scene& scene, const NodeAmounts& amounts)
     : name(amounts.name), isMeasured(true), ofCard(scene.cards.size()), largest(amounts.full) {
     std::vector<NodeAmounts::Mark> marks(ofCard.size());
+    // By Tint.
+    std::vector<std::array<int, 4>> changes(ofCard.size());
     for (int node = 0; node < scene.graph->index.nodeCount; ++node) {
         if (scene.cardOfNode[node] == kNone) continue;
         const NodeAmounts::Mark& own = amounts.ofNode.get(scene.graph->node(node));
         NodeAmounts::Mark& mark = marks[scene.cardOfNode[node]];
+        ++changes[scene.cardOfNode[node]].at(static_cast<std::size_t>(own.change));
         if (mark.alarm == nullptr) mark.alarm = own.alarm;
         if (!own.amount) continue;
         const double before = mark.amount.value_or(0);
         mark.amount = amounts.isSummed ? before + *own.amount : std::max(before, *own.amount);
     }
     for (std::size_t i = 0; i < marks.size(); ++i) {
-        const auto [amount, alarm] = marks[i];
-        if (alarm != nullptr) ofCard[i] = {0, alarm, true};
+        const auto [amount, alarm, change] = marks[i];
+        ofCard[i] = markOfChanges(changes[i], scene.cards[i].group == kNone);
+        if (alarm != nullptr) ofCard[i] = {0, alarm, Tint::Alarm};
         if (alarm != nullptr || !amount) continue;
         ofCard[i] = {*amount, amounts.format(*amount)};
         if (amounts.full == 0) largest = std::max(largest, *amount);
     }
-    if (largest == 0 && std::ranges::any_of(ofCard, &Mark::isAlarming)) largest = 1;
-    largestText = amounts.format(largest);
+    if (largest == 0 &&
+        (amounts.format == nullptr || std::ranges::count(ofCard, Tint::Alarm, &Mark::tint) > 0))
+        largest = 1;
+    if (amounts.format != nullptr) largestText = amounts.format(largest);
 }
 
 }  // namespace onnxscope

@@ -14,7 +14,7 @@ struct Overlay {
         double amount = 0;
         /// For its badge. Empty for none.
         std::string text;
-        bool isAlarming = false;
+        Tint tint = Tint::None;
     };
 
     /// Costs are 0 without `shapes`.

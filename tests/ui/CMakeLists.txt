@@ -6,7 +6,7 @@ target_link_libraries(onnxscope_window_driver PUBLIC onnxscope_ui onnxscope_test
 
 set(launcher_test_importing ${with_pytorch})
 foreach(name test_viewing test_graph test_saving test_timings test_weights_view test_checking
-             test_editing test_running test_import_offer test_importing test_desktop)
+             test_editing test_running test_diff test_import_offer test_importing test_desktop)
     onnxscope_add_test(${name} SOURCES ${name}.cpp LAUNCHER ${launcher_${name}}
                        LIBRARIES onnxscope_window_driver QCustomPlotQt6::QCustomPlotQt6)
     # Optimising the tests themselves takes far longer than it saves.

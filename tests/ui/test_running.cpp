@@ -152,7 +152,7 @@ private slots:
         const auto markOf = [&](int node) {
             return page.navigator().overlay()->ofCard[page.navigator().scene()->cardOfNode[node]];
         };
-        QVERIFY(!markOf(0).isAlarming);
+        QCOMPARE(markOf(0).tint, Tint::None);
         QCOMPARE(markOf(1).text, "inf");
         QCOMPARE(markOf(2).text, "NaN");
 

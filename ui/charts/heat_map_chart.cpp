@@ -16,7 +16,7 @@ QString spanText(std::uint64_t cell, std::uint64_t step, std::uint64_t count) {
 
 }  // namespace
 
-HeatMapChart::HeatMapChart() : Chart(tr("Heat map")) {
+HeatMapChart::HeatMapChart(const QString& title) : Chart(title) {
     axisRect()->setMargins({0, kHeaderHeight, 0, kAxisHeight});
     xAxis->setVisible(false);
     yAxis->setVisible(false);
@@ -77,7 +77,7 @@ void HeatMapChart::rebuild() {
 }
 
 void HeatMapChart::paintLabels(QPainter& painter) {
-    const QString title = map_.isExact() ? tr("Heat map") : tr("Largest magnitudes");
+    const QString title = map_.isExact() ? accessibleName() : tr("Largest magnitudes");
     drawTitle(painter, title);
     if (map_.cells.empty()) return drawHint(painter, tr("There are no elements."));
     const QRectF plot = axisRect()->rect();

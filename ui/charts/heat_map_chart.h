@@ -9,7 +9,7 @@ class HeatMapChart : public Chart {
     Q_OBJECT
 
 public:
-    HeatMapChart();
+    explicit HeatMapChart(const QString& title = tr("Heat map"));
 
     void showMap(const HeatMap& map);
     QString describeAt(QPoint pixel) const override;

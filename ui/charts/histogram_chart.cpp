@@ -37,7 +37,7 @@ protected:
 
 }  // namespace
 
-HistogramChart::HistogramChart() : Chart(tr("Histogram")) {
+HistogramChart::HistogramChart(const QString& title) : Chart(title) {
     constexpr int kCountWidth = 44;
     axisRect()->setMargins({kCountWidth, kHeaderHeight, kSpaceM, kAxisHeight});
     xAxis->setTickLabels(false);
@@ -88,7 +88,7 @@ void HistogramChart::rebuild() {
 }
 
 void HistogramChart::paintLabels(QPainter& painter) {
-    drawTitle(painter, tr("Histogram"));
+    drawTitle(painter, accessibleName());
     if (histogram_.counts.empty()) return drawHint(painter, tr("There is no finite value."));
     const QRectF plot = axisRect()->rect();
     const QRectF line(plot.left(), plot.bottom() + kSpaceS, plot.width(), fontMetrics().height());

@@ -9,7 +9,7 @@ class HistogramChart : public Chart {
     Q_OBJECT
 
 public:
-    HistogramChart();
+    explicit HistogramChart(const QString& title = tr("Histogram"));
 
     void showHistogram(const Histogram& histogram, const Statistics& statistics);
     void setLogarithmic(bool isLogarithmic);

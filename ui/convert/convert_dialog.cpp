@@ -9,6 +9,7 @@
 #include "ui/convert/change_view.h"
 #include "ui/convert/convert_form.h"
 #include "ui/convert/output_check_pane.h"
+#include "ui/diff/diff_page.h"
 #include "ui/jobs/task_bar.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/plain_text.h"
@@ -22,6 +23,7 @@ ConvertDialog::ConvertDialog(Document& document, QWidget* parent)
       form_(new ConvertForm(document)),
       change_(new ChangeView),
       check_(new OutputCheckPane(source_->loaded, document.inputsAtSizes())),
+      showChanges_(new QPushButton(tr("Show changes"))),
       apply_(new QPushButton),
       save_(new QPushButton) {
     constexpr int kTypingMilliseconds = 150;
@@ -35,6 +37,7 @@ ConvertDialog::ConvertDialog(Document& document, QWidget* parent)
     connect(check_, &OutputCheckPane::valueChosen, this, [this](const std::string& name) {
         if (apply()) emit valueChosen(name);
     });
+    connect(showChanges_, &QPushButton::clicked, this, &ConvertDialog::showChanges);
     connect(apply_, &QPushButton::clicked, this, &ConvertDialog::apply);
     connect(save_, &QPushButton::clicked, this, [this] {
         if (apply()) emit saveRequested();
@@ -68,12 +71,13 @@ void ConvertDialog::arrange() {
     auto* cancel = new QPushButton(tr("Cancel"));
     connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
     apply_->setToolTip(tr("Show the result in this tab. It can be undone, and no file changes."));
-    for (QPushButton* button : {cancel, apply_, save_}) button->setAutoDefault(false);
+    for (QPushButton* button : {showChanges_, cancel, apply_, save_}) button->setAutoDefault(false);
     // As wide as their longest words, so that a result does not move them.
     for (QPushButton* button : {apply_, save_})
         button->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Save anyway…")) + 2 * kSpaceXL);
     auto* bottom = new QHBoxLayout;
     bottom->setSpacing(kSpaceM);
+    bottom->addWidget(showChanges_);
     bottom->addWidget(new TaskBar(runner_, tr("Converting")));
     bottom->addStretch();
     bottom->addWidget(cancel);
@@ -117,10 +121,12 @@ void ConvertDialog::startPreview() {
             return Preview{result.graph != source->graph
                                ? editedSnapshot(*source, result.graph, result.shapes, job)
                                : nullptr,
-                           describeChange(*source->model, *result.model()), result.notes,
+                           describeChange(*source->model, *result.model()),
+                           result.notes,
                            result.rules,
                            checkOptionsFor(*source->loaded, result, arguments,
-                                           source->model == source->loaded)};
+                                           source->model == source->loaded),
+                           result.provenance};
         },
         [this](Outcome<Preview> outcome) { showPreview(std::move(outcome)); });
 }
@@ -129,6 +135,7 @@ void ConvertDialog::showPreview(Outcome<Preview> outcome) {
     change_->setEnabled(true);
     if (outcome.value) {
         result_ = std::move(outcome.value->snapshot);
+        provenance_ = outcome.value->provenance;
         change_->showChange(outcome.value->change, outcome.value->notes, outcome.value->rules);
     } else {
         outcome.error ? change_->showError(*outcome.error)
@@ -153,8 +160,22 @@ void ConvertDialog::updateButtons() {
     save_->setText(isInDoubt ? tr("Sa&ve anyway…") : tr("Sa&ve As…"));
     // Going on after a failed check takes a click, never just Enter.
     save_->setDefault(!isInDoubt);
+    showChanges_->setEnabled(result_ != nullptr);
     for (QPushButton* button : {apply_, save_})
         button->setEnabled(result_ && state != State::Running);
+}
+
+void ConvertDialog::showChanges() {
+    auto* dialog = new QDialog(this);
+    auto* page = new DiffPage(
+        {{{{.snapshot = source_}, {.snapshot = result_}}}, provenance_, document_.inputsAtSizes()});
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(page->title());
+    auto* column = new QVBoxLayout(dialog);
+    column->setContentsMargins({});
+    column->addWidget(page);
+    dialog->resize(parentWidget()->window()->size());
+    dialog->open();
 }
 
 bool ConvertDialog::apply() {

@@ -32,6 +32,7 @@ private:
         std::vector<std::string> notes;
         std::map<std::string, std::uint64_t> rules;
         OutputCheckOptions check;
+        std::shared_ptr<const Provenance> provenance;
     };
 
     void arrange();
@@ -39,14 +40,17 @@ private:
     void startPreview();
     void showPreview(Outcome<Preview> outcome);
     void updateButtons();
+    void showChanges();
     bool apply();
 
     Document& document_;
     SnapshotPtr source_;
     SnapshotPtr result_;
+    std::shared_ptr<const Provenance> provenance_;
     ConvertForm* form_;
     ChangeView* change_;
     OutputCheckPane* check_;
+    QPushButton* showChanges_;
     QPushButton* apply_;
     QPushButton* save_;
     /// Each key would otherwise start a conversion.

@@ -49,6 +49,13 @@ Document::Document(Path path, LoadOptions options, QObject* parent)
     load();
 }
 
+Document::Document(QObject* parent) : QObject(parent), checker_(new Checker(this)) {}
+
+void Document::showOnly(SnapshotPtr snapshot) {
+    path_ = snapshot->model->path;
+    adopt(std::move(snapshot));
+}
+
 void Document::setInputs(const InputChoices& choices) {
     inputs_ = choices;
     settings::setInputsOf(path_, choices);

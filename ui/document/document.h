@@ -22,7 +22,11 @@ class Document : public QObject {
 public:
     Document(Path path, LoadOptions options, QObject* parent = nullptr);
 
+    /// For views of a model that it does not load or watch. `showOnly` gives it that.
+    explicit Document(QObject* parent);
     ~Document() override;
+
+    void showOnly(SnapshotPtr snapshot);
 
     const Path& path() const { return path_; }
     /// Null until the first load ends, and after a failed one.

@@ -245,6 +245,14 @@ void GraphNavigator::toggleGroup(int group) {
     show(std::move(place), move);
 }
 
+void GraphNavigator::setOpenGroups(std::vector<bool> open) {
+    Place place = here();
+    if (!shown_.scene || open == place.open) return;
+    place.open = std::move(open);
+    place.autoOpened.clear();
+    show(std::move(place), {CameraMove::Kind::Anchor, document_.selection()});
+}
+
 void GraphNavigator::expandAllIn(int group) {
     if (!shown_.scene) return;
     Place place = here();

@@ -66,6 +66,8 @@ public:
     /// Lays out the first view afresh.
     void startOver();
     void toggleGroup(int group);
+    /// For each group of the scene.
+    void setOpenGroups(std::vector<bool> open);
     /// Group 0 is the whole.
     void expandAllIn(int group);
     void foldAll();

@@ -84,6 +84,7 @@ QWidget* GraphPane::createHeader() {
     connect(back_, &QToolButton::clicked, &navigator_, &GraphNavigator::goBack);
     find_->setFixedWidth(220);
     QToolButton* side = iconButton("side-pane", tr("Show or hide the side pane (F9)"));
+    side->setObjectName("sidePane");
     connect(side, &QToolButton::clicked, this, &GraphPane::sidePaneToggled);
     auto* header = new QFrame;
     header->setProperty("role", "header");

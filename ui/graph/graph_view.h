@@ -31,6 +31,7 @@ public:
     /// The names of what is selected, one on each line.
     void copySelection() const;
     void centreOn(Point point);
+    void moveCamera(const Camera& camera) { setCamera(camera); }
 
 signals:
     void cameraMoved();

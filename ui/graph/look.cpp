@@ -84,7 +84,8 @@ QColor Look::colourOf(const Scene& scene, const Card& card) const {
     if (card.value != kNone) return colours.control;
     if (overlay) {
         const Overlay::Mark& mark = overlay->ofCard[&card - scene.cards.data()];
-        if (mark.isAlarming) return colours.error;
+        const std::array tints{colours.success, colours.error, QColor(0xf2c14e), colours.error};
+        if (mark.tint != Tint::None) return tints[static_cast<std::size_t>(mark.tint) - 1];
         return mark.amount == 0 ? colours.control : amountColour(mark.amount / overlay->largest);
     }
     // What is read as one operator has an operator's colour, and a block a pale one.

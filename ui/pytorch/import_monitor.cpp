@@ -12,9 +12,9 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "ui/convert/output_table.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/figure_table.h"
+#include "ui/widgets/output_table.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {

@@ -5,8 +5,10 @@
 #include <QMenuBar>
 #include <QToolBar>
 
+#include "ui/diff/diff_result.h"
 #include "ui/graph/graph_view.h"
 #include "ui/settings/settings.h"
+#include "ui/widgets/browse_button.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/window/document_page.h"
 #include "ui/window/edit_menu.h"
@@ -59,6 +61,7 @@ public:
         QAction* run = addForModel(menu, tr("R&un the Model"), "Ctrl+Return",
                                    [](DocumentPage& page) { page.run(); });
         run->setShortcuts({run->shortcut(), QKeySequence("Ctrl+Enter")});
+        addCompareMenu(menu->addMenu(tr("Compare &With")));
         add(menu, tr("Compare Sa&ves…"), "Ctrl+B", [window] { window->compareSaves(); });
         menu->addSeparator();
         add(menu, tr("&Close Tab"), "Ctrl+W", [window] { window->closeCurrentTab(); });
@@ -202,6 +205,43 @@ private:
             menu->addSeparator();
             menu->addAction(tr("Clear the List"), settings::clearRecentFiles)
                 ->setEnabled(!files.empty());
+        });
+    }
+
+    /// The model in front is the later one.
+    void addCompareMenu(QMenu* menu) {
+        MainWindow* window = window_;
+        const auto compare = [window](const DiffRequest::Source& earlier) {
+            const Document& document = window->currentPage()->document();
+            window->compareModels({.sources = {earlier, {.snapshot = document.snapshot()}},
+                                   .inputs = document.inputsAtSizes()});
+        };
+        QAction* changes = addForModel(
+            menu, tr("Its File: Show &Changes"), "Ctrl+Shift+C", [compare](DocumentPage& page) {
+                compare({.snapshot = page.document().snapshot(), .isAsLoaded = true});
+            });
+        addForModel(menu, tr("Another &File…"), "", [compare](DocumentPage& page) {
+            askForPath(&page, tr("The earlier model"), page.document().path().parent_path(),
+                       tr("Models (*.onnx);;All files (*)"),
+                       [compare](const Path& file) { compare({file}); });
+        });
+        QObject::connect(window, &MainWindow::currentChanged, menu, [window, changes] {
+            changes->setEnabled(window->currentPage() != nullptr &&
+                                window->currentPage()->document().isModified());
+        });
+        QObject::connect(menu, &QMenu::aboutToShow, window, [window, menu, compare] {
+            qDeleteAll(menu->actions().mid(2));
+            const DocumentPage* current = window->currentPage();
+            for (DocumentPage* page : window->pages()) {
+                if (current == nullptr || page == current || !page->document().hasGraph() ||
+                    !menu->actions()[1]->isEnabled())
+                    continue;
+                menu->addAction(withoutShortcut(shownNameAndFolder(page->document().path())), page,
+                                [compare, page] {
+                                    if (page->document().hasGraph())
+                                        compare({.snapshot = page->document().snapshot()});
+                                });
+            }
         });
     }
 

@@ -35,12 +35,14 @@ QRect DropOverlay::rectOf(DropTarget target) const {
     // The middle of the window opens, since that is where a casual drop lands.
     const int divide = height() * 56 / 100;
     const int half = width() / 2;
-    if (target == DropTarget::Open) return {0, 0, width(), divide};
+    const int open = files_.size() == 2 ? width() * 2 / 3 : width();
+    if (target == DropTarget::Open) return {0, 0, open, divide};
+    if (target == DropTarget::Compare) return {open, 0, width() - open, divide};
     return {target == DropTarget::Split ? 0 : half, divide, width() - half, height() - divide};
 }
 
 DropTarget DropOverlay::targetAt(QPoint point) const {
-    for (const DropTarget target : {DropTarget::Split, DropTarget::Merge}) {
+    for (const DropTarget target : {DropTarget::Split, DropTarget::Merge, DropTarget::Compare}) {
         if (rectOf(target).contains(point)) return target;
     }
     return DropTarget::Open;
@@ -84,6 +86,9 @@ void DropOverlay::paintEvent(QPaintEvent*) {
                 tr("A small model file and a data file, with no 2 GiB limit"));
     paintTarget(painter, DropTarget::Merge, "merge", tr("Merge into one file"),
                 tr("The model and its external data together"));
+    if (files_.size() == 2)
+        paintTarget(painter, DropTarget::Compare, "diff", tr("Compare"),
+                    tr("See what changed between the two"));
 }
 
 void DropOverlay::paintFrame(QPainter& painter) const {

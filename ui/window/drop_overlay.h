@@ -10,9 +10,10 @@
 
 namespace onnxscope::ui {
 
-enum class DropTarget : std::uint8_t { Open, Split, Merge };
+enum class DropTarget : std::uint8_t { Open, Split, Merge, Compare };
 
-/// Takes the drags over its parent, and covers it with three targets while files hover there.
+/// Takes the drags over its parent, and covers it with targets while files hover there. Two files
+/// get one more, to compare them.
 class DropOverlay : public QWidget {
     Q_OBJECT
 

@@ -15,6 +15,7 @@
 #include "core/base/os/file_system.h"
 #include "core/base/os/scratch_folder.h"
 #include "core/io/formats/safetensors.h"
+#include "ui/diff/diff_page.h"
 #include "ui/pytorch/import_page.h"
 #include "ui/save/save_strip.h"
 #include "ui/settings/settings.h"
@@ -322,6 +323,13 @@ void MainWindow::compareSaves() {
     dialog->open();
 }
 
+void MainWindow::compareModels(const DiffRequest& request) {
+    auto* page = new DiffPage(request);
+    const int index = tabs_->addTab(page, icon("diff"), withoutShortcut(page->title()));
+    tabs_->setTabToolTip(index, plainToolTip(page->title()));
+    tabs_->setCurrentIndex(index);
+}
+
 void MainWindow::addTimingsTab() {
     if (tabs_->indexOf(timings_) < 0) tabs_->addTab(timings_, icon("timings"), tr("Timings"));
 }
@@ -369,6 +377,16 @@ void MainWindow::showCurrent() {
 }
 
 void MainWindow::takeDrop(DropTarget target, const std::vector<Path>& files) {
+    if (target == DropTarget::Compare) {
+        // A drag has no order, so the older file is the one that was before.
+        const auto ageOf = [](const Path& file) {
+            return statusOf(file).value_or(FileStatus()).version.modifiedNs;
+        };
+        const bool isInOrder = ageOf(files[0]) <= ageOf(files[1]);
+        const Path& first = files[isInOrder ? 0 : 1];
+        return compareModels({.sources = {{{first}, {files[isInOrder ? 1 : 0]}}},
+                              .inputs = settings::inputsOf(first)});
+    }
     std::vector<Path> toSave;
     for (const Path& file : files) {
         if (target != DropTarget::Open && !ImportTabs::isLikelyFromPyTorch(file)) {

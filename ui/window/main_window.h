@@ -16,6 +16,7 @@ class QTabWidget;
 namespace onnxscope::ui {
 
 class DocumentPage;
+struct DiffRequest;
 class FolderPage;
 class SaveStrip;
 class TimingsPage;
@@ -49,6 +50,10 @@ public:
     void saveCurrent(std::optional<SaveLayout> layout);
     void showTimings();
     void compareSaves();
+    /// In a new tab.
+    void compareModels(const DiffRequest& request);
+    /// In the order of their tabs.
+    QList<DocumentPage*> pages() const;
 
     /// Null unless a model's tab is in front.
     DocumentPage* currentPage() const;
@@ -66,7 +71,6 @@ protected:
 private:
     void followWorkspace();
     void addPage(Document* document);
-    QList<DocumentPage*> pages() const;
     DocumentPage* pageOf(const Document& document) const;
     void chooseModels(const QString& title, DropTarget use, bool fromPyTorch = false);
     void offerImport(DocumentPage* page, const TorchSource& source);

@@ -1,4 +1,4 @@
-#include "ui/convert/output_table.h"
+#include "ui/widgets/output_table.h"
 
 #include "core/base/text.h"
 #include "core/model/elements.h"

@@ -1,0 +1,149 @@
+#include "core/diff/interface.h"
+
+#include <set>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/diff/attribute_keys.h"
+#include "core/diff/wiring.h"
+#include "core/model/structure.h"
+
+namespace onnxscope {
+namespace {
+
+using Sentences = std::vector<std::string>;
+using TextsByName = std::map<std::string, std::string>;
+
+void addPortChanges(const char* kind, const std::vector<std::pair<Value, Value>>& pairs,
+                    const std::vector<Value>& order, Sentences& lines) {
+    const auto typeOf = [](Value value) {
+        return printable(describeType(value.record().type).text());
+    };
+    std::vector<Value> paired;
+    for (const auto& [first, second] : pairs) {
+        if (!second) lines.push_back(cat(kind, " ", quote(first.name()), " is removed."));
+        if (!first)
+            lines.push_back(cat(kind, " ", quote(second.name()), " is new: ", typeOf(second), "."));
+        if (!first || !second) continue;
+        paired.push_back(second);
+        if (first.name() != second.name())
+            lines.push_back(
+                cat(kind, " ", quote(first.name()), " is renamed to ", quote(second.name()), "."));
+        if (typeOf(first) != typeOf(second))
+            lines.push_back(cat(kind, " ", quote(second.name()), ": ", typeOf(first), " → ",
+                                typeOf(second), "."));
+    }
+    std::map<ValueId, std::size_t> places;
+    for (const Value value : order) places.emplace(value, places.size());
+    if (!std::ranges::is_sorted(paired, {}, [&](Value value) { return places[value]; }))
+        lines.push_back(cat("The ", asciiLower(kind), "s are in another order."));
+}
+
+void addEntryChanges(const char* kind, const TextsByName& before, const TextsByName& after,
+                     Sentences& lines) {
+    constexpr std::size_t kLongest = 120;
+    for (const auto& [name, text] : before) {
+        if (!after.contains(name)) lines.push_back(cat(kind, " ", quote(name), " is removed."));
+    }
+    for (const auto& [name, text] : after) {
+        const auto old = before.find(name);
+        if (old != before.end() && old->second == text) continue;
+        lines.push_back(cat(
+            kind, " ", quote(name),
+            old == before.end() ? " is new: " : cat(": ", printable(old->second, kLongest), " → "),
+            printable(text, kLongest), "."));
+    }
+}
+
+/// Only those that a node uses: the others change nothing.
+TextsByName usedOpsetsOf(const Side& side) {
+    TextsByName versions;
+    std::set<std::pair<int, std::string_view>> seen;
+    for (const Node node : side.nodes) {
+        const std::string_view domain =
+            node.isStandard() ? std::string_view() : node.proto().domain();
+        if (node.callee() != kNone || !seen.emplace(node.scope().value, domain).second) continue;
+        const std::string version = cat(node.op().version);
+        std::string& known = versions[domain.empty() ? "ai.onnx" : std::string(domain)];
+        // A function may import another version than the model.
+        if (cat(" ", known, " ").find(cat(" ", version, " ")) == std::string::npos)
+            known += known.empty() ? version : " and " + version;
+    }
+    return versions;
+}
+
+TextsByName metadataEntriesOf(const Side& side) {
+    TextsByName entries;
+    for (const auto& entry : side.graph->model().proto->metadata_props())
+        entries[entry.key()] = entry.value();
+    return entries;
+}
+
+std::uint64_t defaultsKeyOf(const onnx::FunctionProto& function) {
+    std::uint64_t sum = 0;
+    for (const onnx::AttributeProto& given : function.attribute_proto()) sum += attributeKey(given);
+    return sum;
+}
+
+void addResultChanges(const Matching& matching, Sentences& lines) {
+    const Graph& graph = *matching.side(0).graph;
+    for (const ScopeId scope : graph.scopes()) {
+        const Scope& own = graph.scope(scope);
+        if (own.parent != kNone || matching.partner(scope) == kNone) continue;
+        for (const auto& [first, second] : matching.resultsOf(scope)) {
+            if ((scope == kMainGraph && (!first || !second)) ||
+                comeFromSamePlace(matching, first, second))
+                continue;
+            lines.push_back(cat("Output ", quote((second ? second : first).name()),
+                                scope == kMainGraph ? "" : " of " + printable(own.label),
+                                " is another value."));
+        }
+        const onnx::FunctionProto* other =
+            matching.side(1).graph->scope(matching.partner(scope)).function;
+        if (own.function != nullptr && other != nullptr &&
+            defaultsKeyOf(*own.function) != defaultsKeyOf(*other))
+            lines.push_back(
+                cat("The attributes of ", printable(own.label), " have other defaults."));
+    }
+}
+
+}  // namespace
+
+std::vector<std::string> interfaceChanges(const Matching& matching) {
+    const Graph& second = *matching.side(1).graph;
+    Sentences lines;
+    addPortChanges("Input", matching.inputs(), second.inputs(kMainGraph), lines);
+    addPortChanges("Output", matching.resultsOf(kMainGraph), second.outputs(kMainGraph), lines);
+    addResultChanges(matching, lines);
+    addEntryChanges("Opset", usedOpsetsOf(matching.side(0)), usedOpsetsOf(matching.side(1)), lines);
+    addEntryChanges("Metadata", metadataEntriesOf(matching.side(0)),
+                    metadataEntriesOf(matching.side(1)), lines);
+    return lines;
+}
+
+std::vector<std::string> harmlessChanges(const Matching& matching) {
+    Sentences lines;
+    const auto add = [&](const char* what, const auto& textOf) {
+        const std::string before = textOf(*matching.side(0).graph);
+        const std::string after = textOf(*matching.side(1).graph);
+        if (before != after) lines.push_back(cat(what, ": ", before, " → ", after, "."));
+    };
+    add("Producer", [](const Graph& graph) {
+        const onnx::ModelProto& proto = *graph.model().proto;
+        return quote(trim(cat(proto.producer_name(), " ", proto.producer_version())));
+    });
+    add("IR version", [](const Graph& graph) { return cat(graph.model().proto->ir_version()); });
+    add("Weights that are listed as inputs", [](const Graph& graph) {
+        return formatCount(std::ranges::count_if(
+            graph.inputs(kMainGraph), [](Value input) { return input.tensor() != kNone; }));
+    });
+    const auto renamed = std::ranges::count_if(matching.side(0).nodes, [&](Node node) {
+        return matching.partner(0, node) && matching.partner(0, node).label() != node.label();
+    });
+    if (renamed > 0)
+        lines.push_back(cat(countOf(renamed, "node"),
+                            renamed == 1 ? " has another name." : " have other names."));
+    return lines;
+}
+
+}  // namespace onnxscope
