@@ -50,6 +50,30 @@ NodePairs anchorsByProvenance(const Side& first, const Side& second, const Prove
     return pairs;
 }
 
+NodePairs anchorsByResults(const Side& first, const Side& second,
+                           const std::vector<std::pair<Value, Value>>& inputs) {
+    std::array<ValueMap<std::uint64_t>, 2> keys;
+    for (std::uint64_t number = 1; const auto& [ours, theirs] : inputs) {
+        if (ours) keys[0][ours] = number;
+        if (theirs) keys[1][theirs] = number;
+        ++number;
+    }
+    // Producers are asked first.
+    return uniqueOnBothSides(first, second, [&](const Side& side, Node node) -> std::uint64_t {
+        if (node.scope() != kMainGraph) return 0;
+        ValueMap<std::uint64_t>& known = keys[&side == &first ? 0 : 1];
+        std::uint64_t key = side.signatureOf(node).contents;
+        const bool isOrdered = !isCommutative(node);
+        for (int i = 0; i < node.inputCount(); ++i)
+            key += absl::HashOf(isOrdered ? i : 0, known.get(node.input(i)));
+        for (int i = 0; i < node.outputCount(); ++i) {
+            if (node.output(i)) known[node.output(i)] = absl::HashOf(key, i);
+        }
+        // Constants that are equal say little of where they are used.
+        return side.isData(node) ? key : 0;
+    });
+}
+
 NodePairs anchorsByWeights(const Side& first, const Side& second) {
     return uniqueOnBothSides(first, second, [](const Side& side, Node node) {
         bool hasWeight = false;

@@ -11,6 +11,10 @@ using NodePairs = std::vector<std::pair<Node, Node>>;
 
 NodePairs anchorsByProvenance(const Side& first, const Side& second, const Provenance& provenance);
 
+/// Those that are the only ones to make their result from the paired inputs, on either side.
+NodePairs anchorsByResults(const Side& first, const Side& second,
+                           const std::vector<std::pair<Value, Value>>& inputs);
+
 /// Those that are the only ones with their operator and weights, on either side.
 NodePairs anchorsByWeights(const Side& first, const Side& second);
 

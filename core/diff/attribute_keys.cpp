@@ -85,7 +85,9 @@ std::vector<AttributeChange> attributeChanges(Node first, Node second) {
     for (const std::string_view name : names) {
         const onnx::AttributeProto* before = first.attribute(name);
         const onnx::AttributeProto* after = second.attribute(name);
-        if (keyUnlessDefault(first, before) != keyUnlessDefault(second, after))
+        const bool areStated = before != nullptr && after != nullptr;
+        if (areStated ? attributeKey(*before) != attributeKey(*after)
+                      : keyUnlessDefault(first, before) != keyUnlessDefault(second, after))
             changes.push_back({std::string(name), textOf(before), textOf(after)});
     }
     return changes;

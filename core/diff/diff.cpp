@@ -23,9 +23,12 @@ void diffNodes(ModelDiff& diff, const Job& job) {
         const Signature& theirs = matching.side(1).signatureOf(second);
         NodeChange change{
             first, second, ours.op != theirs.op, {}, wiringChanges(matching, first, second)};
-        if (ours.op == theirs.op && ours.attributes != theirs.attributes)
+        // The signature leaves out a kernel's shape, which one model may leave to its weight.
+        if (ours.op == theirs.op &&
+            (ours.attributes != theirs.attributes || first.attribute("kernel_shape") != nullptr))
             change.attributes = attributeChanges(first, second);
-        const bool isSame = ours.attributes == theirs.attributes && change.wiring.empty();
+        const bool isSame = ours.attributes == theirs.attributes && change.attributes.empty() &&
+                            change.wiring.empty();
         isSame ? void(++diff.unchangedNodes) : diff.changedNodes.push_back(std::move(change));
     }
 }
@@ -122,9 +125,10 @@ Provenance valuesAsProvenance(const Matching& matching) {
     const Graph& second = *matching.side(1).graph;
     for (const Value value : second.values(kMainGraph)) {
         const Value namesake = matching.side(0).graph->find(kMainGraph, value.name());
-        if (!matching.partner(1, value.producer()) ||
-            matching.partner(1, value.producer()).label() == value.producer().label())
-            pair(namesake, value);
+        const Node partner = matching.partner(1, value.producer());
+        const bool isCredible = partner ? partner.label() == value.producer().label()
+                                        : matching.isAlone(0, namesake.producer());
+        if (isCredible && !provenance.resultOfValue.get(namesake)) pair(namesake, value);
     }
     return provenance;
 }

@@ -55,21 +55,39 @@ void addEntryChanges(const char* kind, const TextsByName& before, const TextsByN
     }
 }
 
-/// Only those that a node uses: the others change nothing.
-TextsByName usedOpsetsOf(const Side& side) {
-    TextsByName versions;
-    std::set<std::pair<int, std::string_view>> seen;
-    for (const Node node : side.nodes) {
-        const std::string_view domain =
-            node.isStandard() ? std::string_view() : node.proto().domain();
-        if (node.callee() != kNone || !seen.emplace(node.scope().value, domain).second) continue;
-        const std::string version = cat(node.op().version);
-        std::string& known = versions[domain.empty() ? "ai.onnx" : std::string(domain)];
-        // A function may import another version than the model.
-        if (cat(" ", known, " ").find(cat(" ", version, " ")) == std::string::npos)
-            known += known.empty() ? version : " and " + version;
+/// Only where two partners have different ones: any other opset changes nothing that is not told
+/// already.
+void addOpsetChanges(const Matching& matching, Sentences& lines) {
+    std::set<std::tuple<std::string_view, int, int>> changes;
+    for (const Node first : matching.side(0).nodes) {
+        const Node second = matching.partner(0, first);
+        if (second && first.callee() == kNone &&
+            matching.side(0).signatureOf(first).op == matching.side(1).signatureOf(second).op &&
+            first.op().version != second.op().version)
+            changes.emplace(
+                first.isStandard() ? std::string_view("ai.onnx") : first.proto().domain(),
+                first.op().version, second.op().version);
     }
-    return versions;
+    for (const auto& [domain, before, after] : changes)
+        lines.push_back(cat("Opset ", quote(domain), ": ", before, " → ", after, "."));
+}
+
+/// Empty if there are equally many.
+std::string listedWeightsText(const Matching& matching) {
+    std::array<std::int64_t, 2> counts{};
+    for (const std::size_t side : {0, 1})
+        counts[side] = std::ranges::count_if(matching.side(side).graph->inputs(kMainGraph),
+                                             [](Value input) { return input.tensor() != kNone; });
+    return counts[0] == counts[1]
+               ? ""
+               : cat("Weights that are listed as inputs: ", formatCount(counts[0]), " → ",
+                     formatCount(counts[1]), ".");
+}
+
+/// Before IR version 4 all had to be listed. Since then, that lets a caller feed them.
+bool listsWeightsByChoice(const Matching& matching) {
+    return matching.side(0).graph->model().proto->ir_version() >= 4 &&
+           matching.side(1).graph->model().proto->ir_version() >= 4;
 }
 
 TextsByName metadataEntriesOf(const Side& side) {
@@ -115,7 +133,10 @@ std::vector<std::string> interfaceChanges(const Matching& matching) {
     addPortChanges("Input", matching.inputs(), second.inputs(kMainGraph), lines);
     addPortChanges("Output", matching.resultsOf(kMainGraph), second.outputs(kMainGraph), lines);
     addResultChanges(matching, lines);
-    addEntryChanges("Opset", usedOpsetsOf(matching.side(0)), usedOpsetsOf(matching.side(1)), lines);
+    if (const std::string text = listedWeightsText(matching);
+        !text.empty() && listsWeightsByChoice(matching))
+        lines.push_back(text);
+    addOpsetChanges(matching, lines);
     addEntryChanges("Metadata", metadataEntriesOf(matching.side(0)),
                     metadataEntriesOf(matching.side(1)), lines);
     return lines;
@@ -133,10 +154,9 @@ std::vector<std::string> harmlessChanges(const Matching& matching) {
         return quote(trim(cat(proto.producer_name(), " ", proto.producer_version())));
     });
     add("IR version", [](const Graph& graph) { return cat(graph.model().proto->ir_version()); });
-    add("Weights that are listed as inputs", [](const Graph& graph) {
-        return formatCount(std::ranges::count_if(
-            graph.inputs(kMainGraph), [](Value input) { return input.tensor() != kNone; }));
-    });
+    if (const std::string text = listedWeightsText(matching);
+        !text.empty() && !listsWeightsByChoice(matching))
+        lines.push_back(text);
     const auto renamed = std::ranges::count_if(matching.side(0).nodes, [&](Node node) {
         return matching.partner(0, node) && matching.partner(0, node).label() != node.label();
     });

@@ -19,15 +19,17 @@ void markWithHolders(NodeAmounts& amounts, const Graph& graph, Node node, const 
 template <class Visit>
 void forEachRetuned(const ModelDiff& diff, std::size_t which, const Visit& visit) {
     const Side& side = diff.matching->side(which);
-    std::multimap<int, const TensorDifference*> changed;
-    for (const TensorDifference& each : diff.changedTensors)
-        changed.emplace(each.views[which].index, &each);
+    std::map<int, const TensorDifference*> changed;
+    for (const TensorDifference& each : diff.changedTensors) {
+        const TensorDifference*& worst = changed[each.views[which].index];
+        if (worst == nullptr || severityOf(each) > severityOf(*worst)) worst = &each;
+    }
     for (const Node node : changed.empty() ? std::vector<Node>() : side.nodes) {
         std::vector<int> read = side.heldBy(node);
         for (const Value input : node.inputs()) read.push_back(side.storedOf(input));
         for (const int index : read) {
-            for (auto [at, end] = changed.equal_range(index); at != end; ++at)
-                visit(node, *at->second);
+            if (const auto found = changed.find(index); found != changed.end())
+                visit(node, *found->second);
         }
     }
 }
@@ -45,7 +47,7 @@ void markError(NodeAmounts& amounts, const Graph& graph, Node node, std::optiona
 SideAmounts marksOfChanges(const ModelDiff& diff) {
     SideAmounts both;
     for (const std::size_t side : {0, 1}) {
-        NodeAmounts amounts{.name = side == 0 ? "− removed   ~ changed" : "+ added   ~ changed"};
+        NodeAmounts amounts{.name = side == 0 ? "− removed   ≠ changed" : "+ added   ≠ changed"};
         const auto mark = [&](Node node, Tint tint) {
             markWithHolders(amounts, *diff.matching->side(side).graph, node,
                             [&](NodeAmounts::Mark& each, bool isOwn) {

@@ -17,11 +17,6 @@ struct NodeMatcher::Level {
 
 namespace {
 
-bool isLayerRole(std::uint64_t role) {
-    return role >= static_cast<std::uint64_t>(Role::Conv) &&
-           role <= static_cast<std::uint64_t>(Role::Recurrent);
-}
-
 std::tuple<std::string_view, std::string_view, std::string_view> functionNameOf(
     const Scope& scope) {
     if (scope.function == nullptr) return {"", scope.name, "graph"};
@@ -40,9 +35,11 @@ void NodeMatcher::run(const Provenance* provenance) {
         provenance == nullptr
             ? NodePairs()
             : anchorsByProvenance(matching_.side(0), matching_.side(1), *provenance);
+    const NodePairs byResults =
+        anchorsByResults(matching_.side(0), matching_.side(1), matching_.inputs_);
     // All are partners before any lead is made, so that few are.
     NodePairs anchors;
-    for (const NodePairs* list : {&known, &byNames, &byWeights}) {
+    for (const NodePairs* list : {&known, &byNames, &byResults, &byWeights}) {
         for (const auto& [first, second] : *list) {
             if (matching_.partner(0, first) || matching_.partner(1, second)) continue;
             matching_.partners_[0][first] = second;

@@ -31,7 +31,7 @@ std::string operatorCountsOf(const std::vector<Node>& nodes) {
 
 /// "Sigmoid + Mul", or counts if there are many.
 std::string regionText(const NodeList& nodes) {
-    constexpr std::size_t kMostListed = 8;
+    constexpr std::size_t kMostListed = 10;
     if (nodes.size() > kMostListed)
         return cat(countOf(nodes.size(), "node"), " (", operatorCountsOf(nodes), ")");
     std::vector<std::string> types;
@@ -44,10 +44,7 @@ public:
     explicit Storyteller(const ModelDiff& diff) : diff_(diff), matching_(*diff.matching) {
         for (const TensorDifference& difference : diff.changedTensors)
             retuned_.insert(difference.views[0].index);
-        for (const std::size_t side : {0, 1}) {
-            markData(side);
-            sortOut(side);
-        }
+        for (const std::size_t side : {0, 1}) sortOut(side);
         tellOfQuantizing();
         tellOfRegions();
         tellOfChanges();
@@ -61,7 +58,11 @@ public:
                                  [](const auto& kind) { return kind.second; });
         std::vector<std::string> lines = first_;
         for (const auto& [text, count] : std::span(kinds).first(std::min(kinds.size(), kMostKinds)))
-            lines.push_back(cat(count > 1 ? cat(formatCount(count), " × ") : "", text, "."));
+            lines.push_back(cat(count > 1 ? cat(formatCount(count), " × ") : "", text,
+                                places_.contains(text) && places_.at(text).size() == 1
+                                    ? *places_.at(text).begin()
+                                    : "",
+                                "."));
         if (kinds.size() > kMostKinds)
             lines.push_back(
                 cat("There are ", countOf(kinds.size() - kMostKinds, "rarer kind"), " of change."));
@@ -77,33 +78,18 @@ private:
         return static_cast<Role>(matching_.side(side).signatureOf(node).role);
     }
     bool isLayer(std::size_t side, Node node) const {
-        return roleAt(side, node) >= Role::Conv && roleAt(side, node) <= Role::Recurrent;
+        return isLayerRole(matching_.side(side).signatureOf(node).role);
     }
 
-    bool isData(std::size_t side, Value value) const {
-        const Value origin = value.origin();
-        return origin.producer() ? isData_[side].get(origin.producer())
-                                 : origin && matching_.side(side).storedOf(origin) == kNone;
-    }
-
-    void markData(std::size_t side) {
-        if (diff_.loneNodes[side].empty()) return;
-        for (const Node node : matching_.side(side).nodes) {
-            const std::vector<Value> reads =
-                node.is("CastLike") ? std::vector{node.input(0)} : node.reads();
-            isData_[side][node] =
-                roleAt(side, node) != Role::Shape &&
-                std::ranges::any_of(reads, [&](Value read) { return isData(side, read); });
-        }
-    }
+    bool isData(std::size_t side, Value value) const { return matching_.side(side).isData(value); }
 
     void sortOut(std::size_t side) {
         for (const Node node : diff_.loneNodes[side]) {
             const bool isQuantizing =
                 roleAt(side, node) == Role::Quantize || roleAt(side, node) == Role::Dequantize;
-            (isQuantizing              ? quantizing_
-             : isData_[side].get(node) ? others_
-                                       : plumbing_)[side]
+            (isQuantizing                        ? quantizing_
+             : matching_.side(side).isData(node) ? others_
+                                                 : plumbing_)[side]
                 .push_back(node);
         }
     }
@@ -200,7 +186,7 @@ private:
                });
     }
 
-    std::string storyOf(const Region& region) const {
+    std::string storyOf(const Region& region) {
         if (!region[0].empty() && !region[1].empty())
             return cat(regionText(region[0]), " replaced by ", regionText(region[1]));
         const std::size_t side = region[0].empty() ? 1 : 0;
@@ -224,8 +210,9 @@ private:
             next.is("QuantizeLinear") && matching_.isAlone(1 - side, next))
             return cat(regionText(nodes), side == 0 ? " left to the quantization's range"
                                                     : " in place of the quantization's range");
-        return cat(regionText(nodes), side == 0 ? " removed" : " added",
-                   other ? " after " + typeTextOf(before) : "");
+        std::string story = cat(regionText(nodes), side == 0 ? " removed" : " added");
+        places_[story].insert(other ? " after " + typeTextOf(before) : "");
+        return story;
     }
 
     void tellOfChanges() {
@@ -245,14 +232,14 @@ private:
     const Matching& matching_;
     /// The first model's tensors that have changed.
     std::set<int> retuned_;
-    /// It depends on more of the inputs than their shapes.
-    std::array<NodeMap<bool>, 2> isData_;
     // The nodes that only one side has.
     std::array<NodeList, 2> quantizing_;
     std::array<NodeList, 2> plumbing_;
     std::array<NodeList, 2> others_;
     std::vector<std::string> first_;
     std::map<std::string, std::uint64_t> counts_;
+    /// A story names its place if it has only one.
+    std::map<std::string, std::set<std::string>> places_;
     std::vector<std::string> last_;
 };
 

@@ -27,6 +27,30 @@ std::string sampleOf(const Tensor& tensor, int id, TensorReader& reader) {
     return bytes;
 }
 
+void describePlace(const Scope& scope, const Tensor& tensor, Stored& stored) {
+    const auto isPartOf = [&](const onnx::SparseTensorProto& sparse) {
+        if (&sparse.values() != tensor.proto && &sparse.indices() != tensor.proto) return false;
+        stored.denseDims.assign(sparse.dims().begin(), sparse.dims().end());
+        return true;
+    };
+    const auto holds = [&](const onnx::AttributeProto& given) {
+        return &given == tensor.attribute || &given.t() == tensor.proto ||
+               isPartOf(given.sparse_tensor()) ||
+               std::ranges::any_of(given.sparse_tensors(), isPartOf) ||
+               std::ranges::any_of(given.tensors(),
+                                   [&](const auto& each) { return &each == tensor.proto; });
+    };
+    if (tensor.node == kNone && scope.graph != nullptr) {
+        if (tensor.role != TensorRole::Initializer)
+            std::ignore = std::ranges::any_of(scope.graph->sparse_initializer(), isPartOf);
+        return;
+    }
+    const auto& attributes = tensor.node == kNone ? scope.function->attribute_proto()
+                                                  : nodesOf(scope)[tensor.node].attribute();
+    if (const auto found = std::ranges::find_if(attributes, holds); found != attributes.end())
+        stored.attribute = found->name();
+}
+
 }  // namespace
 
 bool isCommutative(Node node) {
@@ -52,6 +76,14 @@ Side::Side(GraphPtr source, const Job& job) : graph(std::move(source)) {
     for (const Node node : nodes) {
         job.throwIfCancelled();
         signatures_[node] = sign(node);
+        const bool readsData =
+            node.is("CastLike")
+                ? isData(node.input(0))
+                : std::ranges::any_of(
+                      graph->topology(node.scope()).inputs[node.index()],
+                      [&](int read) { return isData(graph->value({node.scope(), read})); });
+        isData_[node] =
+            readsData && signatureOf(node).role != static_cast<std::uint64_t>(Role::Shape);
     }
 }
 
@@ -66,6 +98,7 @@ void Side::addTensors(const Job& job) {
             {TensorId(id), nullptr, tensor.label(), shape,
              absl::HashOf(shape, sampleOf(tensor, id, reader)),
              tensor.elements >= kFewestInWeight && !tensor.type.isIndex() && tensor.isReadable()});
+        describePlace(model.scopes[tensor.scope], tensor, stored.back());
         if (const Node holder = graph->node({ScopeId(tensor.scope), tensor.node});
             holder && !holder.is("Constant"))
             held_[holder].push_back(id);
@@ -91,6 +124,11 @@ bool Side::addLiteral(Node constant) {
 int Side::storedOf(Value value) const {
     const Value origin = value.origin();
     return origin.tensor() != kNone ? origin.tensor().value : literals_.get(origin).value_or(kNone);
+}
+
+bool Side::isData(Value value) const {
+    const Value origin = value.origin();
+    return origin.producer() ? isData(origin.producer()) : origin && storedOf(origin) == kNone;
 }
 
 Signature Side::sign(Node node) const {

@@ -16,6 +16,10 @@ struct Stored {
     std::uint64_t contentKey = 0;
     /// It is so large that another layer is unlikely to have the same.
     bool isWeight = false;
+    /// The attribute that holds it, if one does.
+    std::string_view attribute;
+    /// For a part of a sparse tensor: the shape of the whole.
+    std::vector<std::int64_t> denseDims;
 };
 
 /// Hashes of what a node is, whatever its names and neighbours. Each says more than the one before.
@@ -39,6 +43,9 @@ public:
     const Signature& signatureOf(Node node) const { return signatures_.get(node); }
     /// In `stored`, or kNone.
     int storedOf(Value value) const;
+    /// It depends on more of the inputs than their shapes.
+    bool isData(Value value) const;
+    bool isData(Node node) const { return isData_.get(node); }
     /// Those in its attributes.
     const std::vector<int>& heldBy(Node node) const { return held_.get(node); }
 
@@ -54,9 +61,16 @@ private:
     Signature sign(Node node) const;
 
     NodeMap<Signature> signatures_;
+    NodeMap<bool> isData_;
     NodeMap<std::vector<int>> held_;
     ValueMap<std::optional<int>> literals_;
 };
+
+/// For Signature::role: a convolution, a product, attention or a recurrent layer.
+inline bool isLayerRole(std::uint64_t role) {
+    return role >= static_cast<std::uint64_t>(Role::Conv) &&
+           role <= static_cast<std::uint64_t>(Role::Recurrent);
+}
 
 /// Its two inputs may change places.
 bool isCommutative(Node node);

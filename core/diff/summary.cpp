@@ -94,12 +94,12 @@ std::vector<std::string> summarizeDiff(const ModelDiff& diff, const Job& job) {
     const Side& second = diff.matching->side(1);
     std::vector<std::string> lines = nodeStories(diff);
     const bool hasOtherWork =
-        !lines.empty() ||
+        !lines.empty() || !diff.interface.empty() ||
         std::ranges::any_of(diff.changedTensors, [](const TensorDifference& each) {
             return !each.errors || each.types[0].starts_with("int64");
         });
     addTensorStories(diff, lines);
-    if (lines.empty()) return lines;
+    if (!diff.differs()) return lines;
     if (const std::string work = hasOtherWork ? multiplyAddsText(*diff.matching, job.silent()) : "";
         !work.empty())
         lines.insert(lines.begin(), work);

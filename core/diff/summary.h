@@ -5,7 +5,7 @@
 namespace onnxscope {
 
 /// Printable sentences: the figures, and then each kind of change once, the commonest first. Empty
-/// if no node or tensor differs. It infers both models' shapes, for their multiply-adds.
+/// if nothing differs. It infers both models' shapes, for their multiply-adds.
 std::vector<std::string> summarizeDiff(const ModelDiff& diff, const Job& job = {});
 
 /// The interface, the summary, whether the models are the same or that is not known, and the notes.

@@ -129,12 +129,16 @@ void measure(TensorDifference& difference, const SourcePtr& first, const SourceP
                                  theirs.element.bits() >= 8 &&
                                  std::ranges::equal(ours.dims, theirs.dims | std::views::reverse);
     difference.errors = errorsBetween(*first, *second, context, job);
-    if (!mayBeTransposed || difference.errors->relative.value_or(0) < kUnrelated) return;
+    // A large square that is close as it stands is not read again.
+    const double straight = difference.errors->relative.value_or(0);
+    if (!mayBeTransposed ||
+        (ours.dims == theirs.dims && straight < (ours.count() > kMiB ? kUnrelated : 1e-3)))
+        return;
     const TensorErrors turned = errorsBetween(*first, *transposed(second, {1, 0}), context, job);
-    // A square matrix counts as transposed only if that explains it.
-    difference.isTransposed =
-        ours.dims != theirs.dims || turned.relative.value_or(1) < kUnrelated / 2;
-    if (difference.isTransposed) difference.errors = turned;
+    difference.isTurned = ours.dims != theirs.dims
+                              ? turned.relative <= straight || straight > kUnrelated
+                              : turned.relative < straight / 4;
+    if (difference.isTurned) difference.errors = turned;
 }
 
 class DifferenceSource : public ElementSource {
@@ -168,8 +172,7 @@ std::array<SourcePtr, 3> numbersOf(const std::array<const Side*, 2>& sides,
                                    const TensorDifference& difference) {
     const SourcePtr first = numbersOfView(*sides[0], difference.views[0]);
     SourcePtr second = numbersOfView(*sides[1], difference.views[1]);
-    if (difference.isTransposed && difference.views[0].order == difference.views[1].order)
-        second = transposed(second, {1, 0});
+    if (difference.isTurned) second = transposed(second, {1, 0});
     const auto isNumeric = [](const SourcePtr& source) {
         return source->type().element.code == ElementType::kFloat64 ||
                canCast(source->type().element, {ElementType::kFloat64});
@@ -198,7 +201,8 @@ TensorDifference compareTensors(const std::array<const Side*, 2>& sides,
     const std::array types{typeOfStored(*sides[0], views[0].index),
                            typeOfStored(*sides[1], views[1].index)};
     const bool isAlike =
-        types[0].element.code == types[1].element.code && types[0].dims == types[1].dims;
+        types[0].element.code == types[1].element.code && types[0].dims == types[1].dims &&
+        sides[0]->stored[views[0].index].denseDims == sides[1]->stored[views[1].index].denseDims;
     try {
         if (types[0].element.isString() || types[1].element.isString()) {
             const auto stringsAt = [&](std::size_t side) -> const auto& {
@@ -218,12 +222,15 @@ TensorDifference compareTensors(const std::array<const Side*, 2>& sides,
         // Another type or shape is a difference whatever the bytes are.
         if (isAlike) difference.problem = error;
     }
-    difference.isTransposed |= views[0].order != views[1].order && difference.errors;
+    difference.isTransposed =
+        difference.errors && difference.isTurned != (views[0].order != views[1].order);
     for (std::size_t side = 0; side < 2 && !difference.isIdentical; ++side) {
+        const std::vector<std::int64_t>& dense = sides[side]->stored[views[side].index].denseDims;
         const std::optional<PackedWeight>& packed = views[side].packed;
         difference.types[side] =
             packed ? cat(packed->typeName, " ", formatDims(packed->dims))
-                   : cat(types[side].element.name(), " ", formatDims(types[side].dims));
+                   : cat(types[side].element.name(), " ", formatDims(types[side].dims),
+                         dense.empty() ? "" : " of " + formatDims(dense));
     }
     return difference;
 }

@@ -33,7 +33,10 @@ struct TensorDifference {
     bool isIdentical = false;
     /// Nothing for strings and for other sizes.
     std::optional<TensorErrors> errors;
+    /// As they are stored.
     bool isTransposed = false;
+    /// The second view was transposed for the errors.
+    bool isTurned = false;
     /// Why it is not known whether they differ.
     std::optional<Error> problem;
 };

@@ -2,7 +2,6 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
-#include <onnx/onnx_pb.h>
 
 #include <numeric>
 
@@ -19,12 +18,14 @@ public:
         }
         for (const ScopeId scope : matching.side(0).graph->scopes()) {
             if (matching.partner(scope) == kNone) continue;
+            addByAttribute(defaultsOf(0, scope), defaultsOf(1, matching.partner(scope)));
             for (const auto& [first, second] : matching.resultsOf(scope))
                 add(behind(0, first), behind(1, second));
         }
         addSparseIndices();
         addUnread(
-            [](const Stored& stored) { return absl::HashOf(stored.contentKey, stored.label); });
+            [](const Stored& stored) { return absl::HashOf(stored.contentKey, stored.label); },
+            true);
         addUnread([](const Stored& stored) { return stored.contentKey; });
         addUnread([](const Stored& stored) { return absl::HashOf(stored.label); });
     }
@@ -54,7 +55,9 @@ private:
         if (!matching_.isAlone(side, maker) || reach == 0)
             return {matching_.side(side).storedOf(value)};
         const auto role = static_cast<Role>(matching_.side(side).signatureOf(maker).role);
-        if (role != Role::Layout && role != Role::Quantize && role != Role::Dequantize) return {};
+        if ((role != Role::Layout && role != Role::Quantize && role != Role::Dequantize) ||
+            maker.is("Expand") || maker.is("Tile"))
+            return {};
         StoredView view = behind(side, maker.input(0), reach - 1);
         if (view.index == kNone || !maker.is("Transpose"))
             return view.index == kNone ? view : packedBy(side, maker, view);
@@ -87,20 +90,26 @@ private:
             return add(largestOf(0, first), largestOf(1, second));
         for (const auto& [ours, theirs] : matching_.operandsOf(first, second))
             add(behind(0, ours), behind(1, theirs));
-        const std::vector<int>& ours = matching_.side(0).heldBy(first);
-        const std::vector<int>& theirs = matching_.side(1).heldBy(second);
-        for (std::size_t i = 0; i < ours.size() && ours.size() == theirs.size(); ++i) {
-            // Attributes may be listed in another order.
-            const auto attributeOf = [&](std::size_t side, int index) {
-                const auto* attribute =
-                    matching_.side(side).graph->model().tensors[index].attribute;
-                return attribute == nullptr ? std::string_view() : attribute->name();
-            };
-            const auto named =
-                std::ranges::find(theirs, attributeOf(0, ours[i]), std::bind_front(attributeOf, 1));
-            add({ours[i]},
-                {attributeOf(0, ours[i]).empty() || named == theirs.end() ? theirs[i] : *named});
+        addByAttribute(matching_.side(0).heldBy(first), matching_.side(1).heldBy(second));
+    }
+
+    void addByAttribute(const std::vector<int>& ours, const std::vector<int>& theirs) {
+        std::multimap<std::string_view, int> byName;
+        for (const int index : theirs)
+            byName.emplace(matching_.side(1).stored[index].attribute, index);
+        for (const int index : ours) {
+            if (const auto found = byName.extract(matching_.side(0).stored[index].attribute))
+                add({index}, {found.mapped()});
         }
+    }
+
+    std::vector<int> defaultsOf(std::size_t side, ScopeId function) const {
+        const Model& model = matching_.side(side).graph->model();
+        std::vector<int> tensors = model.scopes[function].function == nullptr
+                                       ? std::vector<int>()
+                                       : model.scopes[function].tensors;
+        std::erase_if(tensors, [&](int index) { return model.tensors[index].node != kNone; });
+        return tensors;
     }
 
     /// They follow their values in a model's list.
@@ -117,13 +126,16 @@ private:
         }
     }
 
-    std::vector<int> unreadOf(std::size_t side) const {
+    std::vector<int> unreadOf(std::size_t side, bool mayBeRead) const {
         const Side& own = matching_.side(side);
         std::vector<bool> isRead = isPaired_[side];
         if (std::ranges::count(isRead, false) == 0) return {};
-        for (const Node node : own.nodes) {
+        for (const Node node : std::span(own.nodes).first(mayBeRead ? 0 : own.nodes.size())) {
             for (const Value input : node.inputs()) {
-                if (const int index = own.storedOf(input); index != kNone) isRead[index] = true;
+                // A weight is still itself when other nodes read it.
+                if (const int index = own.storedOf(input);
+                    index != kNone && !own.stored[index].isWeight)
+                    isRead[index] = true;
             }
             for (const int index : own.heldBy(node)) isRead[index] = true;
         }
@@ -135,11 +147,11 @@ private:
     }
 
     template <class KeyOf>
-    void addUnread(const KeyOf& keyOf) {
+    void addUnread(const KeyOf& keyOf, bool mayBeRead = false) {
         std::multimap<std::uint64_t, int> theirs;
-        for (const int index : unreadOf(1))
+        for (const int index : unreadOf(1, mayBeRead))
             theirs.emplace(keyOf(matching_.side(1).stored[index]), index);
-        for (const int index : theirs.empty() ? std::vector<int>() : unreadOf(0)) {
+        for (const int index : theirs.empty() ? std::vector<int>() : unreadOf(0, mayBeRead)) {
             if (const auto found = theirs.extract(keyOf(matching_.side(0).stored[index])))
                 add({index}, {found.mapped()});
         }

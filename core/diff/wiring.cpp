@@ -56,6 +56,8 @@ bool comeFromSamePlace(const Matching& matching, Value first, Value second) {
         return !first.origin().record().isDefined() && !second.origin().record().isDefined() &&
                first.name() == second.name();
     }
+    // Shape arithmetic that was rewritten is told of as such.
+    if (!matching.side(0).isData(first) && !matching.side(1).isData(second)) return true;
     // One of two equal nodes has gone.
     if (matching.side(0).signatureOf(makers[0]).contents ==
         matching.side(1).signatureOf(makers[1]).contents)

@@ -9,9 +9,9 @@
 namespace onnxscope {
 namespace {
 
-/// "+3 ~1". A lone node has only its sign.
+/// "+3 ≠1". A lone node has only its sign.
 Overlay::Mark markOfChanges(const std::array<int, 4>& counts, bool isOneNode) {
-    constexpr std::array kSigns{"", "+", "−", "~"};
+    constexpr std::array kSigns{"", "+", "−", "≠"};
     Overlay::Mark mark;
     for (std::size_t kind = 1; kind < counts.size(); ++kind) {
         if (counts[kind] == 0) continue;

@@ -179,6 +179,66 @@ def test_wiring_and_attributes(diff, first, second, changed):
     assert edits_in(diff(first, second)) == {("nodes", "changed", changed)}
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "changed"),
+    [
+        (
+            "a = Add(x, x) b = Add(a, x) c = Add(a, b) y = Relu(c)",
+            "p = Add(x, x) q = Add(p, x) r = Add(q, p) [end] y = Relu(r)",
+            "c",
+        ),
+        (
+            "a = Relu(x) b = Relu(a) c = Relu(b) y = Relu(c)",
+            "p = Relu(x) q = Tanh(p) r = Relu(q) [end] y = Relu(r)",
+            "b",
+        ),
+        ("y = Conv<kernel_shape=[2]>(x, x)", "y = Conv<kernel_shape=[3]>(x, x)", "y"),
+    ],
+)
+def test_one_edit_among_like_nodes(diff, first, second, changed):
+    assert edits_in(diff(first, second)) == {("nodes", "changed", changed)}
+
+
+def test_tensors_go_by_their_attributes_and_sparse_ones_by_their_shapes_too(diff):
+    one, two = "float[1] {1}", "float[1] {2}"
+    first = f"y = local.Mystery<a = {one}, b = {two}>(x)"
+    diff(first, f"y = local.Mystery<b = {two}, a = {one}>(x)", status=0)
+    assert (
+        len(diff(first, f"y = local.Mystery<b = {one}, a = {two}>(x)")["tensors"]["changed"]) == 2
+    )
+
+    models = [parsed("g (float[1] x) => (float[?] y) { y = Add(x, c) }") for _ in range(2)]
+    for model, size in zip(models, (2, 5), strict=True):
+        parts = (
+            numpy_helper.from_array(np.float32([1]), "c"),
+            numpy_helper.from_array(np.int64([0])),
+        )
+        model.graph.sparse_initializer.append(helper.make_sparse_tensor(*parts, [size]))
+    assert "1 of 2 → float32 1 of 5" in diff(*models)["tensors"]["changed"][0]["change"]
+
+
+def test_weights_outlive_the_nodes_that_read_them(diff):
+    ends = "g (float[2,2] x) => (float[2,2] y)"
+    weight = np.float32([[1, 2], [3, 4]])
+    first = parsed(f"{ends} {{ a = MatMul(x, w) y = Add(a, c) }}", w=weight, c=(2,))
+    report = diff(first, parsed(f"{ends} {{ y = Gemm<transB=1>(x, w, c) }}", w=weight.T, c=(2,)))
+    assert (report["tensors"]["added"], report["tensors"]["unchanged"]) == ([], 1)
+    [turned] = report["tensors"]["changed"]
+    assert (turned["transposed"], turned["absolute_error"]) == (True, 0)
+
+
+def test_an_input_with_a_default_and_the_opset_of_a_function(diff):
+    body = "=> (float y) <float c = {1}> { y = Add(x, c) }"
+    assert "1 → 0" in diff(f"g (float x, float c) {body}", f"g (float x) {body}")["interface"][0]
+
+    def model(first, second):
+        return f"""g (float[2] x) => (float[2] y) {{ a = local.F(x) y = local.G(a) }}
+            <domain: "local", opset_import: ["" : {first}]> F (p) => (q) {{ q = Softmax(p) }}
+            <domain: "local", opset_import: ["" : {second}]> G (p) => (q) {{ q = Softmax(p) }}"""
+
+    assert len(diff(model(11, 13), model(13, 11))["interface"]) == 2
+
+
 def test_the_interface(diff):
     report = diff(
         "g (float[2] a, float[2] b) => (float[2] p, float[2] q) { p = Neg(a) q = Abs(b) }",

@@ -1,10 +1,12 @@
-// Saves the manual's pictures of the Run view. docs/make-pictures runs this.
+// Saves the manual's pictures of the Run view and of a diff. docs/make-pictures runs this.
 // Usage: run_pictures PICTURES_FOLDER TEXT_DETECTOR OVERFLOWING_MODEL MODEL_TO_PROFILE
+//                     MODEL ITS_CHANGED_FORM
 
 #include <QPainter>
 #include <QTabWidget>
 
 #include "tests/ui/window_driver.h"
+#include "ui/diff/twin_graphs.h"
 #include "ui/widgets/plain_text.h"
 
 using namespace onnxscope;
@@ -38,7 +40,7 @@ int main(int argc, char** argv) {
     ui::readPicturesWithQt();
     if (const auto status = runIfWorker(argc, argv)) return *status;
     const QApplication application(argc, argv);
-    if (argc != 5) qFatal("Usage: run_pictures PICTURES_FOLDER DETECTOR OVERFLOWING PROFILED");
+    if (argc != 7) qFatal("Usage: run_pictures PICTURES_FOLDER DETECTOR OVERFLOWING PROFILED A B");
     const Path folder = argv[1];
     const TempFolder home;
     setUpApplication(home.path());
@@ -75,4 +77,9 @@ int main(int argc, char** argv) {
     driver.waitForText("Under the profiler");
     profiled.graphView().zoomToFit();
     savePicture(window, folder / "profile.png");
+    window.closeCurrentTab();
+
+    window.compareModels({{{{argv[5]}, {argv[6]}}}});
+    driver.visible<ui::TwinGraphs>();
+    savePicture(window, folder / "diff.png");
 }

@@ -91,7 +91,7 @@ private slots:
         WindowDriver driver;
         TwinGraphs& graphs = compare(driver, blocks("a"), blocks("b", "Sin"));
         QVERIFY(summaryIn(*driver.window).contains("Tanh replaced by Sin."));
-        QVERIFY(badgesIn(graphs, 0).startsWith('~'));
+        QVERIFY(badgesIn(graphs, 0).startsWith("≠"));
         driver.press(Qt::Key_F7);
         QTRY_COMPARE(selectedIn(graphs, 1), "/blayers.11/Sin");
         QCOMPARE(selectedIn(graphs, 0), "/alayers.11/Tanh");
@@ -126,8 +126,7 @@ private slots:
         *tuned.mutable_graph()->mutable_initializer(9) = floatTensor("b9", {8, 8}, 99);
         TwinGraphs& graphs = compare(driver, blocks("a"), tuned);
         auto* tabs = driver.window->findChild<QTabWidget*>("diffTabs");
-        tabs->setCurrentIndex(2);
-        driver.window->findChild<QTableView*>("changedTensors")->selectRow(0);
+        driver.press(Qt::Key_F7);
         driver.visible<WeightPairCharts>();
         QTRY_COMPARE(selectedIn(graphs, 1), "/blayers.9/MatMul");
         QTRY_COMPARE(graphs.navigator(1).overlay()->name, "relative error of weights");

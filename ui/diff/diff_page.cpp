@@ -1,6 +1,7 @@
 #include "ui/diff/diff_page.h"
 
 #include <QBoxLayout>
+#include <QShortcut>
 #include <QTabWidget>
 #include <QTextBrowser>
 
@@ -75,13 +76,17 @@ QWidget* DiffPage::createViews(const DiffResultPtr& result) {
     row->setContentsMargins(0, 0, kSpaceS, kSpaceS);
     for (const auto& [text, keys, steps] : {std::tuple(tr("Previous change"), "Shift+F7", -1),
                                             std::tuple(tr("Next change"), "F7", 1)}) {
-        QToolButton* button = linkButton(text, this, [tabs, nodes, by = steps] {
-            tabs->setCurrentWidget(nodes);
-            nodes->step(by);
+        QToolButton* button = linkButton(text, this, [tabs, nodes, weights, by = steps] {
+            const bool isOfWeights =
+                nodes->changeCount() == 0 ||
+                (tabs->currentWidget() == weights && weights->changeCount() > 0);
+            tabs->setCurrentWidget(isOfWeights ? weights : static_cast<QWidget*>(nodes));
+            isOfWeights ? weights->step(by) : nodes->step(by);
         });
-        button->setShortcut(QKeySequence(keys));
+        // A button's own shortcut drops presses that come quickly.
+        new QShortcut(QKeySequence(keys), button, button, [button] { button->click(); });
         button->setToolTip(keys);
-        button->setEnabled(nodes->changeCount() > 0);
+        button->setEnabled(nodes->changeCount() + weights->changeCount() > 0);
         row->addWidget(button);
     }
     tabs->setCornerWidget(corner);

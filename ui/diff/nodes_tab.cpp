@@ -35,7 +35,7 @@ NodesTab::NodesTab(DiffResultPtr result, TwinGraphs& graphs)
                         const auto& [nodes, change] = rows_[index];
                         const Node node = nodes[0] ? nodes[0] : nodes[1];
                         if (column == 0)
-                            return {toQt(cat(change != nullptr ? "~ "
+                            return {toQt(cat(change != nullptr ? "≠ "
                                              : nodes[0]        ? "− "
                                                                : "+ ",
                                              printable(node.label(), kLongestName)))};

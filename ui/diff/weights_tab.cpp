@@ -53,7 +53,7 @@ WeightsTab::WeightsTab(DiffResultPtr result, TwinGraphs& graphs)
             const Side& own = result_->diff.matching->side(side);
             const char* sign = difference == nullptr ? (side == 0 ? "− " : "+ ")
                                : difference->problem ? "? "
-                                                     : "~ ";
+                                                     : "≠ ";
             if (column == 0)
                 return {toQt(sign + printable(own.stored[stored].label, kLongestName))};
             if (difference != nullptr)
@@ -74,6 +74,14 @@ WeightsTab::WeightsTab(DiffResultPtr result, TwinGraphs& graphs)
     showText(
         rows_.empty() ? tr("No tensor differs.") : tr("Select a tensor to see how it has changed."),
         tr("Identical, and not listed: %1.").arg(toQt(countOf(diff.unchangedTensors, "tensor"))));
+}
+
+void WeightsTab::step(int steps) {
+    auto* table = findChild<RowTable*>();
+    const int from = table->currentIndex().isValid() ? table->currentIndex().row()
+                     : steps < 0                     ? 0
+                                                     : -1;
+    if (!rows_.empty()) table->selectRow((from + steps + changeCount()) % changeCount());
 }
 
 void WeightsTab::showText(const QString& headline, const QString& detail) {

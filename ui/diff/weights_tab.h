@@ -20,6 +20,8 @@ class WeightsTab : public QSplitter {
 public:
     WeightsTab(DiffResultPtr result, TwinGraphs& graphs);
 
+    /// So many rows on from the current one, round the ends.
+    void step(int steps);
     int changeCount() const { return static_cast<int>(rows_.size()); }
 
 private:

@@ -211,19 +211,20 @@ private:
     /// The model in front is the later one.
     void addCompareMenu(QMenu* menu) {
         MainWindow* window = window_;
-        const auto compare = [window](const DiffRequest::Source& earlier) {
-            const Document& document = window->currentPage()->document();
+        const auto compare = [window](DocumentPage* page, const DiffRequest::Source& earlier) {
+            if (page == nullptr || !page->document().hasGraph()) return;
+            const Document& document = page->document();
             window->compareModels({.sources = {earlier, {.snapshot = document.snapshot()}},
                                    .inputs = document.inputsAtSizes()});
         };
         QAction* changes = addForModel(
             menu, tr("Its File: Show &Changes"), "Ctrl+Shift+C", [compare](DocumentPage& page) {
-                compare({.snapshot = page.document().snapshot(), .isAsLoaded = true});
+                compare(&page, {.snapshot = page.document().snapshot(), .isAsLoaded = true});
             });
         addForModel(menu, tr("Another &File…"), "", [compare](DocumentPage& page) {
             askForPath(&page, tr("The earlier model"), page.document().path().parent_path(),
                        tr("Models (*.onnx);;All files (*)"),
-                       [compare](const Path& file) { compare({file}); });
+                       [compare, &page](const Path& file) { compare(&page, {file}); });
         });
         QObject::connect(window, &MainWindow::currentChanged, menu, [window, changes] {
             changes->setEnabled(window->currentPage() != nullptr &&
@@ -237,9 +238,10 @@ private:
                     !menu->actions()[1]->isEnabled())
                     continue;
                 menu->addAction(withoutShortcut(shownNameAndFolder(page->document().path())), page,
-                                [compare, page] {
+                                [window, compare, page] {
                                     if (page->document().hasGraph())
-                                        compare({.snapshot = page->document().snapshot()});
+                                        compare(window->currentPage(),
+                                                {.snapshot = page->document().snapshot()});
                                 });
             }
         });
