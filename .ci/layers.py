@@ -14,7 +14,7 @@ CORE = (
 )
 UI = (
     "theme widgets settings jobs charts document "
-    "properties graph weights run diff check save convert timings pytorch window"
+    "properties graph weights run diff check save convert edit timings pytorch window"
 )
 LAYERS = [*(f"core/{name}" for name in CORE.split()), *(f"ui/{name}" for name in UI.split()), "app"]
 OS_FOLDER = "core/base/os"

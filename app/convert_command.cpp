@@ -2,6 +2,7 @@
 #include "app/json_output.h"
 #include "app/reports.h"
 #include "app/save_report.h"
+#include "core/base/os/file_system.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/passes/change.h"
@@ -53,6 +54,9 @@ int runConvert(const ModelArguments& source, const ConvertArguments& arguments,
         rules = result.rules;
         save.options.layout = arguments.layout.value_or(defaultLayout(*result.model()));
         if (!arguments.layout) save.options.safetensors = usesSafetensors(*model);
+        if (!arguments.layout && entryPath(save.target) == model->path &&
+            canKeepDataFiles(*model, *result.model()))
+            save.options.layout = SaveLayout::KeepDataFiles;
         if (arguments.checksOutputs) {
             // First, so that nobody waits for the check only to learn that the target is refused.
             previewSave(*result.model(), save.target, save.options, terminal.job());

@@ -35,11 +35,21 @@ CLI::Option* addParameter(CLI::App& command, const Parameter& parameter, Argumen
     const std::string flag = cat("--", parameter.flag);
     const auto take = [flag, &parameter, &arguments](const Words& words) {
         std::vector<Argument>& list = arguments[parameter.flag];
-        if (parameter.kind < Kind::KeyedPairs) return list.assign(words.begin(), words.end());
-        for (const auto& [key, value] :
-             pairsOf(flag.c_str(), words, parameter.argument, parameter.kind != Kind::KeyedPairs))
-            list.insert(list.end(), {key, value});
+        if (parameter.arity() != 2) return list.assign(words.begin(), words.end());
+        const bool splitsAtLast =
+            parameter.kind != Kind::KeyedPairs && parameter.kind != Kind::NamedFiles;
+        // One output may feed several inputs.
+        const bool mayRepeat = flag == "--connect";
+        for (std::size_t i = 0; i < (mayRepeat ? words.size() : 1); ++i) {
+            for (const auto& [key, value] :
+                 pairsOf(flag.c_str(), mayRepeat ? Words{words[i]} : words, parameter.argument,
+                         splitsAtLast))
+                list.insert(list.end(), {key, value});
+        }
     };
+    if (parameter.kind == Kind::Triples)
+        return addTexts(command, flag.c_str(), parameter.argument, parameter.help, take)
+            ->type_size(3);
     if (parameter.kind == Kind::Switch)
         return command.add_flag_callback(flag, [take] { take({}); }, parameter.help);
     if (parameter.kind > Kind::Folder)

@@ -109,7 +109,10 @@ int runWindow(const WindowArguments& arguments) {
     wantsScreenshot ? window.resize(ui::MainWindow::kPreferredSize) : window.restoreSavedGeometry();
     window.show();
     if (arguments.split) window.offerToSplit({arguments.models.begin(), arguments.models.end()});
-    if (!wantsScreenshot) return QApplication::exec();
+    if (!wantsScreenshot) {
+        window.offerLostSteps();
+        return QApplication::exec();
+    }
     takeScreenshot(window, arguments.screenshot);
     // Nothing is being written, and taking a large model apart takes a tenth of the time in all.
     QSettings().sync();

@@ -48,7 +48,7 @@ if(NOT ONNXSCOPE_BUILD_APP)
 endif()
 add_subdirectory(ui)
 if(ONNXSCOPE_SANITIZERS)
-    add_pytest(converting cli/test_comparing.py cli/test_converting.py)
+    add_pytest(converting cli/test_comparing.py cli/test_converting.py cli/test_steps.py interop/test_edits.py)
     add_pytest(running cli/test_inputs.py cli/test_running.py cli/test_profiling.py cli/test_diff.py)
     add_pytest(passes interop/test_batch.py interop/test_opsets.py interop/test_half.py interop/test_passes.py interop/test_rules.py
                interop/test_simplify.py interop/test_packed.py)

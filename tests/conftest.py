@@ -1,5 +1,6 @@
 """Fixtures for the tests that run the executable. CTest names it in $ONNXSCOPE."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -92,6 +93,17 @@ def refusal(onnxscope, tmp_path):
         return message
 
     return refuse
+
+
+@pytest.fixture
+def steps(tmp_path):
+    """The flags that replay these steps from a file."""
+
+    def flags(*taken):
+        (tmp_path / "steps.json").write_text(json.dumps({"version": 1, "steps": taken}))
+        return "--steps", tmp_path / "steps.json"
+
+    return flags
 
 
 @pytest.fixture

@@ -38,10 +38,7 @@ std::vector<int> sortStably(const Topology& graph, const std::vector<int>& wante
             }
         }
     }
-    if (order.size() != wanted.size())
-        throw Error(ErrorKind::Damaged,
-                    "The nodes cannot be sorted, because some depend on their own output.",
-                    "The model's findings name them.");
+    if (order.size() != wanted.size()) throw CycleError();
     return order;
 }
 
@@ -104,6 +101,7 @@ private:
             if (graph_.scope(scope).function != nullptr && !state_.scopes[scope].isErased)
                 ProtoStore::share(*proto.mutable_functions(), writeFunction(scope));
         }
+        for (const onnx::ModelProto* graft : state_.grafts) writeGraft(*graft, proto);
         if (!state_.finishPart) return proto;
         return static_cast<onnx::ModelProto&>(
             store_.deepCopy(proto, [this](const auto& from, auto& to) {
@@ -114,6 +112,22 @@ private:
                         known->emplace(&to, +found->second);
                 }
             }));
+    }
+
+    static void writeGraft(const onnx::ModelProto& graft, onnx::ModelProto& proto) {
+        const auto append = [](auto* list, const auto& parts) {
+            for (const auto& part : parts) ProtoStore::share(*list, part);
+        };
+        const onnx::GraphProto& from = graft.graph();
+        onnx::GraphProto& to = *proto.mutable_graph();
+        append(to.mutable_node(), from.node());
+        append(to.mutable_initializer(), from.initializer());
+        append(to.mutable_sparse_initializer(), from.sparse_initializer());
+        append(to.mutable_input(), from.input());
+        append(to.mutable_output(), from.output());
+        append(to.mutable_value_info(), from.value_info());
+        append(to.mutable_quantization_annotation(), from.quantization_annotation());
+        append(proto.mutable_functions(), graft.functions());
     }
 
     onnx::GraphProto& writeGraph(ScopeId scope) {
@@ -156,13 +170,17 @@ private:
         writeNodes(scope, *proto.mutable_node());
         writeSubgraphs({scope, kNone}, *proto.mutable_attribute_proto());
         writeDeclarations(scope, Declared::Within, *proto.mutable_value_info());
-        bool lacksStandard = lists.needsStandardOpset && graph_.opsets(scope).contains("");
         for (auto& opset : *proto.mutable_opset_import() = old.opset_import()) {
             const auto changed = state_.functionOpsets.find(domainKey(opset.domain()));
             if (changed != state_.functionOpsets.end()) opset.set_version(changed->second);
-            lacksStandard = lacksStandard && !isStandardDomain(opset.domain());
+            lists.neededDomains.erase(domainKey(opset.domain()));
         }
-        if (lacksStandard) proto.add_opset_import()->set_version(graph_.opsets(scope).at(""));
+        for (const std::string& domain : lists.neededDomains) {
+            if (!graph_.opsets(scope).contains(domain)) continue;
+            auto& opset = *proto.add_opset_import();
+            if (!domain.empty()) opset.set_domain(domain);
+            opset.set_version(graph_.opsets(scope).at(domain));
+        }
         return proto;
     }
 
@@ -223,7 +241,7 @@ private:
             attribute.set_type(onnx::AttributeProto::TENSOR);
             attribute.unsafe_arena_set_allocated_t(const_cast<onnx::TensorProto*>(&tensor));
             listedNodes_[scope].push_back(kNone);
-            state_.scopes[state_.operators().outermost(scope)].needsStandardOpset = true;
+            state_.scopes[state_.operators().outermost(scope)].neededDomains.emplace();
         }
     }
 

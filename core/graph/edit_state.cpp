@@ -115,12 +115,18 @@ NodeId EditState::addNode(onnx::NodeProto& proto, Position position) {
 }
 
 onnx::TensorProto& EditState::addTensor(const onnx::TensorProto& old, SourcePtr bytes) {
-    const TensorType& type = bytes->type();
     using Proto = onnx::TensorProto;
     Proto& proto =
         store->shallowCopy(old, {Proto::kRawDataFieldNumber, Proto::kFloatDataFieldNumber,
                                  Proto::kExternalDataFieldNumber});
+    fillTensor(proto, std::move(bytes));
+    return proto;
+}
+
+void EditState::fillTensor(onnx::TensorProto& proto, SourcePtr bytes) {
+    const TensorType& type = bytes->type();
     clearStorage(proto);
+    proto.clear_string_data();
     proto.set_data_type(type.element.code);
     proto.mutable_dims()->Assign(type.dims.begin(), type.dims.end());
     Tensor tensor{.proto = &proto,
@@ -138,7 +144,6 @@ onnx::TensorProto& EditState::addTensor(const onnx::TensorProto& old, SourcePtr 
         model->sources.push_back(std::move(bytes));
     }
     model->tensors.push_back(tensor);
-    return proto;
 }
 
 onnx::NodeProto& EditState::own(NodeId node) {

@@ -7,6 +7,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <deque>
+#include <set>
 
 #include "core/graph/graph_editor.h"
 #include "core/graph/name_maker.h"
@@ -44,8 +45,8 @@ struct EditState {
         std::vector<Annotation> annotations;
         bool isErased = false;
         bool needsSorting = false;
-        /// For a function: a standard node was added.
-        bool needsStandardOpset = false;
+        /// For a function: those of the nodes that were added, by domainKey.
+        std::set<std::string> neededDomains;
 
         std::vector<Declaration>& listed(Declared where) {
             return declarations[static_cast<std::size_t>(where)];
@@ -68,6 +69,8 @@ struct EditState {
     NodeId addNode(onnx::NodeProto& proto, Position position);
     /// Appends it to the model's tensors. Apart from its type, shape and data, it is like `old`.
     onnx::TensorProto& addTensor(const onnx::TensorProto& old, SourcePtr bytes);
+    /// Likewise, for a proto in the store.
+    void fillTensor(onnx::TensorProto& proto, SourcePtr bytes);
     onnx::NodeProto& own(NodeId node);
     /// The scope's own value for one of an enclosing scope, which it captures from now on.
     ValueId visibleIn(ScopeId scope, ValueId value);
@@ -102,6 +105,8 @@ struct EditState {
     absl::flat_hash_map<ValueId, ValueId> originalOfCopy;
     /// For the functions that import these domains.
     Opsets functionOpsets;
+    /// In the store. Their parts follow those of the main graph and the model's functions.
+    std::vector<const onnx::ModelProto*> grafts;
     bool dropsStrayDeclarations = false;
     std::function<void(google::protobuf::Message&)> finishPart;
     EditJournal journal;
@@ -112,6 +117,9 @@ private:
     /// For a value with many users: where each is in its list.
     absl::flat_hash_map<ValueId, absl::flat_hash_map<int, int>> userPositions_;
 };
+
+GraftNames graftModel(EditState& state, const Graph& other,
+                      const std::map<std::string, ValueId>& feeds);
 
 /// Writes the structure, and builds its Graph.
 Edited commitEdits(EditState& state, const Job& job);

@@ -29,6 +29,8 @@ public:
 
     /// In an editor, the names of its inputs and outputs may be out of date.
     const onnx::NodeProto& proto() const { return *topology().nodes[id_.index]; }
+    /// May be empty.
+    std::string_view name() const;
     /// Its name, or else its first output's.
     std::string_view label() const;
     /// Of any domain. Empty for none.

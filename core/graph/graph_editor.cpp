@@ -32,7 +32,7 @@ void GraphEditor::requireStandardOpset(ScopeId scope) {
     constexpr int kWidelyRunOpset = 13;
     if (!graph().opsets(kMainGraph).contains("") && !graph().opsets(scope).contains(""))
         setOpset("", kWidelyRunOpset);
-    state_->scopes[state_->operators().outermost(scope)].needsStandardOpset = true;
+    state_->scopes[state_->operators().outermost(scope)].neededDomains.emplace();
 }
 
 Node GraphEditor::insert(const NodeSpec& spec, const std::vector<ValueId>& outputs,
@@ -67,6 +67,19 @@ void GraphEditor::replace(NodeId node, const NodeSpec& spec) {
     for (const Value output : graph().node(node).outputs()) {
         if (output) state_->touchUsers(output);
     }
+}
+
+void GraphEditor::setOperator(NodeId node, const std::string& domain, const std::string& type,
+                              int version) {
+    if (!graph().opsets(node.scope).contains(domainKey(domain))) setOpset(domain, version);
+    state_->scopes[state_->operators().outermost(node.scope)].neededDomains.insert(
+        domainKey(domain));
+    onnx::NodeProto& proto = state_->own(node);
+    proto.set_op_type(type);
+    proto.clear_overload();
+    domain.empty() ? proto.clear_domain() : proto.set_domain(domain);
+    state_->topology(node.scope).operators[node.index] = &state_->operators().of(node.scope, proto);
+    state_->touch(node);
 }
 
 void GraphEditor::erase(NodeId node) {
@@ -187,6 +200,11 @@ void GraphEditor::removeAttribute(NodeId node, std::string_view name) {
 
 void GraphEditor::setName(NodeId node, std::string_view name) {
     state_->own(node).set_name(state_->names.fresh(name));
+}
+
+void GraphEditor::rename(NodeId node, const std::string& name) {
+    state_->names.reserve(name);
+    state_->own(node).set_name(name);
 }
 
 void GraphEditor::inlineBody(NodeId node, ScopeId body) {
@@ -368,6 +386,10 @@ void GraphEditor::setOpset(std::string_view domain, int version) {
 
 void GraphEditor::eraseFunction(ScopeId function) {
     state_->eraseScope(function);
+}
+
+GraftNames GraphEditor::graft(const Graph& other, const std::map<std::string, ValueId>& feeds) {
+    return graftModel(*state_, other, feeds);
 }
 
 void GraphEditor::changeEveryPart(std::function<void(google::protobuf::Message&)> change) {

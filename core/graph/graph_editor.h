@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "core/graph/attributes.h"
 #include "core/graph/graph.h"
@@ -55,6 +56,17 @@ struct EditJournal {
     std::vector<ValueId> unused;
 };
 
+/// The names of a grafted model that were taken, each with what it became.
+using GraftNames = std::map<std::string, std::string>;
+
+class CycleError : public Error {
+public:
+    CycleError()
+        : Error(ErrorKind::Damaged,
+                "The nodes cannot be sorted, because some depend on their own output.",
+                "The model's findings name them.") {}
+};
+
 struct Edited {
     GraphPtr graph;
     Provenance provenance;
@@ -85,6 +97,8 @@ public:
     Value compute(const NodeSpec& spec, std::string_view hint, Position position);
     /// Gives it another standard operator, inputs and attributes. Its outputs and metadata stay.
     void replace(NodeId node, const NodeSpec& spec);
+    /// Of any domain, which is imported at `version` unless it is already. All else stays.
+    void setOperator(NodeId node, const std::string& domain, const std::string& type, int version);
     /// Its outputs are left undefined, except that a Constant's tensor becomes an initializer.
     void erase(NodeId node);
     /// The users of its first output take `value` instead. If that output is pinned, the node
@@ -96,6 +110,8 @@ public:
     void setOutputs(NodeId node, const std::vector<ValueId>& values);
     /// A number is added if it is taken.
     void setName(NodeId node, std::string_view name);
+    /// No other node of its scope may have that name.
+    void rename(NodeId node, const std::string& name);
     /// Not for subgraphs.
     void setAttribute(NodeId node, const onnx::AttributeProto& attribute);
     void setAttribute(NodeId node, const std::string& name, SourcePtr tensor);
@@ -145,11 +161,15 @@ public:
     /// In the model, and in the functions that import the domain.
     void setOpset(std::string_view domain, int version);
     void eraseFunction(ScopeId function);
+    /// Lists a copy of another model's graph and functions after this one's. It reads the values
+    /// that `feeds` has for its inputs. The copy shows only after `commit`, and the caller sees to
+    /// the opsets.
+    GraftNames graft(const Graph& other, const std::map<std::string, ValueId>& feeds);
     /// Has `commit` call this for every message of the result. It may change only what nothing
     /// refers to, such as doc strings.
     void changeEveryPart(std::function<void(google::protobuf::Message&)> change);
 
-    /// The editor cannot be used afterwards. Throws Error if nodes depend on their own output.
+    /// The editor cannot be used afterwards. Throws CycleError if nodes depend on their own output.
     Edited commit(const Job& job = {});
 
 private:

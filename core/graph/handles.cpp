@@ -6,6 +6,10 @@
 
 namespace onnxscope {
 
+std::string_view Node::name() const {
+    return exists() ? std::string_view(proto().name()) : std::string_view();
+}
+
 std::string_view Node::label() const {
     return proto().name().empty() ? output().name() : proto().name();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -50,6 +51,11 @@ enum class FileState {
     BadLocation,
 };
 
+/// Keeps a file readable after a save has replaced it, so that undo can go back past the save.
+struct FileHold {
+    std::atomic<std::shared_ptr<const File>> file;
+};
+
 /// The model's own file, or a data file that it names.
 struct SourceFile {
     std::string location;  ///< As the model spells it.
@@ -59,8 +65,14 @@ struct SourceFile {
     FileVersion version;
     std::uint64_t linkCount = 1;
     bool relocated = false;  ///< The user pointed to it; the location does not.
+    /// Every copy of this entry shares it.
+    std::shared_ptr<FileHold> hold = std::make_shared<FileHold>();
 
-    /// Since it was loaded. Asks the disk.
+    /// Null unless it is held.
+    std::shared_ptr<const File> held() const { return hold->file.load(); }
+    /// It is held, and its name leads to another file. This and the next ask the disk.
+    bool isReplaced() const;
+    /// Since it was loaded.
     bool hasChanged() const;
 };
 

@@ -15,6 +15,7 @@ std::shared_ptr<const File> ReadContext::open(const SourceFile& file) {
         if (const auto found = openFiles_.find(file.version.id); found != openFiles_.end())
             return found->second;
     }
+    if (auto held = file.held()) return held;
     if (!statusOf(file.path)) throw sourceChangedError(file);
     auto opened = std::make_shared<const File>(File::openForReading(file.path));
     if (!isSameVersion(file.path, file.version, opened->status().version))

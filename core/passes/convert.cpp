@@ -48,15 +48,19 @@ Pipeline preparationOf(const Pipeline& pipeline, const Graph& source) {
     return pipelineOf(needed);
 }
 
-}  // namespace
-
-Conversion convertModel(const GraphPtr& source, const Pipeline& pipeline, const Job& job,
-                        const ShapesPtr& sourceShapes) {
+Conversion runPipeline(const GraphPtr& source, const Pipeline& pipeline, bool isOneOfSeveral,
+                       const Job& job, const ShapesPtr& sourceShapes) {
+    const auto all = [&](auto test) {
+        return std::ranges::all_of(pipeline, [&](const Step& step) { return test(*step.pass); });
+    };
     for (const Step& step : pipeline) {
         if (step.pass->validate != nullptr) step.pass->validate(*source, step.arguments);
     }
-    if (std::ranges::any_of(pipeline, [](const Step& step) { return !step.pass->takesAnyGraph; }))
-        requireUnambiguous(*source, jobOfStep(job, "Checking the source"));
+    const bool onlyEdits = all([](const Pass& pass) { return pass.section == Section::Edits; });
+    if (!all([](const Pass& pass) { return pass.takesAnyGraph; }))
+        requireUnambiguous(*source,
+                           isOneOfSeveral && onlyEdits ? LooseEnds::Allowed : LooseEnds::Refused,
+                           jobOfStep(job, "Checking the source"));
 
     Pipeline steps = preparationOf(pipeline, *source);
     steps.insert(steps.end(), pipeline.begin(), pipeline.end());
@@ -64,15 +68,30 @@ Conversion convertModel(const GraphPtr& source, const Pipeline& pipeline, const 
     for (const Step& step : steps) {
         context.job = jobOfStep(job, step.pass->activity);
         step.pass->run(context, step.arguments);
+        context.hasNarrowedShapes |= step.pass->narrowsShapes;
     }
-    if (context.graph() != source) {
+    if (context.graph() != source && !(isOneOfSeveral && mayBreak(pipeline))) {
         context.job = jobOfStep(job, "Checking the result");
-        requireNoWorse(context, std::ranges::any_of(pipeline, [](const Step& step) {
-                           return step.pass->narrowsShapes;
-                       }));
+        requireNoWorse(context);
     }
     source->model().throwIfChanged();
     return context.finish();
+}
+
+}  // namespace
+
+Conversion convertModel(const GraphPtr& source, const Pipeline& pipeline, const Job& job,
+                        const ShapesPtr& sourceShapes) {
+    return runPipeline(source, pipeline, false, job, sourceShapes);
+}
+
+bool mayBreak(const Pipeline& pipeline) {
+    return std::ranges::any_of(pipeline, [](const Step& step) { return step.pass->mayBreak; });
+}
+
+Conversion applyStep(const GraphPtr& source, const Pipeline& pipeline, const Job& job,
+                     const ShapesPtr& sourceShapes) {
+    return runPipeline(source, pipeline, true, job, sourceShapes);
 }
 
 OutputCheckOptions checkOptionsFor(const Model& model, const Conversion& conversion,
@@ -96,6 +115,20 @@ SaveLayout defaultLayout(const Model& result) {
     const bool fits =
         result.tensorBytes() + result.proto->ByteSizeLong() < limits::kProtobufBytes - kMiB;
     return fits && result.dataFiles().empty() ? SaveLayout::SingleFile : SaveLayout::ExternalData;
+}
+
+bool canKeepDataFiles(const Model& source, const Model& result) {
+    const auto externalBytes = [](const Model& model) {
+        std::uint64_t bytes = 0;
+        for (const Tensor& tensor : model.tensors) bytes += tensor.isExternal() ? tensor.bytes : 0;
+        return bytes;
+    };
+    const auto isAtHome = [](const SourceFile& file) { return !file.relocated; };
+    return !source.dataFiles().empty() && result.sources.empty() &&
+           std::ranges::all_of(source.dataFiles(), isAtHome) &&
+           std::ranges::equal(source.dataFiles(), result.dataFiles(), {}, &SourceFile::version,
+                              &SourceFile::version) &&
+           externalBytes(source) == externalBytes(result);
 }
 
 }  // namespace onnxscope

@@ -38,11 +38,20 @@ struct Conversion {
 Conversion convertModel(const GraphPtr& source, const Pipeline& pipeline, const Job& job = {},
                         const ShapesPtr& sourceShapes = nullptr);
 
+/// The same for one step of several. Edits take a source with loose ends, and if the pipeline
+/// `mayBreak` the model, the result is not checked.
+Conversion applyStep(const GraphPtr& source, const Pipeline& pipeline, const Job& job = {},
+                     const ShapesPtr& sourceShapes = nullptr);
+bool mayBreak(const Pipeline& pipeline);
+
 /// For comparing a conversion with a model. Unless that is `isItsSource`, other edits lie between.
 OutputCheckOptions checkOptionsFor(const Model& model, const Conversion& conversion,
                                    const Arguments& arguments, bool isItsSource = true);
 
 /// As the source is laid out, unless the result is too large for one file.
 SaveLayout defaultLayout(const Model& result);
+/// Whether the source's data files hold just what the result needs, so that a save over the source
+/// can leave them alone.
+bool canKeepDataFiles(const Model& source, const Model& result);
 
 }  // namespace onnxscope

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/check/check.h"
+#include "core/passes/pass_context.h"
 
 namespace onnxscope {
 
@@ -98,7 +99,7 @@ std::string firstNewFault(const PassContext& context, const Finding& kind,
 
 }  // namespace
 
-void requireUnambiguous(const Graph& graph, const Job& job) {
+void requireUnambiguous(const Graph& graph, LooseEnds looseEnds, const Job& job) {
     if (!graph.model().proto->training_info().empty()) {
         throw Error(
             ErrorKind::BadOption,
@@ -106,32 +107,53 @@ void requireUnambiguous(const Graph& graph, const Job& job) {
             "Export it for inference.");
     }
     for (const Finding& finding : checkStructure(graph, job)) {
+        if (looseEnds == LooseEnds::Allowed && finding.rule == "dangling-input") continue;
         if (std::ranges::count(kAmbiguities, finding.rule) > 0)
             throw Error(ErrorKind::Damaged,
                         "The graph cannot be changed safely. " + finding.message, finding.remedy);
     }
 }
 
-void requireNoWorse(PassContext& context, bool allowsBrokenBranches) {
+std::string newFaultOf(PassContext& context) {
     std::vector<Finding> after =
         checkModel(context.shapes(ShapeSource::Declarations), {}, context.job).findings;
     std::erase_if(after, [](const Finding& finding) { return !isGuarded(finding); });
-    if (after.empty()) return;
+    if (after.empty()) return {};
 
     const std::vector<Finding> before =
         checkModel(context.sourceShapes(), {}, context.job).findings;
     std::set<std::pair<std::string_view, Severity>> compared;
     for (const Finding& kind : after) {
         if (!compared.emplace(kind.rule, kind.severity).second) continue;
-        const std::string fault =
+        std::string fault =
             firstNewFault(context, kind, after, faultsLike(kind, before, context.source()));
         if (fault.empty()) continue;
-        if (!allowsBrokenBranches || kind.rule != "shape-conflict" ||
+        if (!context.hasNarrowedShapes || kind.rule != "shape-conflict" ||
             kind.severity == Severity::Error)
-            throw Error(ErrorKind::BadOption, "The result would not be a valid model. " + fault,
-                        "Nothing was changed.");
+            return fault;
         context.note("Part of the model may fail when it is reached. " + fault);
     }
+    return {};
+}
+
+void requireNoWorse(PassContext& context) {
+    if (const std::string fault = newFaultOf(context); !fault.empty())
+        throw Error(ErrorKind::BadOption, "The result would not be a valid model. " + fault,
+                    "Nothing was changed.");
+}
+
+std::string faultSince(const ModelPtr& original, const ModelPtr& edited, const Job& job) {
+    std::optional<std::vector<Finding>> before;
+    for (const Finding& finding : checkModel(edited, {}, job).findings) {
+        if (!isGuarded(finding)) continue;
+        if (!before) before = checkModel(original, {}, job).findings;
+        const auto isAsBad = [&](const Finding& old) {
+            return old.rule == finding.rule && old.severity <= finding.severity &&
+                   old.count >= finding.count;
+        };
+        if (std::ranges::none_of(*before, isAsBad)) return finding.message;
+    }
+    return {};
 }
 
 }  // namespace onnxscope

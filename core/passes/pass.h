@@ -11,15 +11,29 @@ namespace onnxscope {
 
 class PassContext;
 
+/// A value, or the node that makes it, where a name alone could mean several.
+struct Address {
+    std::string value;
+    /// The function that it lies in, if any. Then for each subgraph, its holder's first output and
+    /// the attribute.
+    std::vector<std::string> scope;
+
+    bool operator==(const Address&) const = default;
+};
+
 /// A name or other text as the user gave it, or the id of something in the pipeline's source.
-using Argument = std::variant<std::string, NodeId, ValueId>;
+using Argument = std::variant<std::string, NodeId, ValueId, Address>;
 
 /// By flag, without its dashes. A switch has an empty list, and pairs lie side by side.
 using Arguments = std::map<std::string, std::vector<Argument>, std::less<>>;
 
 /// Empty if the flag is not given.
 const std::vector<Argument>& argumentsOf(const Arguments& arguments, std::string_view flag);
-/// For a parameter that takes no ids.
+/// These three are for arguments that can only be text, and throw Error for others.
+const std::string& textOf(const Argument& argument);
+/// The flag's last, or `fallback`.
+std::string textOf(const Arguments& arguments, std::string_view flag,
+                   const std::string& fallback = {});
 std::vector<std::string> textsOf(const Arguments& arguments, std::string_view flag);
 
 /// A flag of `convert`, and a control of the Convert dialog.
@@ -28,7 +42,8 @@ struct Parameter {
         Switch,
         /// One text.
         Choice,
-        /// One path.
+        /// One path each.
+        File,
         Folder,
         /// Any number of texts.
         List,
@@ -40,13 +55,25 @@ struct Parameter {
         NamedPairs,
         /// Named pairs, with a field for each input of the model.
         PerInput,
+        /// NAME=FILE.
+        NamedFiles,
+        /// Three words each time.
+        Triples,
     };
+
+    /// How many arguments belong together.
+    std::size_t arity() const {
+        return kind == Kind::Triples ? 3 : kind >= Kind::KeyedPairs ? 2 : 1;
+    }
+    bool takesPaths() const {
+        return kind == Kind::File || kind == Kind::Folder || kind == Kind::NamedFiles;
+    }
 
     const char* flag = "";
     Kind kind = Kind::Switch;
     /// How the help writes its argument: "NAME=N".
     const char* argument = "";
-    /// Without one it has no flag of its own, and follows the option of that name.
+    /// Without one it has no flag of its own. It follows the option of that name, or is for steps.
     const char* help = "";
     /// In the dialog, with "&" before its shortcut. Without one it has no control.
     const char* label = "";
@@ -81,6 +108,8 @@ struct Pass {
     /// It may show that a branch cannot run at the model's sizes, as one for another sample rate.
     /// That gets a note, where the guard would otherwise take it for damage.
     bool narrowsShapes = false;
+    /// As one step of several it may leave the model broken, for a later step to mend.
+    bool mayBreak = false;
     /// Refuses bad arguments before any pass has run. May be null.
     void (*validate)(const Graph& source, const Arguments&) = nullptr;
     /// Commits its edits to the context, or throws an Error.

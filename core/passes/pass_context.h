@@ -7,6 +7,7 @@
 #include "core/graph/graph_editor.h"
 #include "core/model/structure.h"
 #include "core/passes/convert.h"
+#include "core/passes/name_finder.h"
 
 namespace onnxscope {
 
@@ -23,16 +24,21 @@ public:
     /// The editor's result becomes the model. The editor was made of `graph()`.
     void commit(GraphEditor& editor) { adopt(editor.commit(job)); }
     void adopt(Edited edited);
+    /// Of `graph()` too, with its notes.
+    void adopt(Conversion step);
 
-    void note(std::string sentence) { result_.notes.push_back(std::move(sentence)); }
+    /// Once, however often it is said.
+    void note(std::string sentence);
     void noteTracedSize(const std::string& symbol, std::int64_t size) {
         result_.tracedSizes[symbol] = size;
     }
     void noteBatchAxes(std::map<std::string, int> axes) { result_.batchAxes = std::move(axes); }
     void countRule(const std::string& name, std::uint64_t times) { result_.rules[name] += times; }
 
-    /// These throw an Error unless exactly one is meant. A value is one of the main graph.
+    /// These throw an Error unless exactly one is meant.
     Node node(const Argument& argument) const;
+    Value anyValue(const Argument& argument) const;
+    /// One of the main graph.
     Value value(const Argument& argument) const;
 
     const Graph& source() const { return *source_; }
@@ -53,14 +59,17 @@ public:
 
     /// Reports under the name of the pass that is running.
     Job job;
+    /// A pass with `narrowsShapes` has run.
+    bool hasNarrowedShapes = false;
 
 private:
-    Node nodeCalled(const std::string& name) const;
+    const NameFinder& finder() const;
 
     GraphPtr source_;
     ShapesPtr sourceShapes_;
     Conversion result_;
     ShapesPtr provenShapes_;
+    mutable std::optional<NameFinder> finder_;
 };
 
 }  // namespace onnxscope

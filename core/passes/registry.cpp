@@ -7,12 +7,26 @@
 // One line for each pass, in the order in which they run. Renaming comes late, so that the names in
 // the other flags are those of the source.
 #define ONNXSCOPE_PASSES(PASS)  \
+    PASS(stepsPass)             \
     PASS(sortNodesPass)         \
     PASS(initializerInputsPass) \
+    PASS(setOperatorPass)       \
+    PASS(attributesPass)        \
+    PASS(setConstantPass)       \
+    PASS(setWeightPass)         \
+    PASS(insertNodePass)        \
+    PASS(reconnectPass)         \
+    PASS(deleteNodesPass)       \
+    PASS(replaceNodesPass)      \
     PASS(bypassPass)            \
     PASS(addOutputPass)         \
     PASS(dropOutputPass)        \
+    PASS(cutOutputPass)         \
     PASS(extractPass)           \
+    PASS(removeUnusedPass)      \
+    PASS(appendModelPass)       \
+    PASS(finishOutputPass)      \
+    PASS(declarePass)           \
     PASS(inliningPass)          \
     PASS(inputShapePass)        \
     PASS(dynamicBatchPass)      \
@@ -22,6 +36,10 @@
     PASS(fusePass)              \
     PASS(layerNormFusionPass)   \
     PASS(halfPrecisionPass)     \
+    PASS(castEndPass)           \
+    PASS(imageInputPass)        \
+    PASS(orderEndsPass)         \
+    PASS(renameNodePass)        \
     PASS(renamePass)            \
     PASS(storeShapesPass)       \
     PASS(stripDocsPass)         \
@@ -47,34 +65,40 @@ std::vector<const Pass*> passesOf(Section section) {
     return passes;
 }
 
+const Parameter& parameterOf(std::string_view flag) {
+    for (const Pass& pass : allPasses()) {
+        const auto found = std::ranges::find(pass.parameters, flag, &Parameter::flag);
+        if (found != pass.parameters.end()) return *found;
+    }
+    throw Error(ErrorKind::BadOption, cat("No pass has the flag ", quote(flag), "."),
+                "Check its spelling.")
+        .withCommandHint("See “onnxscope convert --help”.");
+}
+
 Pipeline pipelineOf(const Arguments& arguments) {
     Arguments left = arguments;
     Pipeline pipeline;
+    // Several passes may have an option of one name.
+    std::map<std::string_view, std::vector<std::string>> waysToOption;
     for (const Pass& pass : allPasses()) {
-        Step step{&pass};
-        std::vector<std::string> ways;
         bool isAsked = false;
         for (const Parameter& parameter : pass.parameters) {
-            const bool isGiven = step.arguments.insert(left.extract(parameter.flag)).inserted;
             if (parameter.isOption) continue;
-            ways.push_back(cat("--", parameter.flag));
-            isAsked = isAsked || isGiven;
+            isAsked = isAsked || left.contains(parameter.flag);
+            for (const Parameter& option : pass.parameters)
+                waysToOption[option.flag].push_back(
+                    *parameter.help != '\0' ? cat("--", parameter.flag) : quote(parameter.flag));
         }
-        if (isAsked) {
-            pipeline.push_back(std::move(step));
-        } else if (!step.arguments.empty()) {
-            throw Error(ErrorKind::BadOption,
-                        cat("--", step.arguments.begin()->first,
-                            " is an option of a pass that is not asked for."),
-                        cat("Add ", join(ways, " or "), "."));
-        }
+        if (!isAsked) continue;
+        Step& step = pipeline.emplace_back(&pass);
+        for (const Parameter& parameter : pass.parameters)
+            step.arguments.insert(left.extract(parameter.flag));
     }
-    if (!left.empty())
-        throw Error(ErrorKind::BadOption,
-                    cat("No pass has the flag ", quote(left.begin()->first), "."),
-                    "Check its spelling.")
-            .withCommandHint("See “onnxscope convert --help”.");
-    return pipeline;
+    if (left.empty()) return pipeline;
+    const Parameter& stray = parameterOf(left.begin()->first);
+    throw Error(ErrorKind::BadOption,
+                cat("--", stray.flag, " is an option of a pass that is not asked for."),
+                cat("Add ", join(waysToOption[stray.flag], " or "), "."));
 }
 
 }  // namespace onnxscope

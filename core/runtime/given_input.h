@@ -25,6 +25,10 @@ GivenInput readWave(const Path& path, const ModelInput& input, const InputChoice
 /// A TensorProto, as ONNX's test data has them. Returns its name too.
 std::pair<std::string, Array> readTensorFile(const Path& path);
 
+/// In the shape of its brackets, or as one row. It is float64, or int64 if that is wanted and all
+/// numbers are written as whole. `title` begins a sentence.
+Array parseNumberList(std::string_view text, std::string title, bool wantsWholes);
+
 /// A list such as "1, 2, 3" or "[[1, 2], [3, 4]]", or one number for all elements. For an input of
 /// strings: one text, or a list in JSON.
 Array parseTypedInput(std::string_view text, const ModelInput& input, const Binding& sizes);

@@ -94,30 +94,37 @@ class NumpyParser {
 public:
     explicit NumpyParser(std::string title) : title_(std::move(title)) {}
 
-    Array parse(std::string bytes) const {
+    /// `head` is the start of a file of `fileSize` bytes.
+    std::pair<NumpyLayout, Dtype> layoutOf(std::string_view head, std::uint64_t fileSize) const {
         constexpr std::size_t kLongestPrefix = 12;
-        if (!bytes.starts_with(kNumpyMagic) || bytes.size() < kLongestPrefix)
+        if (!head.starts_with(kNumpyMagic) || head.size() < kLongestPrefix)
             refuse("is not a .npy or .npz file");
-        const bool isFirstVersion = bytes[kNumpyMagic.size()] == 1;
+        const bool isFirstVersion = head[kNumpyMagic.size()] == 1;
         const std::uint64_t start = isFirstVersion ? 10 : 12;
-        const std::uint64_t end = start + (isFirstVersion ? storedAt<std::uint16_t>(&bytes[8], 0)
-                                                          : storedAt<std::uint32_t>(&bytes[8], 0));
-        if (end > bytes.size()) refuse("is cut short");
-        const std::string header = bytes.substr(start, end - start);
+        const std::uint64_t end = start + (isFirstVersion ? storedAt<std::uint16_t>(&head[8], 0)
+                                                          : storedAt<std::uint32_t>(&head[8], 0));
+        if (end > head.size()) refuse("is cut short");
+        const std::string_view header = head.substr(start, end - start);
         const Dtype dtype = dtypeIn(header);
-        Array array{typeOf(dtype), shapeIn(header)};
-        const std::uint64_t size = saturatingMultiply(array.count(), dtype.size);
-        if (size > bytes.size() - end || array.count() > kLargestArrayFile ||
+        const Array array{typeOf(dtype), shapeIn(header)};
+        if (saturatingMultiply(array.count(), dtype.size) > fileSize - end ||
             (dtype.size == 0 && array.count() > kMiB))
             refuse(cat("is cut short: it does not have the size of ", formatDims(array.dims)));
-        bytes.erase(0, end).resize(size);
+        return {{array.type, array.dims, end, dtype.kind == 'V' ? dtype.size : 0, dtype.isBigEndian,
+                 entryOf(header, "fortran_order").starts_with("True")},
+                dtype};
+    }
+
+    Array parse(std::string bytes) const {
+        const auto [layout, dtype] = layoutOf(bytes, bytes.size());
+        Array array{layout.type, layout.dims};
+        bytes.erase(0, layout.offset).resize(array.count() * dtype.size);
 
         const std::size_t word = dtype.kind == 'U' ? 4 : dtype.size / (dtype.kind == 'c' ? 2 : 1);
         for (auto at = bytes.begin(); dtype.isBigEndian && dtype.kind != 'S' && at != bytes.end();
              at += static_cast<std::ptrdiff_t>(word))
             std::reverse(at, at + static_cast<std::ptrdiff_t>(word));
-        if (entryOf(header, "fortran_order").starts_with("True"))
-            bytes = inRowOrder(bytes, array.dims, dtype.size);
+        if (layout.isColumnMajor) bytes = inRowOrder(bytes, array.dims, dtype.size);
         return decoded(std::move(array), std::move(bytes), dtype);
     }
 
@@ -187,6 +194,18 @@ private:
 };
 
 }  // namespace
+
+bool startsLikeNpy(const File& file) {
+    return file.status().version.size >= kNumpyMagic.size() &&
+           file.read(0, kNumpyMagic.size()) == kNumpyMagic;
+}
+
+NumpyLayout readNumpyLayout(const File& file) {
+    const std::uint64_t size = file.status().version.size;
+    return NumpyParser(quoteName(file.path()))
+        .layoutOf(file.read(0, std::min(size, kMiB)), size)
+        .first;
+}
 
 std::map<std::string, Array> readNumpy(const Path& path, const std::vector<std::string>& wanted) {
     const NumpyParser parser(quoteName(path));

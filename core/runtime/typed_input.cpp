@@ -18,7 +18,8 @@ constexpr std::string_view kSeparatorsAndBrackets = ",; \t\r\n[]()";
 
 class ListParser {
 public:
-    explicit ListParser(const ModelInput& input) : input_(input) {}
+    ListParser(std::string title, bool wantsWholes)
+        : title_(std::move(title)), wantsWholes_(wantsWholes) {}
 
     /// With the shape that its brackets give, or else as one row.
     Array parse(std::string_view given) {
@@ -46,8 +47,8 @@ public:
         // Rows that have no bracket around them all.
         if (outermost_ > 1 || dims_.empty()) dims_.insert(dims_.begin(), outermost_);
         if (Array{{}, dims_}.count() != numbers_.size()) refuse("has rows of different lengths");
-        if (input_.type.code == ElementType::kInt64 && wholes_.size() == numbers_.size())
-            return {input_.type,
+        if (wantsWholes_ && wholes_.size() == numbers_.size())
+            return {{ElementType::kInt64},
                     dims_,
                     {reinterpret_cast<const char*>(wholes_.data()),
                      wholes_.size() * sizeof(wholes_[0])}};
@@ -56,8 +57,7 @@ public:
 
 private:
     [[noreturn]] void refuse(const std::string& what) const {
-        throw Error(ErrorKind::BadOption,
-                    cat("The list for the input ", quote(input_.name), " ", what, "."),
+        throw Error(ErrorKind::BadOption, cat(title_, " ", what, "."),
                     "Write it as 1, 2.5, 3 or as [[1, 2], [3, 4]].");
     }
 
@@ -84,7 +84,8 @@ private:
         open_.pop_back();
     }
 
-    const ModelInput& input_;
+    std::string title_;
+    bool wantsWholes_;
     std::vector<double> numbers_;
     /// Those that are whole, with all their digits.
     std::vector<std::int64_t> wholes_;
@@ -133,8 +134,15 @@ void foldRow(Array& row, const ModelInput& input, const Binding& sizes) {
 
 }  // namespace
 
+Array parseNumberList(std::string_view text, std::string title, bool wantsWholes) {
+    return ListParser(std::move(title), wantsWholes).parse(text);
+}
+
 Array parseTypedInput(std::string_view text, const ModelInput& input, const Binding& sizes) {
-    Array array = input.type.isString() ? typedStrings(text) : ListParser(input).parse(text);
+    Array array = input.type.isString()
+                      ? typedStrings(text)
+                      : parseNumberList(text, cat("The list for the input ", quote(input.name)),
+                                        input.type.code == ElementType::kInt64);
     if (array.dims.size() == 1 && input.hasShape) foldRow(array, input, sizes);
     return array;
 }

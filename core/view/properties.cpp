@@ -126,7 +126,9 @@ public:
     void describeNode(int position) {
         const onnx::NodeProto& node = nodes_[position];
         begin("Node", node.op_type());
-        add("Name", node.name());
+        sheet_.editable = {Editable::Kind::Operator};
+        editable({Editable::Kind::NodeName},
+                 [&] { add("Name", node.name().empty() && !isBrief_ ? "(none)" : node.name()); });
         add("Domain", node.domain());
         addGroup("Within", scope_.hierarchy.groupOfNode[position]);
         addForest(forestOf(model_, model_.scopes[graph_.scope], position));
@@ -140,7 +142,12 @@ public:
         const OperatorSchema& schema = schemas.of(scope_.node(position));
         section("Inputs");
         for (int i = 0; const int value : graph_.inputs[position]) {
-            addValue(i < node.input_size() ? schema.inputName(i) : "In a subgraph", value);
+            if (i >= node.input_size()) {
+                addValue("In a subgraph", value);
+            } else {
+                editable({Editable::Kind::Input, i}, [&] { addValue(schema.inputName(i), value); });
+                addElements(scope_.value(value).origin().tensor());
+            }
             if (!graph_.isWeight(value) && graph_.producerOf(value) != kNone)
                 addNeighbour("from", graph_.producerOf(value));
             ++i;
@@ -168,8 +175,11 @@ public:
         begin(value.isInput ? "Input" : "Value", value.name);
         if (value.isOutput) sheet_.kind = "Output";
         const ValueType type = describeValue(model_, shapes_, graph_, index);
-        add("Type", type.element.empty() ? "unknown" : type.element);
-        add("Shape", type.shape ? type.shapeText() : "unknown");
+        sheet_.editable = {Editable::Kind::ValueName, index};
+        editable({Editable::Kind::Declaration, index}, [&] {
+            add("Type", type.element.empty() ? "unknown" : type.element);
+            add("Shape", type.shape ? type.shapeText() : "unknown");
+        });
         if (shapes_ != nullptr) addContent(shapes_->of(graph_.scope, index));
         if (isBrief_) return;
         section("Made by");
@@ -193,7 +203,12 @@ public:
         add("Stored", model_.storedIn(tensor),
             !tensor.isOnDisk() ? "" : cat("at byte ", formatCount(tensor.payload.offset)));
         if (tensor.scope != graph_.scope) add("Scope", model_.scopes[tensor.scope].label);
-        add("Value", describeElements(tensor).value_or(""));
+        editable({Editable::Kind::Tensor, index}, [&] {
+            const bool isValue = !isBrief_ && definesValue(model_.scopes[tensor.scope], tensor) &&
+                                 !model_.isWeightsOnly();
+            add("Value", describeElements(tensor).value_or(
+                             isValue ? countOf(tensor.elements, "number") : ""));
+        });
         if (isBrief_) return;
         section("Used by");
         for (const int node : scope_.nodesFor(Selection::tensor(index))) addNode(node);
@@ -238,6 +253,22 @@ private:
         properties.push_back({printable(name, kMaxTextLength),
                               printable(value, kMaxTextLength + extra),
                               printable(detail, kMaxTextLength), link});
+    }
+
+    /// For the properties that `write` adds.
+    template <class Write>
+    void editable(const Editable& what, const Write& write) {
+        const std::size_t before = sheet_.sections.back().properties.size();
+        write();
+        for (Property& added : std::span(sheet_.sections.back().properties).subspan(before))
+            added.editable = what;
+    }
+
+    void addElements(int tensor) {
+        if (tensor == kNone) return;
+        editable({Editable::Kind::Tensor, tensor}, [&] {
+            if (const auto text = describeElements(model_.tensors[tensor])) add({}, "= " + *text);
+        });
     }
 
     void addValue(std::string_view name, int index) {
@@ -299,7 +330,9 @@ private:
             const ValueRecord& value = graph_.values[index];
             if (value.isInput && value.tensor != kNone) continue;
             const std::string type = describeValue(model_, shapes_, graph_, index).text();
-            add(value.name, type.empty() ? "type unknown" : type, {}, Selection::value(index));
+            editable({Editable::Kind::Declaration, index}, [&] {
+                add(value.name, type.empty() ? "type unknown" : type, {}, Selection::value(index));
+            });
         }
     }
 
@@ -309,10 +342,17 @@ private:
         for (const auto& attribute : node.attribute()) {
             given.insert(attribute.name());
             const std::string text = describeAttribute(attribute);
-            if (!attribute.has_g()) add(attribute.name(), text.empty() ? "(empty)" : text);
+            if (attribute.has_g()) continue;
+            editable({Editable::Kind::Attribute, kNone, attribute.name()},
+                     [&] { add(attribute.name(), text.empty() ? "(empty)" : text); });
         }
-        for (const auto& [name, defaultText] : manual.attributes) {
-            if (!given.contains(name)) add(name, defaultText, "default");
+        for (const OperatorManual::Attribute& usual : manual.attributes) {
+            if (given.contains(usual.name)) continue;
+            const bool hasDefault = !usual.defaultText.empty();
+            editable({Editable::Kind::Attribute, kNone, usual.name}, [&] {
+                add(usual.name, hasDefault ? usual.defaultText : "not set",
+                    hasDefault ? "default" : "");
+            });
         }
     }
 

@@ -11,6 +11,27 @@
 
 namespace onnxscope {
 
+/// What the user can change of the selection, from its sheet.
+struct Editable {
+    enum class Kind : std::uint8_t {
+        Operator,
+        NodeName,
+        Attribute,
+        /// By its position.
+        Input,
+        /// These two are of a value, by its index.
+        ValueName,
+        Declaration,
+        /// By its index in the model.
+        Tensor,
+    };
+
+    Kind kind = Kind::Operator;
+    int index = kNone;
+    /// Of an attribute, as the model spells it.
+    std::string name;
+};
+
 struct Property {
     std::string name;
     std::string value;
@@ -19,6 +40,7 @@ struct Property {
     std::optional<Selection> link;
     /// Or the body that it enters.
     int scope = kNone;
+    std::optional<Editable> editable;
 };
 
 struct PropertySection {
@@ -33,6 +55,8 @@ struct PropertySheet {
     std::string kind;
     std::string title;
     std::vector<PropertySection> sections;
+    /// What the title stands for.
+    std::optional<Editable> editable;
 };
 
 /// As the model spells it, unescaped. An unnamed node goes by its first output.

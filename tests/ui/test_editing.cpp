@@ -27,14 +27,6 @@ const onnx::GraphProto& graphOf(DocumentPage& page) {
     return page.document().snapshot()->model->proto->graph();
 }
 
-/// Does something that edits the model, and waits for the new picture.
-void change(DocumentPage& page, const std::function<void()>& act) {
-    const SnapshotPtr before = page.document().snapshot();
-    act();
-    waitUntil([&] { return page.document().snapshot() != before; }, "the edit");
-    waitUntilSettled(page);
-}
-
 void editSelected(WindowDriver& driver, Selection selection, const QString& item) {
     DocumentPage& page = *driver.window->currentPage();
     page.document().select(selection);
@@ -255,7 +247,7 @@ private slots:
         const SnapshotPtr saved = page.document().snapshot();
         driver.window->saveQueue().add(
             SaveRequest{page.document().saveSource(), edited, {.overwrite = true}});
-        QVERIFY(!page.document().push("Too late", saved));
+        QVERIFY(!page.document().push({"Too late"}, saved));
         QTRY_VERIFY(page.document().snapshot() != saved);
         QVERIFY(!page.document().isModified() && !page.document().isBeingReplaced());
         QCOMPARE(graphOf(page).node_size(), 2);

@@ -142,7 +142,7 @@ private slots:
         const QSignalSpy locks(workspace_.get(), &Workspace::beingReplacedChanged);
         save(source, "target.onnx");
         QVERIFY(target.isBeingReplaced() && !source.isBeingReplaced());
-        QVERIFY(!target.push("Too late", untouched));
+        QVERIFY(!target.push({"Too late"}, untouched));
         finishSaves();
         QCOMPARE(graphOf(loaded(target)).node_size(), 3);
         QVERIFY(!target.isBeingReplaced());

@@ -127,6 +127,13 @@ void waitUntilSettled(ui::DocumentPage& page) {
         "the graph and its shapes");
 }
 
+void change(ui::DocumentPage& page, const std::function<void()>& act) {
+    const ui::SnapshotPtr before = page.document().snapshot();
+    act();
+    waitUntil([&] { return page.document().snapshot() != before; }, "the edit");
+    waitUntilSettled(page);
+}
+
 void WindowDriver::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {
     window->activateWindow();
     waitUntil([this] { return window->isActiveWindow(); }, "the keyboard");

@@ -26,6 +26,9 @@ void waitUntil(const std::function<bool()>& holds, const char* what);
 /// Until the graph is drawn with its shapes, and the check has ended.
 void waitUntilSettled(ui::DocumentPage& page);
 
+/// Does something that edits the model, and waits for the new picture.
+void change(ui::DocumentPage& page, const std::function<void()>& act);
+
 /// All the text of the labels that can be seen.
 QString visibleText(const QWidget& parent);
 QAbstractButton* visibleButton(const QWidget& parent, const QString& text);

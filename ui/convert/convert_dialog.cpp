@@ -6,6 +6,7 @@
 #include <QScreen>
 #include <QScrollArea>
 
+#include "core/passes/name_finder.h"
 #include "ui/convert/change_view.h"
 #include "ui/convert/convert_form.h"
 #include "ui/convert/output_check_pane.h"
@@ -126,7 +127,8 @@ void ConvertDialog::startPreview() {
                            result.rules,
                            checkOptionsFor(*source->loaded, result, arguments,
                                            source->model == source->loaded),
-                           result.provenance};
+                           result.provenance,
+                           NameFinder(*source->graph).withoutIds(arguments)};
         },
         [this](Outcome<Preview> outcome) { showPreview(std::move(outcome)); });
 }
@@ -136,6 +138,7 @@ void ConvertDialog::showPreview(Outcome<Preview> outcome) {
     if (outcome.value) {
         result_ = std::move(outcome.value->snapshot);
         provenance_ = outcome.value->provenance;
+        step_ = outcome.value->step;
         change_->showChange(outcome.value->change, outcome.value->notes, outcome.value->rules);
     } else {
         outcome.error ? change_->showError(*outcome.error)
@@ -179,7 +182,7 @@ void ConvertDialog::showChanges() {
 }
 
 bool ConvertDialog::apply() {
-    if (result_ && !document_.push(tr("Convert"), result_)) return false;
+    if (result_ && !document_.push({tr("Convert"), step_}, result_)) return false;
     accept();
     return true;
 }

@@ -33,6 +33,7 @@ private:
         std::map<std::string, std::uint64_t> rules;
         OutputCheckOptions check;
         std::shared_ptr<const Provenance> provenance;
+        Arguments step;
     };
 
     void arrange();
@@ -47,6 +48,7 @@ private:
     SnapshotPtr source_;
     SnapshotPtr result_;
     std::shared_ptr<const Provenance> provenance_;
+    Arguments step_;
     ConvertForm* form_;
     ChangeView* change_;
     OutputCheckPane* check_;

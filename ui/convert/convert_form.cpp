@@ -11,6 +11,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/view/properties.h"
+#include "ui/document/names.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/browse_button.h"
 #include "ui/widgets/plain_text.h"
@@ -146,7 +147,9 @@ ConvertForm::Reader ConvertForm::addChecklist(const Parameter& parameter) {
 }
 
 ConvertForm::Reader ConvertForm::addList(const Parameter& parameter) {
-    const QLineEdit* field = addField(parameter.label, placeholderOf(parameter), parameter.flag);
+    QLineEdit* field = addField(parameter.label, placeholderOf(parameter), parameter.flag);
+    if (parameter.kind == Parameter::Kind::Nodes)
+        completeNames(*field, nodeNames(document_.snapshot()->graph), ',');
     return [&parameter, field](Arguments& given) {
         const bool isOne = parameter.kind == Parameter::Kind::Choice;
         for (const QString& entry : isOne ? QStringList{field->text()} : field->text().split(',')) {

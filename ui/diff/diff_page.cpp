@@ -6,6 +6,7 @@
 #include <QTextBrowser>
 
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "ui/diff/nodes_tab.h"
 #include "ui/diff/outputs_tab.h"
 #include "ui/diff/twin_graphs.h"
@@ -68,8 +69,8 @@ QWidget* DiffPage::createViews(const DiffResultPtr& result) {
     tabs->setObjectName("diffTabs");
     tabs->setAccessibleName(tr("What differs"));
     tabs->addTab(summary, tr("Summary"));
-    tabs->addTab(nodes, tr("Nodes · %1").arg(nodes->changeCount()));
-    tabs->addTab(weights, tr("Weights · %1").arg(weights->changeCount()));
+    tabs->addTab(nodes, tr("Nodes · %1").arg(toQt(formatCount(nodes->changeCount()))));
+    tabs->addTab(weights, tr("Weights · %1").arg(toQt(formatCount(weights->changeCount()))));
     tabs->addTab(outputs, tr("Outputs"));
     auto* corner = new QWidget;
     auto* row = new QHBoxLayout(corner);

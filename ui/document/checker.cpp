@@ -25,6 +25,8 @@ void Checker::reset(GraphPtr graph, ShapesPtr formulas) {
     options_.scans.reset();
     shapes_.reset();
     JobRunner::discard(std::exchange(formulas_, std::move(formulas)));
+    // So the first picture after an edit has them already.
+    if (formulas_ && formulas_->footprint && options_.inputSizes.empty()) shapes_ = formulas_;
     findings_.clear();
     engineNeeds_ = {};
     setState(State::Waiting);

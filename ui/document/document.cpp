@@ -1,37 +1,19 @@
 #include "ui/document/document.h"
 
 #include <algorithm>
+#include <future>
 
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/io/neighbours.h"
 #include "core/passes/change.h"
+#include "core/passes/name_finder.h"
+#include "core/shapes/footprint.h"
+#include "core/view/counterparts.h"
 #include "ui/settings/settings.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
-
-class Document::Edit : public QUndoCommand {
-public:
-    Edit(Document& document, const QString& title, Revision after)
-        : QUndoCommand(title),
-          document_(document),
-          before_(document.current_),
-          after_(std::move(after)) {}
-    Edit(const Edit&) = delete;
-    Edit& operator=(const Edit&) = delete;
-    ~Edit() override {
-        JobRunner::discard(std::move(before_.model));
-        JobRunner::discard(std::move(after_.model));
-    }
-
-    void undo() override { document_.restore(before_); }
-    void redo() override { document_.restore(after_); }
-
-private:
-    Document& document_;
-    Revision before_;
-    Revision after_;
-};
 
 Document::Document(Path path, LoadOptions options, QObject* parent)
     : QObject(parent),
@@ -44,8 +26,7 @@ Document::Document(Path path, LoadOptions options, QObject* parent)
     constexpr int kWatchMilliseconds = 1500;
     connect(&watchTimer_, &QTimer::timeout, this, &Document::lookForChanges);
     watchTimer_.start(kWatchMilliseconds);
-    constexpr int kMaxSteps = 30;
-    history_.setUndoLimit(kMaxSteps);
+    connect(&history_, &EditHistory::moved, this, &Document::showRevision);
     load();
 }
 
@@ -53,6 +34,7 @@ Document::Document(QObject* parent) : QObject(parent), checker_(new Checker(this
 
 void Document::showOnly(SnapshotPtr snapshot) {
     path_ = snapshot->model->path;
+    history_.startOver(snapshot->model);
     adopt(std::move(snapshot));
 }
 
@@ -70,14 +52,16 @@ InputChoices Document::inputsAtSizes() const {
 Document::~Document() {
     history_.disconnect();
     graph_.reset();
-    current_ = {};
     forgetRecent(0);
     JobRunner::discard(std::move(snapshot_));
 }
 
 SaveSource Document::saveSource() const {
     if (!snapshot_ || loader_.isBusy()) return {path_, options_};
-    return {path_, options_, model(), snapshot_->loadSeconds, changes()};
+    return {path_,           options_,
+            model(),         snapshot_->loadSeconds,
+            changes(),       isModified() && history_.mayHaveBroken() ? snapshot_->loaded : nullptr,
+            history_.files()};
 }
 
 bool Document::readsFrom(const Path& file) const {
@@ -128,7 +112,7 @@ void Document::load() {
     watcher_.abandon();
     editor_.abandon();
     restorer_.abandon();
-    history_.clear();
+    history_.startOver(snapshot_ ? snapshot_->loaded : nullptr);
     forgetRecent(0);
     const auto torch = std::make_shared<std::optional<TorchSource>>();
     const auto users = std::make_shared<std::vector<Path>>();
@@ -149,7 +133,9 @@ void Document::load() {
             torchSource_ = *torch;
             users_ = *users;
             if (outcome.error) fail(*outcome.error);
-            if (outcome.value) adopt(std::move(*outcome.value));
+            if (!outcome.value) return;
+            history_.startOver((*outcome.value)->model);
+            adopt(std::move(*outcome.value));
         });
 }
 
@@ -162,14 +148,20 @@ void Document::adopt(SnapshotPtr snapshot) {
     editor_.abandon();
     checker_->reset(snapshot ? snapshot->graph : nullptr, snapshot ? snapshot->shapes : nullptr);
     shapes_.reset();
-    current_ = snapshot ? Revision{snapshot->model, snapshot->changes} : Revision();
-    graph_ = snapshot ? snapshot->main : nullptr;
+    history_.setChanges(snapshot ? snapshot->changes : std::vector<std::string>());
+    formerSelections_ = selections();
+    const ScopeGraphPtr former = std::exchange(graph_, snapshot ? snapshot->main : nullptr);
+    // In a body, the selection comes back with the body's picture.
+    alsoSelected_ = former && graph_ && former->index.scope == 0
+                        ? Counterparts(former, graph_).of(formerSelections_)
+                        : std::vector<Selection>();
+    selection_ = alsoSelected_.empty() ? Selection() : alsoSelected_.front();
+    if (!alsoSelected_.empty()) alsoSelected_.erase(alsoSelected_.begin());
     JobRunner::discard(std::exchange(snapshot_, std::move(snapshot)));
     if (snapshot_) error_.reset();
     changedFile_.reset();
-    selection_ = {};
-    alsoSelected_.clear();
     emit loadEnded();
+    if (selection_ != Selection()) emit selectionChanged();
 }
 
 void Document::forgetRecent(std::size_t kept) {
@@ -188,10 +180,12 @@ void Document::remember(SnapshotPtr snapshot) {
     forgetRecent(kept);
 }
 
-void Document::restore(const Revision& revision) {
-    const ModelPtr model = revision.model;
+void Document::showRevision() {
+    const ModelPtr model = history_.current().model;
     restorer_.abandon();
     editor_.abandon();
+    // The saved file is being read, and this follows.
+    if (loader_.isBusy()) return;
     const auto show = [this](const SnapshotPtr& snapshot) {
         remember(snapshot);
         adopt(snapshot);
@@ -199,14 +193,13 @@ void Document::restore(const Revision& revision) {
     if (const auto kept = std::ranges::find(recent_, model, &Snapshot::model);
         kept != recent_.end())
         return show(SnapshotPtr(*kept));
-    current_ = revision;
     restorer_.start(
         [shown = snapshot_, model](const Job& job) {
             return editedSnapshot(*shown, buildGraph(model, job), nullptr, job);
         },
         [this, show](const Outcome<SnapshotPtr>& outcome) {
             if (outcome.error) report(tr("That step cannot be shown."), *outcome.error);
-            show(outcome.value.value_or(snapshot_));
+            if (outcome.value) show(*outcome.value);
         });
 }
 
@@ -231,33 +224,66 @@ void Document::edit(const QString& title, std::function<Arguments()> choose, con
     const auto refuse = [this, onEnd](const Error& error) {
         onEnd ? onEnd(error) : report(tr("Nothing was changed."), error);
     };
-    if (!snapshot_ || loader_.isBusy() || editor_.isBusy() || restorer_.isBusy())
+    if (!snapshot_ || loader_.isBusy() || editor_.isBusy() || snapshot_->model != model())
         return refuse({ErrorKind::TargetInUse,
                        tr("Another change is still under way.").toStdString(),
                        tr("Wait for it, or cancel it.").toStdString()});
-    using Edited = std::pair<SnapshotPtr, std::vector<std::string>>;
+    struct Edited {
+        Arguments step;
+        /// Null if nothing has changed.
+        SnapshotPtr snapshot;
+        std::vector<std::string> notes;
+    };
     editor_.start(
         [before = snapshot_, shapes = checker_->formulas(),
          choose = std::move(choose)](const Job& job) {
-            Conversion result = convertModel(before->graph, pipelineOf(choose()), job, shapes);
-            if (result.graph == before->graph) return Edited{nullptr, result.notes};
+            // By names, so that a replay does exactly what was done here.
+            Arguments step = NameFinder(*before->graph).withoutIds(choose());
+            Conversion result = applyStep(before->graph, pipelineOf(step), job, shapes);
+            if (result.graph == before->graph) return Edited{{}, nullptr, result.notes};
+            auto inferred = std::async(std::launch::async, [&] {
+                return withFootprint(
+                    result.shapes
+                        ? result.shapes
+                        : inferShapes(result.graph, ShapeSource::Declarations, {}, job.silent()),
+                    job.silent());
+            });
+            Snapshot after = *editedSnapshot(*before, result.graph, nullptr, job);
             const Change change = describeChange(*before->model, *result.model());
-            result.notes.insert(result.notes.begin(), change.interface.begin(),
-                                change.interface.end());
-            result.notes.insert(result.notes.begin(), change.summary());
-            return Edited{editedSnapshot(*before, result.graph, result.shapes, job), result.notes};
+            std::vector<std::string> notes = change.interface;
+            if (!change.operators.empty()) notes.insert(notes.begin(), change.summary());
+            notes.insert(notes.end(), result.notes.begin(), result.notes.end());
+            after.shapes = inferred.get();
+            return Edited{std::move(step), std::make_shared<const Snapshot>(std::move(after)),
+                          notes};
         },
         [this, title, refuse, onEnd](const Outcome<Edited>& outcome) {
             if (outcome.error) return refuse(*outcome.error);
             if (!outcome.value) return;
-            if (outcome.value->first && !push(title, outcome.value->first)) return;
+            const Edited& edited = *outcome.value;
+            if (edited.snapshot && !push({title, edited.step}, edited.snapshot)) return;
+            emit succeeded(edited.snapshot ? title : tr("Nothing was changed."),
+                           toQt(join(edited.notes, " ")));
             if (onEnd) onEnd({});
-            emit succeeded(outcome.value->first ? title : tr("Nothing was changed."),
-                           toQt(join(outcome.value->second, " ")));
         });
 }
 
-bool Document::push(const QString& title, SnapshotPtr edited) {
+void Document::replayFrom(std::size_t index, Steps steps, const EditEnd& onEnd) {
+    if (index == steps.size()) {
+        emit succeeded(tr("Took %1.").arg(toQt(countOf(steps.size(), "step"))), {});
+        return onEnd ? onEnd({}) : void();
+    }
+    const Arguments step = steps[index];
+    const Pipeline pipeline = pipelineOf(step);
+    edit(pipeline.size() == 1 ? QString(pipeline[0].pass->activity) : tr("Convert"), step,
+         [=, this, steps = std::move(steps)](const std::optional<Error>& failure) {
+             if (!failure) return replayFrom(index + 1, steps, onEnd);
+             report(tr("The steps stopped."), stepError(index + 1, step, *failure));
+             if (onEnd) onEnd(failure);
+         });
+}
+
+bool Document::push(EditHistory::Entry entry, SnapshotPtr edited) {
     if (restorer_.isBusy()) {
         emit failed(tr("Nothing was changed."), tr("Another change is still under way."));
         return false;
@@ -268,10 +294,9 @@ bool Document::push(const QString& title, SnapshotPtr edited) {
             tr("The model's file is being replaced or read. Try again when that has ended."));
         return false;
     }
-    Revision after{edited->model, edited->changes};
     remember(snapshot_);
-    remember(std::move(edited));
-    history_.push(new Edit(*this, title, std::move(after)));
+    remember(edited);
+    history_.add(std::move(entry), edited->model, edited->changes);
     return true;
 }
 
@@ -283,10 +308,24 @@ void Document::moveTo(Path saved) {
     if (const Path labels = settings::labelsOf(path_); !labels.empty())
         settings::setLabelsOf(saved, labels);
     path_ = std::move(saved);
-    loadWith({});
+    options_ = {};
+    watcher_.abandon();
+    editor_.abandon();
+    restorer_.abandon();
+    forgetRecent(0);
+    loader_.start(
+        [source = SaveSource{path_}](const Job& job) { return loadSnapshot(source, job); },
+        [this, stepCount = history_.current().stepCount](Outcome<SnapshotPtr> outcome) {
+            if (outcome.error) fail(*outcome.error);
+            if (!outcome.value) return;
+            history_.followSave(stepCount, (*outcome.value)->model);
+            adopt(std::move(*outcome.value));
+            if (snapshot_->model != model()) showRevision();
+        });
 }
 
 void Document::fail(const Error& error) {
+    history_.startOver(nullptr);
     error_ = error;
     adopt(nullptr);
 }
@@ -298,8 +337,9 @@ void Document::report(const QString& headline, const Error& error) {
 void Document::lookForChanges() {
     if (!snapshot_ || changedFile_ || loader_.isBusy() || watcher_.isBusy()) return;
     watcher_.start(
-        [model = snapshot_->model](const Job&) {
+        [model = snapshot_->model, loaded = snapshot_->loaded](const Job&) {
             const SourceFile* changed = model->changedFile();
+            if (changed == nullptr && loaded != model) changed = loaded->changedFile();
             return changed != nullptr ? changed->entry : Path();
         },
         [this](Outcome<Path> outcome) {

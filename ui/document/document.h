@@ -5,12 +5,12 @@
 #include <vector>
 
 #include <QTimer>
-#include <QUndoStack>
 
 #include "core/graph/selection.h"
 #include "core/passes/convert.h"
 #include "core/pytorch/request.h"
 #include "ui/document/checker.h"
+#include "ui/document/edit_history.h"
 #include "ui/document/snapshot.h"
 
 namespace onnxscope::ui {
@@ -32,9 +32,9 @@ public:
     /// Null until the first load ends, and after a failed one.
     const SnapshotPtr& snapshot() const { return snapshot_; }
     /// The model that a save writes. After an undo, its snapshot may follow a moment later.
-    const ModelPtr& model() const { return current_.model; }
+    const ModelPtr& model() const { return history_.current().model; }
     /// How it differs from its file.
-    const std::vector<std::string>& changes() const { return current_.changes; }
+    const std::vector<std::string>& changes() const { return history_.current().changes; }
     /// The graph, subgraph or function that is shown, which the selection refers to.
     const ScopeGraphPtr& graph() const { return graph_; }
     const std::optional<Error>& error() const { return error_; }
@@ -74,9 +74,14 @@ public:
     void edit(const QString& title, const Arguments& arguments, const EditEnd& onEnd = {});
     /// For arguments that take a while to work out, and may throw.
     void edit(const QString& title, std::function<Arguments()> choose, const EditEnd& onEnd = {});
-    /// Makes it the current snapshot, in a step that can be undone. Or reports why not.
-    bool push(const QString& title, SnapshotPtr edited);
-    QUndoStack& history() { return history_; }
+    /// Takes the steps one after another, until one does not fit.
+    void replay(Steps steps, const EditEnd& onEnd = {}) { replayFrom(0, std::move(steps), onEnd); }
+    /// Makes it the current snapshot, in a step that can be undone. Or reports why not. The step
+    /// has no ids.
+    bool push(EditHistory::Entry entry, SnapshotPtr edited);
+    EditHistory& history() { return history_; }
+    /// What was selected before the last snapshot came, in the graph that was shown then.
+    const std::vector<Selection>& formerSelections() const { return formerSelections_; }
     /// Earlier snapshots are kept while all have no more nodes than this. Undo rebuilds the others.
     void setMaxRecentNodes(std::size_t nodes) { maxRecentNodes_ = nodes; }
     JobRunner& editor() { return editor_; }
@@ -85,7 +90,7 @@ public:
     /// While a save is to replace its files, a change could never be saved, and is refused.
     void setBeingReplaced(bool isReplaced) { isBeingReplaced_ = isReplaced; }
     bool isBeingReplaced() const { return isBeingReplaced_; }
-    /// Goes on with the file that its changes were saved to.
+    /// Goes on with the file that its changes were saved to. They can still be undone.
     void moveTo(Path saved);
 
     /// Completes a save that was killed, in the background, and reloads.
@@ -107,17 +112,11 @@ signals:
     void failed(const QString& headline, const QString& detail);
 
 private:
-    class Edit;
-    /// What the history keeps of a snapshot.
-    struct Revision {
-        ModelPtr model;
-        std::vector<std::string> changes;
-    };
-
     void load();
     void fail(const Error& error);
     void adopt(SnapshotPtr snapshot);
-    void restore(const Revision& revision);
+    void showRevision();
+    void replayFrom(std::size_t index, Steps steps, const EditEnd& onEnd);
     void remember(SnapshotPtr snapshot);
     void forgetRecent(std::size_t kept);
     void lookForChanges();
@@ -125,7 +124,6 @@ private:
     Path path_;
     LoadOptions options_;
     InputChoices inputs_;
-    Revision current_;
     SnapshotPtr snapshot_;
     ScopeGraphPtr graph_;
     ShapesPtr shapes_;
@@ -136,9 +134,10 @@ private:
     std::optional<Path> changedFile_;
     Selection selection_;
     std::vector<Selection> alsoSelected_;
+    std::vector<Selection> formerSelections_;
     JobRunner loader_;
     bool isBeingReplaced_ = false;
-    QUndoStack history_;
+    EditHistory history_;
     /// The snapshots last shown, the latest first. The history keeps only models, which share most
     /// of their structure.
     std::vector<SnapshotPtr> recent_;

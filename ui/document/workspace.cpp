@@ -104,26 +104,27 @@ void Workspace::markReplaced() {
 }
 
 void Workspace::followSave(const ModelPtr& model, const SaveSummary& summary) {
-    moveSavedDocument(model, entryPath(summary.files[0].path));
-    reloadReaders(summary.files);
+    reloadReaders(summary.files, moveSavedDocument(model, entryPath(summary.files[0].path)));
 }
 
-void Workspace::moveSavedDocument(const ModelPtr& model, const Path& saved) {
+Document* Workspace::moveSavedDocument(const ModelPtr& model, const Path& saved) {
     const auto found = std::ranges::find_if(documents_, [&](const Document* document) {
         return document->isModified() && document->model() == model;
     });
-    if (found == documents_.end()) return;
+    if (found == documents_.end()) return nullptr;
     Document* document = *found;
     if (Document* other = find(saved);
         other != nullptr && other != document && !other->isModified())
         close(*other);
     document->moveTo(saved);
+    return document;
 }
 
-void Workspace::reloadReaders(const std::vector<OutputFile>& files) {
+void Workspace::reloadReaders(const std::vector<OutputFile>& files, const Document* moved) {
     for (Document* document : documents_) {
         const auto isRead = [&](const OutputFile& file) { return document->readsFrom(file.path); };
-        if (!document->isModified() && std::ranges::any_of(files, isRead)) document->reload();
+        if (document != moved && !document->isModified() && std::ranges::any_of(files, isRead))
+            document->reload();
     }
 }
 

@@ -55,8 +55,9 @@ private:
     Document* find(const Path& entry) const;
     void markReplaced();
     void followSave(const ModelPtr& model, const SaveSummary& summary);
-    void moveSavedDocument(const ModelPtr& model, const Path& saved);
-    void reloadReaders(const std::vector<OutputFile>& files);
+    /// Null if no document has that model as its unsaved changes.
+    Document* moveSavedDocument(const ModelPtr& model, const Path& saved);
+    void reloadReaders(const std::vector<OutputFile>& files, const Document* moved);
     void quitIfIdle(bool hasFailed);
 
     SaveQueue queue_;

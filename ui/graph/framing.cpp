@@ -117,6 +117,27 @@ Camera anchoredCamera(const Scene& before, const Scene& after, Selection anchor,
     return isLost ? Camera::showing(headOf(after, card), middleOf(size), now.zoom) : kept;
 }
 
+Camera followingCamera(const Scene& before, const Scene& after, const Counterparts& counterparts,
+                       Selection anchor, const Camera& now, QSizeF size) {
+    const Box area = now.area(size);
+    const int preferred = cardShowing(before, anchor);
+    std::vector<std::pair<double, int>> seen;
+    constexpr double kSteps = 50;
+    before.cardIndex.query(area, area.height() / kSteps, [&](int card, const Box& box) {
+        const double distance =
+            std::hypot(box.centre().x - area.centre().x, box.centre().y - area.centre().y);
+        if (before.cards[card].kind != CardKind::Stub)
+            seen.emplace_back(card == preferred ? -1 : distance, card);
+    });
+    std::ranges::sort(seen);
+    for (const auto& [distance, old] : seen) {
+        const int card = cardShowing(after, counterparts.of(before.cards[old].selection()));
+        if (card != kNone)
+            return Camera::showing(headOf(after, card), now.toPixel(headOf(before, old)), now.zoom);
+    }
+    return seen.empty() ? now : openingCamera(after, size);
+}
+
 Camera cameraHolding(const Scene& scene, int frame, const Camera& now, QSizeF size) {
     const Box& box = scene.layout.boxes[frame];
     const double zoom =

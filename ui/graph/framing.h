@@ -2,6 +2,7 @@
 
 // Where to put the camera.
 
+#include "core/view/counterparts.h"
 #include "core/view/layout/scene.h"
 #include "ui/graph/camera.h"
 
@@ -22,6 +23,10 @@ Camera revealingCamera(const Scene& scene, int card, const Camera& now, QSizeF s
 /// it is in view, or else what is nearest the middle.
 Camera anchoredCamera(const Scene& before, const Scene& after, Selection anchor, const Camera& now,
                       QSizeF size);
+
+/// The same from one snapshot to the next. `anchor` is one of `before`.
+Camera followingCamera(const Scene& before, const Scene& after, const Counterparts& counterparts,
+                       Selection anchor, const Camera& now, QSizeF size);
 
 /// Moved no further than brings a frame into view, or its start if it is too large to read whole.
 Camera cameraHolding(const Scene& scene, int frame, const Camera& now, QSizeF size);

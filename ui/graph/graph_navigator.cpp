@@ -36,30 +36,50 @@ GraphNavigator::GraphNavigator(Document& document, const GraphSettings& settings
 }
 
 void GraphNavigator::startOver() {
-    const Shown last = std::exchange(shown_, {});
+    if (shown_.scene) former_ = {shown_.place, document_.formerSelections()};
+    if (!document_.snapshot()) former_.reset();
+    JobRunner::discard(std::exchange(shown_, {}).scene);
     history_.clear();
     amounts_.reset();
     cancel();
-    emit sceneChanged({}, nullptr);
+    CameraMove move{former_ ? CameraMove::Kind::Follow : CameraMove::Kind::Entry};
+    emit sceneChanged(move, nullptr);
     if (!document_.snapshot()) return;
-    const Snapshot& snapshot = *document_.snapshot();
-    // After a save over the source or a small edit, the user stays where they were.
-    const bool wasInMain = last.scene && last.place.trail.size() == 1;
-    const ScopeId scope = wasInMain ? kMainGraph : firstScope(*snapshot.graph);
-    Place place{.trail = trailTo(*snapshot.model, scope),
-                .graph = scope == kMainGraph ? mainGraph() : nullptr};
-    constexpr int kFewNodes = 16;
-    const bool isSameGraph =
-        wasInMain &&
-        std::abs(last.place.graph->index.nodeCount - snapshot.main->index.nodeCount) <= kFewNodes &&
-        !isolates(last.place.lineage) &&
-        (settings_.showsEveryNode ||
-         last.place.open.size() == snapshot.main->hierarchy.groups.size());
-    if (isSameGraph) place.open = last.place.open;
-    awaitsShapes_ = isSameGraph && (last.place.shapes || awaitsShapes_);
-    show(std::move(place), isSameGraph
-                               ? CameraMove{.kind = CameraMove::Kind::Restore, .camera = camera_}
-                               : CameraMove());
+    const Graph& graph = *document_.snapshot()->graph;
+    Place place{.trail = former_ ? counterpartTrail(*former_->place.graph->whole,
+                                                    former_->place.trail, graph)
+                                 : trailTo(graph.model(), firstScope(graph))};
+    if (place.trail.size() == 1) place.graph = mainGraph();
+    if (former_ && place.trail.size() != former_->place.trail.size()) {
+        former_.reset();
+        move = {};
+    }
+    if (former_ && !former_->selections.empty()) move.target = former_->selections[0];
+    show(std::move(place), move);
+}
+
+void GraphNavigator::carryOver(Shown& next, const Former& former) {
+    Place& place = next.place;
+    const Place& old = former.place;
+    next.counterparts = std::make_shared<const Counterparts>(old.graph, place.graph);
+    const Counterparts& same = *next.counterparts;
+    place.open = same.openGroups(old.open, std::move(place.open));
+    next.selections = same.of(former.selections);
+    if (old.revealed != kNone) place.revealed = nodeOf(same.of(Selection::node(old.revealed)));
+    if (old.lineage && same.of(old.lineage->origin) != Selection())
+        place.lineage = {same.of(old.lineage->origin), old.lineage->flow, old.lineage->isolates};
+    // An edit may form a new group around what was in sight, or put a node into a folded one.
+    std::vector<Selection> inSight;
+    if (const int added = same.soleNewNode(); added != kNone)
+        inSight.push_back(Selection::node(added));
+    if (!former.selections.empty() &&
+        std::ranges::all_of(enclosingGroups(*old.graph, former.selections[0]),
+                            [&](int group) -> bool { return old.open[group]; }))
+        inSight.push_back(same.of(former.selections[0]));
+    for (const Selection each : inSight) {
+        for (const int group : enclosingGroups(*place.graph, each)) place.open[group] = true;
+        if (place.revealed == kNone) place.revealed = hiddenNodeOf(*place.graph, each);
+    }
 }
 
 std::optional<Outline> GraphNavigator::settledOutline() const {
@@ -115,6 +135,7 @@ GraphNavigator::Shown GraphNavigator::prepare(Shown next, const Shown& last, con
                                                          settings.outline());
     const ScopeGraph& graph = *place.graph;
     if (place.open.size() != graph.hierarchy.groups.size()) place.open = groupsToOpenFirst(graph);
+    if (const auto former = std::exchange(next.former, {})) carryOver(next, *former);
     if (move.kind == CameraMove::Kind::Centre || move.kind == CameraMove::Kind::Reveal)
         unfoldTo(place, move.target);
 
@@ -176,14 +197,21 @@ void GraphNavigator::show(Place place, CameraMove move) {
     pending_ = place;
     failure_.reset();
     runner_.start(
-        [next = Shown{.place = std::move(place), .amounts = amounts_}, last = shown_,
-         whole = document_.snapshot()->graph, settings = settings_, move, build = builder_](
-            const Job& job) { return prepare(next, last, whole, settings, move, build, job); },
+        [next = Shown{.place = std::move(place),
+                      .amounts = amounts_,
+                      .former = move.kind == CameraMove::Kind::Follow ? former_ : std::nullopt},
+         last = shown_, whole = document_.snapshot()->graph, settings = settings_, move,
+         build = builder_](const Job& job) {
+            return prepare(next, last, whole, settings, move, build, job);
+        },
         [this, move](Outcome<Shown> outcome) {
             pending_.reset();
             if (outcome.error) takeFailure(*outcome.error);
             if (!outcome.value) return;
             Shown last = std::exchange(shown_, std::move(*outcome.value));
+            former_.reset();
+            CameraMove made = move;
+            made.counterparts = std::exchange(shown_.counterparts, nullptr);
             const bool isSameGraph = last.place.graph == shown_.place.graph;
             const bool keepsSelection =
                 last.scene ? isSameGraph && move.kind != CameraMove::Kind::Centre &&
@@ -195,8 +223,9 @@ void GraphNavigator::show(Place place, CameraMove move) {
                 document_.showGraph(
                     shown_.place.graph, shown_.shapes,
                     keepsSelection ? document_.selection() : shown_.place.selection);
+                if (made.counterparts && !keepsSelection) document_.selectAll(shown_.selections);
             }
-            emit sceneChanged(move, isSameGraph ? last.scene.get() : nullptr);
+            emit sceneChanged(made, isSameGraph ? last.scene.get() : nullptr);
             emit busyChanged();
             JobRunner::discard(std::move(last.scene));
             followShapes();
@@ -304,15 +333,12 @@ void GraphNavigator::followSelection() {
 void GraphNavigator::followShapes() {
     // A move that is under way ends first, and then comes back here.
     if (!shown_.scene || isBusy() || shown_.place.shapes == document_.checker().shapes()) return;
-    show(here(), std::exchange(awaitsShapes_, false)
-                     ? CameraMove{.kind = CameraMove::Kind::Restore, .camera = camera_}
-                     : CameraMove{CameraMove::Kind::Anchor, document_.selection()});
+    show(here(), {CameraMove::Kind::Anchor, document_.selection()});
 }
 
 void GraphNavigator::goTo(int scope, Selection selection) {
     if (!shown_.scene && scope == 0 && document_.snapshot()) {
         // The first picture of a new snapshot is still to come.
-        awaitsShapes_ = false;
         if (mainGraph() == document_.graph()) document_.select(selection);
         return show({.graph = mainGraph(), .selection = selection},
                     {CameraMove::Kind::Centre, selection});
@@ -323,7 +349,6 @@ void GraphNavigator::goTo(int scope, Selection selection) {
     const bool isShown =
         scope == trail().back() && homeOfSelection(*shown_.scene, selection) != kNone;
     if (isolates(place.lineage) && !isShown) place.lineage.reset();
-    awaitsShapes_ = false;
     place.selection = selection;
     if (scope != trail().back()) place.callSite = {};
     show(std::move(place), {CameraMove::Kind::Centre, selection});

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/view/counterparts.h"
 #include "core/view/reach.h"
 #include "ui/document/document.h"
 #include "ui/graph/camera.h"
@@ -22,12 +23,14 @@ struct Lineage {
 
 /// What the camera should do about a new scene.
 struct CameraMove {
-    enum class Kind : std::uint8_t { Entry, Anchor, Open, Centre, Reveal, Restore };
+    enum class Kind : std::uint8_t { Entry, Anchor, Open, Centre, Reveal, Restore, Follow };
 
     Kind kind = Kind::Entry;
     /// To keep in place, to centre, or to bring into view.
     Selection target;
     Camera camera;
+    /// To follow the last picture into a new snapshot. The target is then one of that picture.
+    std::shared_ptr<const Counterparts> counterparts;
 };
 
 /// Where in a document's graphs the user is, and how that is drawn. Each change is laid out in the
@@ -63,7 +66,7 @@ public:
     void setSceneBuilder(SceneBuilder builder) { builder_ = std::move(builder); }
     /// While it does not, what is selected elsewhere leaves the picture as it is.
     void setFollowsSelection(bool follows) { followsSelection_ = follows; }
-    /// Lays out the first view afresh.
+    /// Lays out a new snapshot, as like the last picture as it can be.
     void startOver();
     void toggleGroup(int group);
     /// For each group of the scene.
@@ -119,6 +122,11 @@ private:
         ShapesPtr shapes;
         Camera camera;
     };
+    /// Where the user was in the snapshot before, until this one has a picture.
+    struct Former {
+        Place place;
+        std::vector<Selection> selections;
+    };
     struct Shown {
         Place place;
         std::shared_ptr<const Scene> scene;
@@ -127,11 +135,16 @@ private:
         /// The place's, for its call site.
         ShapesPtr shapes;
         std::shared_ptr<const NodeAmounts> amounts;
+        /// These three are set only on the way to a snapshot's first picture.
+        std::optional<Former> former;
+        std::shared_ptr<const Counterparts> counterparts;
+        std::vector<Selection> selections;
     };
 
     static Shown prepare(Shown next, const Shown& last, const GraphPtr& whole,
                          const GraphSettings& settings, const CameraMove& move,
                          const SceneBuilder& build, const Job& job);
+    static void carryOver(Shown& next, const Former& former);
     static void unfoldTo(Place& place, Selection selection);
     void takeFailure(const Error& error);
     void followSelection();
@@ -157,8 +170,7 @@ private:
     Camera camera_;
     bool isSelecting_ = false;
     bool followsSelection_ = true;
-    /// The camera is from a picture with shapes, and will be right again once they are back.
-    bool awaitsShapes_ = false;
+    std::optional<Former> former_;
     JobRunner runner_;
 };
 

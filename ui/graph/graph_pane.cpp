@@ -15,6 +15,7 @@
 #include "ui/graph/graph_view.h"
 #include "ui/graph/input_sizes_panel.h"
 #include "ui/graph/minimap.h"
+#include "ui/widgets/controls.h"
 #include "ui/widgets/export_dialog.h"
 #include "ui/widgets/message_page.h"
 #include "ui/widgets/picture_file.h"
@@ -149,6 +150,7 @@ QWidget* GraphPane::createFooter() {
     row->setSpacing(0);
     row->addWidget(status_, 1);
     row->addWidget(stop_);
+    row->addWidget(createStepsButton());
     row->addWidget(everyNode_);
     row->addWidget(inputSizes_);
     const auto add = [&](const char* name, const QString& text, void (GraphView::*action)()) {
@@ -160,6 +162,19 @@ QWidget* GraphPane::createFooter() {
     add("zoom-in", tr("Zoom in"), &GraphView::zoomIn);
     add("fit", tr("Fit the whole graph"), &GraphView::zoomToFit);
     return footer;
+}
+
+QWidget* GraphPane::createStepsButton() {
+    QToolButton* button = linkButton({}, this, [this] { emit stepsRequested(); });
+    button->setObjectName("steps");
+    button->setFocusPolicy(Qt::NoFocus);
+    button->setToolTip(tr("The edits so far, to go back to or to export"));
+    button->hide();
+    connect(&document_.history(), &QUndoStack::indexChanged, button, [this, button] {
+        button->setVisible(!document_.history().entries().empty());
+        button->setText(toQt(countOf(document_.history().current().stepCount, "step")));
+    });
+    return button;
 }
 
 void GraphPane::showStatus() {

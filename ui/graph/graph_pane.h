@@ -30,11 +30,13 @@ public:
 
 signals:
     void sidePaneToggled();
+    void stepsRequested();
 
 private:
     QWidget* createHeader();
     QWidget* createFailurePage();
     QWidget* createFooter();
+    QWidget* createStepsButton();
     void showStatus();
     void showInputSizes();
     void stop();

@@ -38,12 +38,18 @@ GraphView::GraphView(Document& document, GraphNavigator& navigator)
     setMinimumSize(240, 160);
     new FocusRing(this);
     connect(&document, &Document::selectionChanged, this, &GraphView::updateLook);
+    connect(&document.checker(), &Checker::findingsChanged, this, &GraphView::updateLook);
     connect(&navigator, &GraphNavigator::sceneChanged, this, &GraphView::takeScene);
 }
 
 void GraphView::takeScene(const CameraMove& move, const Scene* before) {
+    if (scene() == nullptr && move.kind == CameraMove::Kind::Follow) return;
+    const auto last = JobRunner::discarding(std::exchange(painted_, navigator_.scene()));
     updateLook();
     if (scene() == nullptr) return;
+    if (move.counterparts && last)
+        return setCamera(
+            followingCamera(*last, *scene(), *move.counterparts, move.target, camera_, size()));
     const bool isNew = before != scene();
     if (move.kind == CameraMove::Kind::Restore) return setCamera(move.camera);
     const bool isAtEntry = !cameraWasMoved_ && move.target == Selection();
@@ -61,12 +67,16 @@ void GraphView::takeScene(const CameraMove& move, const Scene* before) {
 }
 
 void GraphView::updateLook() {
+    if (scene() == nullptr && painted_) return;
     look_ = {.dimming = navigator_.dimming()};
     if (navigator_.overlay() && navigator_.overlay()->hasAmounts())
         look_.overlay = navigator_.overlay();
     // For a moment, the document is ahead of the scene.
     if (scene() != nullptr && scene()->graph == document_.graph())
         look_.highlight(*scene(), document_.selections());
+    if (scene() != nullptr && document_.graph() &&
+        scene()->graph->whole == document_.graph()->whole)
+        look_.markErrors(*scene(), document_.checker().findings());
     update();
 }
 
@@ -184,12 +194,12 @@ bool GraphView::event(QEvent* event) {
 void GraphView::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.fillRect(rect(), theme().canvas);
-    if (scene() != nullptr) paintScene(painter, *scene(), camera_, size(), look_);
-    if (scene() == nullptr || scene()->cards.empty()) {
+    if (painted_) paintScene(painter, *painted_, camera_, size(), look_);
+    if (!painted_ || painted_->cards.empty()) {
         painter.setPen(theme().muted);
         painter.drawText(
             rect(), Qt::AlignCenter,
-            scene() != nullptr ? tr("There are no nodes to show.") : tr("Laying out the graph…"));
+            painted_ ? tr("There are no nodes to show.") : tr("Laying out the graph…"));
     }
     if (bandEnd_ && pressedAt_) {
         QColor tint = theme().accent;

@@ -72,6 +72,8 @@ private:
     /// Until the user moves it, the camera stays on the graph's entry as the view is resized.
     bool cameraWasMoved_ = false;
     Look look_;
+    /// The last scene. After an edit it is still painted until the next one is there.
+    std::shared_ptr<const Scene> painted_;
     std::optional<QPointF> pressedAt_;
     bool isDragging_ = false;
     /// Where a drag with Shift or Ctrl has got to.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "core/view/layout/navigation.h"
 
@@ -31,6 +32,19 @@ Dimming::Dimming(const ScopeGraph& graph, std::vector<bool> dimNodes)
             !described.isOutput && !users.empty() && std::ranges::all_of(users, isDim);
         values.push_back(isUnwanted || (described.producer != kNone && nodes[described.producer]));
     }
+}
+
+void Look::markErrors(const Scene& scene, const std::vector<Finding>& findings) {
+    std::set<int> cards;
+    for (const Finding& finding : findings) {
+        for (const FindingPlace& place : finding.places) {
+            if (finding.severity == Severity::Error && place.scope == scene.graph->index.scope &&
+                place.selection.kind != Selection::Kind::Tensor)
+                cards.insert(homeOfSelection(scene, place.selection));
+        }
+    }
+    cards.erase(kNone);
+    brokenCards.assign(cards.begin(), cards.end());
 }
 
 void Look::highlight(const Scene& scene, std::span<const Selection> selections) {

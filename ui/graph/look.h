@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/check/findings.h"
 #include "core/view/overlay.h"
 #include "ui/theme/theme.h"
 
@@ -34,6 +35,10 @@ struct Look {
     /// Its row or mark is highlighted, if it is hidden.
     int highlightedNode = kNone;
 
+    /// Sorted. They have a node or value that an error is placed on.
+    std::vector<int> brokenCards;
+
+    void markErrors(const Scene& scene, const std::vector<Finding>& findings);
     void highlight(const Scene& scene, std::span<const Selection> selections);
     bool isHighlighted(int card) const;
     bool isHighlighted(const Scene& scene, const SceneEdge& edge) const;

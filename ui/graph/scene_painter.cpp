@@ -176,6 +176,27 @@ public:
         }
     }
 
+    /// A ring and an exclamation mark, of one size at any zoom.
+    void markBrokenCards() {
+        constexpr double kBadge = 8;
+        painter_.save();
+        painter_.setRenderHint(QPainter::Antialiasing);
+        for (const int card : look_.brokenCards) {
+            if (!scene_.layout.boxes[card].touches(area_)) continue;
+            const QRectF rect = pixelsOf(scene_.layout.boxes[card], 2).adjusted(-2, -2, 3, 3);
+            painter_.setPen(QPen(look_.colours.error, 2));
+            painter_.setBrush(Qt::NoBrush);
+            painter_.drawRoundedRect(rect, kBadge, kBadge);
+            painter_.setBrush(look_.colours.error);
+            const QPointF centre = rect.topRight();
+            painter_.drawEllipse(centre, kBadge - 1, kBadge - 1);
+            painter_.setPen(QPen(look_.colours.canvas, 2, Qt::SolidLine, Qt::RoundCap));
+            painter_.drawLine(centre - QPointF(0, 4), centre + QPointF(0, 0.5));
+            painter_.drawPoint(centre + QPointF(0, 4));
+        }
+        painter_.restore();
+    }
+
 private:
     bool isGrain(const Box& box) const { return box.height() < grain_ && box.width() < grain_; }
 
@@ -279,6 +300,7 @@ std::size_t paintScene(QPainter& painter, const Scene& scene, const Camera& came
     }
     painter.restore();
     if (camera.zoom < kMinZoomForText) distant.nameFrames();
+    distant.markBrokenCards();
     return count;
 }
 

@@ -4,6 +4,7 @@
 #include <QPointer>
 
 #include "core/base/os/file_system.h"
+#include "core/model/held_files.h"
 
 namespace onnxscope::ui {
 
@@ -66,6 +67,8 @@ void SaveQueue::start(const SaveRequest& request) {
     runner_.start(
         [request](const Job& job) {
             const SaveSource source = request.source.loaded(job);
+            const HeldFiles held(request.options.overwrite ? source.filesOfHistory
+                                                           : std::vector<SourceFile>());
             return saveAndTime(*source.model, source.loadSeconds, request.target, request.options,
                                History(), job);
         },

@@ -19,6 +19,10 @@ struct SaveSource {
     double loadSeconds = 0;
     /// How the model differs from its file, as printable sentences.
     std::vector<std::string> changes;
+    /// Where an edit may have broken it: the model before, whose own faults do not count.
+    ModelPtr unbroken;
+    /// What its undo history reads. Those that the save replaces stay readable.
+    std::vector<SourceFile> filesOfHistory;
 
     /// The same with its model.
     SaveSource loaded(const Job& job) const;

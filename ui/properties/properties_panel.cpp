@@ -29,13 +29,11 @@ PropertiesPanel::PropertiesPanel(Document& document) : document_(document) {
     QTextBrowser::document()->setDefaultStyleSheet("td { padding: 2px 6px 2px 0 }");
     connect(&document, &Document::loadEnded, this, &PropertiesPanel::refresh);
     connect(&document, &Document::selectionChanged, this, &PropertiesPanel::refresh);
-    connect(&document, &Document::shapesChanged, this, [this] {
-        const int scrolled = verticalScrollBar()->value();
-        refresh();
-        verticalScrollBar()->setValue(scrolled);
-    });
+    connect(&document, &Document::shapesChanged, this, &PropertiesPanel::refresh);
     connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& url) {
-        emit linkFollowed(Property(links_.at(url.path().toUInt())));
+        const uint index = url.path().toUInt();
+        url.scheme() == "edit" ? emit editRequested(Editable(pencils_.at(index)))
+                               : emit linkFollowed(Property(links_.at(index)));
     });
 }
 
@@ -44,14 +42,25 @@ void PropertiesPanel::changeEvent(QEvent* event) {
     if (event->type() == QEvent::StyleChange) refresh();
 }
 
+QString PropertiesPanel::pencilFor(const std::optional<Editable>& what) {
+    if (!what || !document_.hasGraph()) return {};
+    pencils_.push_back(*what);
+    return QString(
+               "&nbsp;<a href='edit:%1' title='%2'><img src='pencil' width='14' height='14' "
+               "style='vertical-align:middle'></a>")
+        .arg(pencils_.size() - 1)
+        .arg(tr("Change"));
+}
+
 void PropertiesPanel::refresh() {
     const auto& snapshot = document_.snapshot();
     if (!snapshot) return;
     const PropertySheet sheet = describeSelection(*document_.graph(), snapshot->summary,
                                                   document_.shapes(), document_.selection());
     links_.clear();
+    pencils_.clear();
     QString html = "<p><span style='font-size:large; font-weight:600'>" + escaped(sheet.title) +
-                   "</span>&nbsp;&nbsp;" + muted(sheet.kind) +
+                   "</span>&nbsp;&nbsp;" + muted(sheet.kind) + pencilFor(sheet.editable) +
                    "</p><table width='100%' cellspacing='0' style='margin-top:6px'>";
     for (const PropertySection& section : sheet.sections) {
         if (!section.title.empty()) {
@@ -72,10 +81,18 @@ void PropertiesPanel::refresh() {
                 links_.push_back(property);
             }
             html += "<tr><td width='24%'>" + muted(property.name) + "</td><td width='76%'>" +
-                    value + " &nbsp;" + muted(property.detail) + "</td></tr>";
+                    value + " &nbsp;" + muted(property.detail) + pencilFor(property.editable) +
+                    "</td></tr>";
         }
     }
+    // New shapes or an edit leave the reader at the same line.
+    const std::string name = nameOfSelection(*document_.graph(), document_.selection());
+    const int line = std::exchange(shownName_, name) == name ? verticalScrollBar()->value() : 0;
+    QTextBrowser::document()->addResource(
+        QTextDocument::ImageResource, QUrl("pencil"),
+        icon("edit", &Theme::muted).pixmap({14, 14}, devicePixelRatio()));
     setHtml(html + "</table>");
+    verticalScrollBar()->setValue(line);
 }
 
 }  // namespace onnxscope::ui

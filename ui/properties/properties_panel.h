@@ -18,15 +18,19 @@ public:
 
 signals:
     void linkFollowed(const onnxscope::Property& property);
+    void editRequested(const onnxscope::Editable& what);
 
 protected:
     void changeEvent(QEvent* event) override;
 
 private:
     void refresh();
+    QString pencilFor(const std::optional<Editable>& what);
 
     Document& document_;
     std::vector<Property> links_;
+    std::vector<Editable> pencils_;
+    std::string shownName_;
 };
 
 }  // namespace onnxscope::ui

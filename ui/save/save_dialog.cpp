@@ -209,7 +209,7 @@ void SaveDialog::showPreview(const Outcome<SaveSummary>& outcome) {
         if (std::exchange(replaced_, replaced) != replaced) replace_->setChecked(false);
         replace_->setText(tr("&Replace %1").arg(toQt(countOf(replaced.size(), "existing file"))));
         if (!source_.changes.empty() && std::ranges::count(replaced, source_.path) > 0)
-            replace_->setText(tr("&Replace the original, which cannot be undone"));
+            replace_->setText(tr("&Replace the original"));
         replace_->setVisible(!replaced.empty());
     } else {
         preview_->showWorking();

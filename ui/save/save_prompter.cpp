@@ -2,8 +2,15 @@
 
 #include <algorithm>
 
+#include <QMessageBox>
+#include <QPushButton>
+
 #include "core/base/os/file_system.h"
+#include "core/base/os/scratch_folder.h"
+#include "core/io/load.h"
 #include "core/io/model_search.h"
+#include "core/io/save.h"
+#include "core/passes/guard.h"
 #include "ui/save/batch_dialog.h"
 #include "ui/save/save_dialog.h"
 #include "ui/widgets/plain_text.h"
@@ -19,7 +26,76 @@ void present(QDialog* dialog) {
 
 }  // namespace
 
-void SavePrompter::ask(SaveSource source, const SaveOptions& start) {
+void SavePrompter::unlessBroken(std::vector<SaveSource> sources,
+                                const std::function<void()>& proceed) {
+    std::erase_if(sources, [](const SaveSource& source) { return !source.unbroken; });
+    if (sources.empty()) return proceed();
+    checker_.start(
+        [sources](const Job& job) {
+            for (const SaveSource& source : sources) {
+                if (const std::string fault = faultSince(source.unbroken, source.model, job);
+                    !fault.empty())
+                    return tr("The edits have left %1 broken.\n\n%2")
+                        .arg(shownName(source.path), toQt(fault));
+            }
+            return QString();
+        },
+        [this, proceed](const Outcome<QString>& outcome) {
+            if (outcome.error)
+                emit failed(toQt(outcome.error->cause()), toQt(outcome.error->remedy()));
+            if (!outcome.value) return;
+            if (outcome.value->isEmpty()) return proceed();
+            auto* question = new QMessageBox(&window_);
+            question->setWindowTitle(tr("Save a broken model?"));
+            question->setTextFormat(Qt::PlainText);
+            question->setText(*outcome.value);
+            QPushButton* stay = question->addButton(tr("Keep working"), QMessageBox::RejectRole);
+            question->setDefaultButton(stay);
+            question->setEscapeButton(stay);
+            connect(question->addButton(tr("Save anyway"), QMessageBox::DestructiveRole),
+                    &QPushButton::clicked, this, proceed, Qt::QueuedConnection);
+            present(question);
+        });
+}
+
+void SavePrompter::ask(const SaveSource& source, const SaveOptions& start) {
+    unlessBroken({source}, [=, this] { showDialog(source, start); });
+}
+
+void SavePrompter::saveInPlace(const Document& document) {
+    const SaveSource source = document.saveSource();
+    const ModelPtr loaded = document.snapshot()->loaded;
+    SaveOptions options{.layout = loaded->dataFiles().empty() ? defaultLayout(*source.model)
+                                                              : SaveLayout::ExternalData,
+                        .safetensors = usesSafetensors(*loaded)};
+    // The dialog explains what would happen to a link, or to a file that is not ours to keep.
+    const bool isPlain =
+        loaded->format == ModelFormat::Binary && loaded->files[0].entry == loaded->files[0].path &&
+        !ScratchFolder::isOne(source.path.parent_path()) && !document.changedFile();
+    if (!isPlain) return ask(source, options);
+    if (canKeepDataFiles(*loaded, *source.model)) options = {.layout = SaveLayout::KeepDataFiles};
+    options.verify = options.layout != SaveLayout::KeepDataFiles;
+    options.overwrite = true;
+    unlessBroken({source}, [=, this] {
+        checker_.start(
+            [=](const Job& job) {
+                loaded->throwIfChanged();
+                return previewSave(*source.model, source.path, options, job);
+            },
+            [=, this](const Outcome<SaveSummary>& outcome) {
+                const auto isForeign = [&](const OutputFile& file) {
+                    return file.replacesFile &&
+                           (std::ranges::count(loaded->files, file.path, &SourceFile::entry) == 0 ||
+                            workspace_.holdsOtherChanges(file.path, source.model));
+                };
+                if (outcome.value && std::ranges::none_of(outcome.value->files, isForeign))
+                    return queue_.add(SaveRequest{source, source.path, options});
+                showDialog(source, {.layout = options.layout, .safetensors = options.safetensors});
+            });
+    });
+}
+
+void SavePrompter::showDialog(SaveSource source, const SaveOptions& start) {
     const ModelPtr model = source.model;
     auto* dialog = new SaveDialog(std::move(source), start, queue_.targets(), &window_);
     dialog->protect(
@@ -43,14 +119,17 @@ void SavePrompter::askAbout(const std::vector<Path>& given, const SaveOptions& s
 
 void SavePrompter::askForSeveral(const std::vector<Path>& given, const std::vector<Path>& models,
                                  const SaveOptions& start) {
+    std::vector<SaveSource> sources;
     std::vector<BatchItem> items;
     for (const Path& path : models) {
-        const SaveSource source = workspace_.saveSourceOf(path);
+        const SaveSource& source = sources.emplace_back(workspace_.saveSourceOf(path));
         items.push_back({source.path, source.loadOptions, source.model});
     }
-    auto* dialog = new BatchDialog(given, std::move(items), start, workspace_, &window_);
-    connect(dialog, &BatchDialog::requested, &queue_, &SaveQueue::add);
-    present(dialog);
+    unlessBroken(sources, [=, this] {
+        auto* dialog = new BatchDialog(given, items, start, workspace_, &window_);
+        connect(dialog, &BatchDialog::requested, &queue_, &SaveQueue::add);
+        present(dialog);
+    });
 }
 
 }  // namespace onnxscope::ui

@@ -13,7 +13,9 @@ public:
     SavePrompter(Workspace& workspace, QWidget& window)
         : workspace_(workspace), queue_(workspace.saveQueue()), window_(window) {}
 
-    void ask(SaveSource source, const SaveOptions& start);
+    void ask(const SaveSource& source, const SaveOptions& start);
+    /// Saves its changes over its file without a dialog, unless something speaks against that.
+    void saveInPlace(const Document& document);
     /// For any files and folders, whose models it first finds in the background.
     void askAbout(const std::vector<Path>& given, const SaveOptions& start);
 
@@ -21,6 +23,9 @@ signals:
     void failed(const QString& headline, const QString& detail);
 
 private:
+    /// Runs `proceed` if the edits have broken none of them, or the user saves them anyway.
+    void unlessBroken(std::vector<SaveSource> sources, const std::function<void()>& proceed);
+    void showDialog(SaveSource source, const SaveOptions& start);
     void askForSeveral(const std::vector<Path>& given, const std::vector<Path>& models,
                        const SaveOptions& start);
 
@@ -28,6 +33,7 @@ private:
     SaveQueue& queue_;
     QWidget& window_;
     JobRunner finder_;
+    JobRunner checker_;
 };
 
 }  // namespace onnxscope::ui

@@ -126,7 +126,8 @@ void RowTable::setRows(const QStringList& titles, int firstFigure, int count, co
         int widest = fontMetrics().horizontalAdvance(titles[column]);
         for (int row = 0; row < std::min(count, kMeasuredRows); ++row)
             widest = std::max(widest, fontMetrics().horizontalAdvance(cells(row, column).text));
-        setColumnWidth(column, std::min(widest + 2 * kSpaceM + 2, kWidestColumn));
+        setColumnWidth(column, std::min(widest + 2 * kSpaceM + 2,
+                                        (column < firstFigure ? 2 : 1) * kWidestColumn));
     }
     horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
 }

@@ -45,9 +45,10 @@ public:
         addForModel(
             menu, tr("Re&load"), "F5", [](DocumentPage& page) { page.reload(); }, Needs::Weights);
         menu->addSeparator();
+        addForModel(menu, tr("Sav&e"), "Ctrl+S",
+                    [window](DocumentPage&) { window->saveChanges(); });
         QAction* saveAs = addForModel(menu, tr("Save &As…"), "Ctrl+Shift+S",
                                       [window](DocumentPage&) { window->saveCurrent({}); });
-        saveAs->setShortcuts({saveAs->shortcut(), QKeySequence("Ctrl+S")});
         onToolBar(saveAs, "save", tr("Save As"));
         onToolBar(addForModelOrFolder(menu, tr("&Split Weights into External Data…"), "Ctrl+E",
                                       SaveLayout::ExternalData),

@@ -13,6 +13,9 @@
 #include "ui/check/findings_panel.h"
 #include "ui/check/tensorrt_panel.h"
 #include "ui/convert/convert_dialog.h"
+#include "ui/edit/dialogs.h"
+#include "ui/edit/steps_dialog.h"
+#include "ui/edit/wire_dragger.h"
 #include "ui/graph/graph_pane.h"
 #include "ui/graph/graph_view.h"
 #include "ui/graph/picking.h"
@@ -242,6 +245,11 @@ QWidget* DocumentPage::createViews() {
         property.link ? navigator_->goTo(navigator_->trail().back(), *property.link)
                       : navigator_->enter(property.scope, nodeOf(document_->selection()));
     });
+    connect(properties, &PropertiesPanel::editRequested, this,
+            [this](const Editable& what) { askToChange(*document_, what, this); });
+    connect(graphPane_, &GraphPane::stepsRequested, this,
+            [this] { StepsDialog::showFor(*document_, this); });
+    new WireDragger(*document_, *navigator_, graphView());
     side_->addWidget(splitter("initializers", Qt::Vertical, table_, properties, 48));
     stack_->addWidget(splitter(
         "run", Qt::Vertical, splitter("graph", Qt::Horizontal, graphPane_, side_, 54), lower_, 60));

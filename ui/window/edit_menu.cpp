@@ -1,8 +1,8 @@
 #include "ui/window/edit_menu.h"
 
 #include "core/view/extraction.h"
-#include "core/view/properties.h"
-#include "ui/convert/edit_dialogs.h"
+#include "ui/edit/dialogs.h"
+#include "ui/edit/steps_dialog.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/window/document_page.h"
 
@@ -13,13 +13,52 @@ bool isInMainGraph(DocumentPage& page) {
     return page.document().graph()->index.scope == 0;
 }
 
-/// The selected value of the main graph, or the first that the selected node makes. Else none.
+/// None unless just that is selected.
+Node selectedNode(DocumentPage& page) {
+    const Document& document = page.document();
+    return document.selections().size() == 1 ? document.graph()->node(nodeOf(document.selection()))
+                                             : Node();
+}
+
+/// The selected value, or the one that leaves the selected node or group. Else none.
 Value selectedValue(DocumentPage& page) {
     const ScopeGraph& graph = *page.document().graph();
     const Selection selection = page.document().selection();
-    if (!isInMainGraph(page) || page.document().selections().size() > 1) return {};
+    if (page.document().selections().size() > 1) return {};
+    if (selection.kind == Selection::Kind::Group)
+        return graph.value(graph.hierarchy.groups[selection.index].output);
     return selection.kind == Selection::Kind::Value ? graph.value(selection.index)
-                                                    : graph.node(nodeOf(selection)).output();
+                                                    : selectedNode(page).output();
+}
+
+std::vector<Node> selectedNodesOf(DocumentPage& page) {
+    const ScopeGraph& graph = *page.document().graph();
+    std::vector<Node> nodes;
+    for (const int node : nodesOfSelections(graph, page.document().selections()))
+        nodes.push_back(graph.node(node));
+    return nodes;
+}
+
+bool hasNodesSelected(DocumentPage& page) {
+    const Selection::Kind kind = page.document().selection().kind;
+    return kind == Selection::Kind::Node || kind == Selection::Kind::Group;
+}
+
+bool hasValueSelected(DocumentPage& page) {
+    return static_cast<bool>(selectedValue(page));
+}
+
+bool hasOneNodeSelected(DocumentPage& page) {
+    return static_cast<bool>(selectedNode(page));
+}
+
+bool hasSteps(DocumentPage& page) {
+    return page.document().history().current().stepCount > 0;
+}
+
+/// For a dialog about the whole model.
+auto opening(void (*ask)(Document&, QWidget*)) {
+    return [ask](DocumentPage& page) { ask(page.document(), &page); };
 }
 
 }  // namespace
@@ -27,12 +66,18 @@ Value selectedValue(DocumentPage& page) {
 EditMenu::EditMenu(MainWindow& window) : PageMenu(tr("&Edit"), window) {
     addHistoryItems();
     addSeparator();
-    addSelectionItems();
+    addNodeItems();
+    addValueItems();
     addSeparator();
-    add(tr("Extract &Between Values…"), "",
-        [](DocumentPage& page) { askForExtraction(page.document(), &page); });
-    add(tr("Edit the &Metadata…"), "",
-        [](DocumentPage& page) { askForMetadata(page.document(), &page); });
+    add(tr("Take uint8 &Pictures…"), "", opening(askForPictureInput));
+    add(tr("Append Softmax, ArgMa&x or TopK…"), "", opening(askToFinishOutput));
+    add(tr("&Join a Second Model…"), "", opening(askToAppendModel));
+    add(tr("Reorder Inputs and Outputs…"), "", opening(askForOrder));
+    add(tr("Extract &Between Values…"), "", opening(askForExtraction));
+    add(tr("Remove &What No Output Needs"), "", [](DocumentPage& page) {
+        page.document().edit(tr("Remove what no output needs"), Arguments{{"remove-unused", {}}});
+    });
+    add(tr("Edit the &Metadata…"), "", opening(askForMetadata));
 }
 
 bool EditMenu::appliesTo(DocumentPage& page) const {
@@ -62,54 +107,116 @@ void EditMenu::addHistoryItems() {
         redo->setText(redo->isEnabled() ? tr("&Redo: %1").arg(page->document().history().redoText())
                                         : tr("&Redo"));
     });
+    add(tr("&Show the Steps"), "Ctrl+H", opening(StepsDialog::showFor));
+    add(tr("&Export the Steps…"), "", opening(StepsDialog::askToExport), hasSteps);
+    add(
+        tr("&Copy as Command"), "",
+        [](DocumentPage& page) { StepsDialog::copyCommand(page.document()); }, hasSteps);
+    add(tr("&Take Steps from a File…"), "", opening(StepsDialog::askToReplay));
+    foldLast(4, tr("&Steps"));
 }
 
-void EditMenu::addSelectionItems() {
-    const auto isOutput = [](bool wanted) {
-        return [wanted](DocumentPage& page) {
-            return selectedValue(page) && selectedValue(page).isOutput() == wanted;
-        };
-    };
+void EditMenu::addNodeItems() {
     selectionItems_ = {
         add(
-            tr("Re&name the Value…"), "F2",
-            [](DocumentPage& page) { askForName(page.document(), selectedValue(page), &page); },
-            [](DocumentPage& page) { return static_cast<bool>(selectedValue(page)); }),
+            tr("&Insert a Node After It…"), "Ins",
+            [](DocumentPage& page) { askToInsert(page.document(), selectedValue(page), &page); },
+            hasValueSelected),
         add(
-            tr("Make It an &Output"), "",
+            tr("Re&connect…"), "Ctrl+J",
             [](DocumentPage& page) {
-                page.document().edit(tr("Add an output"),
-                                     Arguments{{"add-output", {selectedValue(page).id()}}});
-            },
-            isOutput(false)),
-        add(
-            tr("&Drop the Output"), "",
-            [](DocumentPage& page) {
-                page.document().edit(tr("Drop an output"),
-                                     Arguments{{"drop-output", {selectedValue(page).id()}}});
-            },
-            isOutput(true)),
-        add(
-            tr("By&pass the Node"), "",
-            [](DocumentPage& page) {
-                Document& document = page.document();
-                document.edit(
-                    tr("Bypass a node"),
-                    Arguments{
-                        {"bypass", {document.graph()->node(document.selection().index).id()}}});
+                const Node node = selectedNode(page);
+                askToConnect(page.document(), {node, 0, node ? node.input(0) : selectedValue(page)},
+                             &page);
             },
             [](DocumentPage& page) {
-                return nodeOf(page.document().selection()) != kNone &&
-                       page.document().selections().size() == 1;
+                return selectedNode(page) ||
+                       page.document().selection().kind == Selection::Kind::Value;
             }),
+        add(
+            tr("Delete"), "Del",
+            [](DocumentPage& page) {
+                Arguments step;
+                for (const Node node : selectedNodesOf(page))
+                    step["delete"].emplace_back(node.id());
+                page.document().edit(tr("Delete nodes"), step);
+            },
+            hasNodesSelected),
+        add(
+            tr("Bypass the Node"), "",
+            [](DocumentPage& page) {
+                page.document().edit(tr("Bypass a node"),
+                                     Arguments{{"bypass", {selectedNode(page).id()}}});
+            },
+            hasOneNodeSelected),
+        add(
+            tr("Change the &Operator…"), "",
+            [](DocumentPage& page) { askForOperator(page.document(), selectedNode(page), &page); },
+            hasOneNodeSelected),
+        add(
+            tr("Add an &Attribute…"), "",
+            [](DocumentPage& page) {
+                askForAttribute(page.document(), selectedNode(page), {}, &page);
+            },
+            [](DocumentPage& page) {
+                return selectedNode(page) && selectedNode(page).op().definition() == nullptr;
+            }),
+        add(
+            tr("&Replace with One Node…"), "",
+            [](DocumentPage& page) {
+                askToReplaceNodes(page.document(), selectedNodesOf(page), &page);
+            },
+            hasNodesSelected),
         add(
             tr("E&xtract the Selection"), "",
             [this](DocumentPage& page) { extractSelection(page.document()); },
-            [](DocumentPage& page) {
-                const Selection::Kind kind = page.document().selection().kind;
-                return isInMainGraph(page) &&
-                       (kind == Selection::Kind::Node || kind == Selection::Kind::Group);
-            })};
+            [](DocumentPage& page) { return isInMainGraph(page) && hasNodesSelected(page); })};
+    foldLast(5, tr("&Nodes"));
+}
+
+void EditMenu::addValueItems() {
+    const auto addStep = [this](const QString& text, const QString& title, const char* flag,
+                                bool (*applies)(Value)) {
+        return add(
+            text, "",
+            [=](DocumentPage& page) {
+                page.document().edit(title, Arguments{{flag, {selectedValue(page).id()}}});
+            },
+            [=](DocumentPage& page) {
+                return isInMainGraph(page) && selectedValue(page) && applies(selectedValue(page));
+            });
+    };
+    selectionItems_ +=
+        {add(
+             tr("Re&name the Value…"), "F2",
+             [](DocumentPage& page) { askForName(page.document(), selectedValue(page), &page); },
+             hasValueSelected),
+         add(
+             tr("Change Its &Type or Shape…"), "",
+             [](DocumentPage& page) {
+                 askForDeclaration(page.document(), selectedValue(page), &page);
+             },
+             [](DocumentPage& page) {
+                 return page.document().selection().kind == Selection::Kind::Value;
+             }),
+         add(
+             tr("Replace the &Weight…"), "",
+             [](DocumentPage& page) {
+                 askForValues(page.document(), page.document().selection().index, &page);
+             },
+             [](DocumentPage& page) {
+                 return page.document().selection().kind == Selection::Kind::Tensor;
+             }),
+         addStep(tr("Cut Here, and Keep What Is &Before"), tr("Cut off what follows"), "cut-output",
+                 [](Value value) { return value.producer() && value.userCount() > 0; }),
+         addStep(tr("Cut Here, and Keep What Is &After"), tr("Cut off what lies before"),
+                 "extract-from",
+                 [](Value value) { return !value.isInput() && value.userCount() > 0; }),
+         addStep(tr("Make It an &Output"), tr("Add an output"), "add-output",
+                 [](Value value) { return !value.isOutput(); }),
+         addStep(tr("&Drop the Output"), tr("Drop an output"), "drop-output",
+                 [](Value value) { return value.isOutput(); })};
+    foldLast(7, tr("&Value"));
 }
 
 void EditMenu::extractSelection(Document& document) {

@@ -15,7 +15,8 @@ public:
 private:
     bool appliesTo(DocumentPage& page) const override;
     void addHistoryItems();
-    void addSelectionItems();
+    void addNodeItems();
+    void addValueItems();
     void extractSelection(Document& document);
 };
 

@@ -16,11 +16,13 @@
 #include "core/base/os/scratch_folder.h"
 #include "core/io/formats/safetensors.h"
 #include "ui/diff/diff_page.h"
+#include "ui/edit/recovery.h"
 #include "ui/pytorch/import_page.h"
 #include "ui/save/save_strip.h"
 #include "ui/settings/settings.h"
 #include "ui/timings/compare_dialog.h"
 #include "ui/timings/timings_page.h"
+#include "ui/widgets/notice.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/widgets/reading_order.h"
 #include "ui/window/actions.h"
@@ -300,6 +302,28 @@ void MainWindow::saveCurrent(std::optional<SaveLayout> layout) {
     prompter_.ask(page->document().saveSource(),
                   {.layout = layout.value_or(settings::saveDefaults().value_or(asItIs).layout),
                    .safetensors = usesSafetensors(*page->document().model())});
+}
+
+void MainWindow::saveChanges() {
+    DocumentPage* page = currentPage();
+    if (page == nullptr || page->document().isBeingReplaced()) return;
+    page->document().isModified() ? prompter_.saveInPlace(page->document()) : saveCurrent({});
+}
+
+void MainWindow::offerLostSteps() {
+    journalReader_.start(
+        [folder = EditHistory::journalFolder()](const Job&) {
+            return StepJournal::orphansIn(folder);
+        },
+        [this](const Outcome<std::vector<StepJournal::Orphan>>& outcome) {
+            auto* column = static_cast<QVBoxLayout*>(centralWidget()->layout());
+            for (const StepJournal::Orphan& orphan :
+                 outcome.value.value_or(std::vector<StepJournal::Orphan>()))
+                column->insertWidget(1,
+                                     recoveryNotice(orphan, [this](const Path& path) -> Document& {
+                                         return open(path)->document();
+                                     }));
+        });
 }
 
 void MainWindow::showTimings() {

@@ -48,6 +48,10 @@ public:
     /// Asks how to save the current model. Without a layout, the default or else its own is
     /// offered.
     void saveCurrent(std::optional<SaveLayout> layout);
+    /// Over the model's file. A model without changes gets the dialog.
+    void saveChanges();
+    /// Offers the steps that a crash has left unsaved.
+    void offerLostSteps();
     void showTimings();
     void compareSaves();
     /// In a new tab.
@@ -90,6 +94,7 @@ private:
     TimingsPage* timings_;
     SaveStrip* strip_;
     ImportTabs imports_;
+    JobRunner journalReader_;
 };
 
 }  // namespace onnxscope::ui

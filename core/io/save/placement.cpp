@@ -69,6 +69,12 @@ public:
             // Offsets into the model's own file do not survive its rewriting.
             const bool inOwnFile =
                 model_.files[tensor.payload.file].version.id == model_.files[0].version.id;
+            if (!inOwnFile && model_.files[tensor.payload.file].isReplaced())
+                throw Error(ErrorKind::BadOption,
+                            cat("A save has replaced the data file ",
+                                quote(model_.files[tensor.payload.file].location),
+                                " that these weights are in."),
+                            "Write new data files.");
             if (inOwnFile || requirements[i] == InlineRequirement::ShapeOperand ||
                 requirements[i] == InlineRequirement::Never) {
                 keepInline(i);

@@ -2,6 +2,7 @@
 
 #include "core/graph/dead_code.h"
 #include "core/passes/declarations.h"
+#include "core/passes/edits/node_making.h"
 
 namespace onnxscope {
 
@@ -37,12 +38,7 @@ ValueMap<bool> valuesNeeded(std::vector<Value> pending, const ValueMap<bool>& is
 
 void cutOff(GraphEditor& editor, Value value) {
     // What made it may have other outputs that are still needed.
-    const Node producer = value.producer();
-    for (int i = 0; i < producer.outputCount(); ++i) {
-        if (producer.output(i) == value)
-            editor.setOutput(producer, i,
-                             editor.newValue(kMainGraph, cat(value.name(), "_unused")));
-    }
+    takeOver(editor, value, cat(value.name(), "_unused"));
     editor.removeInitializer(value);
 }
 

@@ -1,92 +1,59 @@
-#include "ui/convert/edit_dialogs.h"
-
 #include <set>
 #include <utility>
 
-#include <QBoxLayout>
-#include <QCoreApplication>
-#include <QDialog>
-#include <QDialogButtonBox>
 #include <QHeaderView>
 #include <QLabel>
-#include <QLineEdit>
+#include <QListWidget>
 #include <QPlainTextEdit>
-#include <QPointer>
 #include <QPushButton>
-#include <QShortcut>
 #include <QTableWidget>
 
 #include "core/base/text.h"
-#include "ui/document/document.h"
+#include "ui/document/names.h"
+#include "ui/edit/dialogs.h"
+#include "ui/edit/edit_dialog.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
 namespace {
 
-class EditDialog : public QDialog {
-    Q_DECLARE_TR_FUNCTIONS(onnxscope::ui::EditDialog)
-
-public:
-    EditDialog(const QString& title, QWidget* parent)
-        : QDialog(parent), column_(new QVBoxLayout(this)) {
-        setAttribute(Qt::WA_DeleteOnClose);
-        setWindowTitle(title);
-        setMinimumWidth(480);
-        column_->setContentsMargins(kSpaceXL, kSpaceXL, kSpaceXL, kSpaceXL);
-        column_->setSpacing(kSpaceM);
+/// Its items are dragged, or moved with the two buttons.
+QListWidget* addOrderList(EditDialog& dialog, const QString& label, const char* name,
+                          const std::vector<Value>& values) {
+    auto* list = dialog.add<QListWidget>(label, name);
+    list->setDragDropMode(QAbstractItemView::InternalMove);
+    list->setMaximumHeight(6 * kSpaceXL);
+    for (const Value value : values) {
+        if (!value.isInput() || value.tensor() == kNone)
+            (new QListWidgetItem(toQt(printable(value.name())), list))
+                ->setData(Qt::UserRole, value.index());
     }
-
-    template <class Field>
-    Field* add(const QString& label, const char* name) {
-        auto* field = new Field;
-        field->setObjectName(name);
-        field->setAccessibleName(label);
-        column_->addWidget(messageLabel(label));
-        column_->addWidget(field);
-        return field;
-    }
-
-    /// It stays open until the edit is made, so that what was typed can be corrected.
-    void ask(const QString& verb, Document& document, const QString& title,
-             const std::function<Arguments()>& read) {
-        QLabel* problem = messageLabel({}, "problem");
-        problem->setObjectName("problem");
-        problem->setAlignment(Qt::AlignTop);
-        problem->setMinimumHeight(2 * fontMetrics().lineSpacing());
-        auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-        column_->addWidget(problem);
-        column_->addWidget(buttons);
-        // A button can become the default only once it is in the dialog.
-        QPushButton* apply = buttons->addButton(verb, QDialogButtonBox::AcceptRole);
-        apply->setDefault(true);
-        // For fields in which Enter begins a line.
-        connect(new QShortcut(QKeySequence("Ctrl+Return"), this), &QShortcut::activated, apply,
-                &QPushButton::click);
-
-        const auto onEnd = [dialog = QPointer(this), problem](const std::optional<Error>& failure) {
-            if (!dialog) return;
-            failure ? problem->setText(toQt(failure->cause() + " " + failure->remedy()))
-                    : dialog->accept();
-        };
-        connect(buttons, &QDialogButtonBox::accepted, this, [=, this, &document] {
-            if (isEditing_ && document.editor().isBusy()) return;
-            const Arguments arguments = read();
-            if (arguments.empty()) return accept();
-            isEditing_ = !document.editor().isBusy();
-            document.edit(title, arguments, onEnd);
+    list->setCurrentRow(0);
+    auto* row = new QHBoxLayout;
+    for (const int step : {-1, 1}) {
+        auto* button =
+            new QPushButton(step < 0 ? EditDialog::tr("Move up") : EditDialog::tr("Move down"));
+        button->setAutoDefault(false);
+        button->setEnabled(list->count() > 1);
+        QObject::connect(button, &QPushButton::clicked, list, [list, step] {
+            const int to = std::clamp(list->currentRow() + step, 0, list->count() - 1);
+            list->insertItem(to, list->takeItem(list->currentRow()));
+            list->setCurrentRow(to);
         });
-        connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-        connect(this, &QDialog::rejected, this, [this, &document] {
-            if (isEditing_) document.editor().abandon();
-        });
-        open();
+        row->addWidget(button);
     }
+    row->addStretch();
+    dialog.column().addLayout(row);
+    return list;
+}
 
-private:
-    QVBoxLayout* column_;
-    bool isEditing_ = false;
-};
+std::vector<Argument> orderIn(const QListWidget& list) {
+    std::vector<Argument> values;
+    for (int row = 0; row < list.count(); ++row)
+        values.emplace_back(ValueId{kMainGraph, list.item(row)->data(Qt::UserRole).toInt()});
+    return values;
+}
 
 std::vector<Argument> linesOf(const QPlainTextEdit& field) {
     std::vector<Argument> lines;
@@ -128,23 +95,24 @@ Arguments metadataEdits(const QTableWidget& table,
 
 }  // namespace
 
-void askForName(Document& document, Value value, QWidget* parent) {
-    // By name, since an undo or a reload may change the ids while the dialog is open.
-    const std::string old(value.name());
-    auto* dialog = new EditDialog(EditDialog::tr("Rename"), parent);
-    auto* name =
-        dialog->add<QLineEdit>(EditDialog::tr("New name for %1").arg(toQt(quote(old))), "name");
-    name->setText(toQt(old));
-    name->selectAll();
-    name->setFocus();
-    dialog->ask(EditDialog::tr("Rename"), document, EditDialog::tr("Rename a value"), [old, name] {
-        return name->text() == toQt(old) ? Arguments()
-                                         : Arguments{{"rename", {old, name->text().toStdString()}}};
-    });
+void askForOrder(Document& document, QWidget* parent) {
+    const Graph& graph = *document.snapshot()->graph;
+    auto* dialog = new EditDialog(EditDialog::tr("Order of inputs and outputs"), document, parent);
+    const QListWidget* inputs =
+        addOrderList(*dialog, EditDialog::tr("Inputs"), "inputs", graph.inputs(kMainGraph));
+    const QListWidget* outputs =
+        addOrderList(*dialog, EditDialog::tr("Outputs"), "outputs", graph.outputs(kMainGraph));
+    dialog->ask(EditDialog::tr("Reorder"), EditDialog::tr("Reorder inputs and outputs"),
+                [=, oldInputs = orderIn(*inputs), oldOutputs = orderIn(*outputs)] {
+                    Arguments step;
+                    if (orderIn(*inputs) != oldInputs) step["order-inputs"] = orderIn(*inputs);
+                    if (orderIn(*outputs) != oldOutputs) step["order-outputs"] = orderIn(*outputs);
+                    return step;
+                });
 }
 
 void askForExtraction(Document& document, QWidget* parent) {
-    auto* dialog = new EditDialog(EditDialog::tr("Extract a part"), parent);
+    auto* dialog = new EditDialog(EditDialog::tr("Extract a part"), document, parent);
     auto* inputs =
         dialog->add<QPlainTextEdit>(EditDialog::tr("From these values, one on each line"), "from");
     auto* outputs = dialog->add<QPlainTextEdit>(EditDialog::tr("To these values"), "to");
@@ -152,19 +120,19 @@ void askForExtraction(Document& document, QWidget* parent) {
     outputs->setPlaceholderText(EditDialog::tr("The model's own outputs"));
     for (QPlainTextEdit* field : {inputs, outputs}) {
         field->setTabChangesFocus(true);
+        completeNames(*field, valueNames(document.snapshot()->graph));
         field->setMaximumHeight(4 * kSpaceXL);
     }
     if (const Selection selection = document.selection();
         selection.kind == Selection::Kind::Value && document.graph()->index.scope == 0)
         outputs->setPlainText(toQt(document.graph()->index.values[selection.index].name));
-    dialog->ask(
-        EditDialog::tr("Extract"), document, EditDialog::tr("Extract a part"), [inputs, outputs] {
-            return Arguments{{"extract-from", linesOf(*inputs)}, {"extract-to", linesOf(*outputs)}};
-        });
+    dialog->ask(EditDialog::tr("Extract"), EditDialog::tr("Extract a part"), [inputs, outputs] {
+        return Arguments{{"extract-from", linesOf(*inputs)}, {"extract-to", linesOf(*outputs)}};
+    });
 }
 
 void askForMetadata(Document& document, QWidget* parent) {
-    auto* dialog = new EditDialog(EditDialog::tr("Metadata"), parent);
+    auto* dialog = new EditDialog(EditDialog::tr("Metadata"), document, parent);
     auto* table = dialog->add<QTableWidget>(
         EditDialog::tr("Type into the last row to add an entry. Clear a key to remove one."),
         "metadata");
@@ -192,11 +160,10 @@ void askForMetadata(Document& document, QWidget* parent) {
     QObject::connect(table, &QTableWidget::cellChanged, dialog, [table, addRow](int row) {
         if (row == table->rowCount() - 1) addRow({}, {});
     });
-    dialog->ask(EditDialog::tr("Apply"), document, EditDialog::tr("Edit the metadata"),
-                [table, old] {
-                    table->setCurrentItem(nullptr);  // Ends an edit that is under way.
-                    return metadataEdits(*table, old);
-                });
+    dialog->ask(EditDialog::tr("Apply"), EditDialog::tr("Edit the metadata"), [table, old] {
+        table->setCurrentItem(nullptr);  // Ends an edit that is under way.
+        return metadataEdits(*table, old);
+    });
 }
 
 }  // namespace onnxscope::ui
