@@ -54,8 +54,8 @@ int runConvert(const ModelArguments& source, const ConvertArguments& arguments,
         rules = result.rules;
         save.options.layout = arguments.layout.value_or(defaultLayout(*result.model()));
         if (!arguments.layout) save.options.safetensors = usesSafetensors(*model);
-        if (!arguments.layout && entryPath(save.target) == model->path &&
-            canKeepDataFiles(*model, *result.model()))
+        if (!arguments.layout && !save.options.dropUnused &&
+            entryPath(save.target) == model->path && canKeepDataFiles(*model, *result.model()))
             save.options.layout = SaveLayout::KeepDataFiles;
         if (arguments.checksOutputs) {
             // First, so that nobody waits for the check only to learn that the target is refused.

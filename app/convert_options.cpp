@@ -36,15 +36,19 @@ CLI::Option* addParameter(CLI::App& command, const Parameter& parameter, Argumen
     const auto take = [flag, &parameter, &arguments](const Words& words) {
         std::vector<Argument>& list = arguments[parameter.flag];
         if (parameter.arity() != 2) return list.assign(words.begin(), words.end());
-        const bool splitsAtLast =
-            parameter.kind != Kind::KeyedPairs && parameter.kind != Kind::NamedFiles;
-        // One output may feed several inputs.
-        const bool mayRepeat = flag == "--connect";
-        for (std::size_t i = 0; i < (mayRepeat ? words.size() : 1); ++i) {
-            for (const auto& [key, value] :
-                 pairsOf(flag.c_str(), mayRepeat ? Words{words[i]} : words, parameter.argument,
-                         splitsAtLast))
+        // One output may feed several inputs, so its name may repeat.
+        if (flag != "--connect" && parameter.kind != Kind::NamedFiles) {
+            for (const auto& [key, value] : pairsOf(flag.c_str(), words, parameter.argument,
+                                                    parameter.kind != Kind::KeyedPairs))
                 list.insert(list.end(), {key, value});
+            return;
+        }
+        for (const std::string& word : words) {
+            // A name and a path may each have a "=" in them.
+            const bool endsInFile = statusOf(word.substr(word.find('=') + 1)).has_value();
+            const auto pair = pairsOf(flag.c_str(), {word}, parameter.argument,
+                                      parameter.kind != Kind::NamedFiles || !endsInFile);
+            list.insert(list.end(), {pair.begin()->first, pair.begin()->second});
         }
     };
     if (parameter.kind == Kind::Triples)

@@ -23,6 +23,7 @@ CheckReport checkModel(const ShapesPtr& shapes, const CheckOptions& options, con
     checkGraphs(inspection);
     checkOperators(inspection);
     checkShapes(inspection, runs);
+    checkConsistency(inspection, *shapes);
     checkPositionTables(inspection, *largest);
     checkExport(inspection, *shapes);
     if (options.scans) checkValues(inspection, *options.scans);

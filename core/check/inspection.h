@@ -65,6 +65,7 @@ bool checkOpsetsExist(Inspection& inspection);
 void checkOperators(Inspection& inspection);
 /// Attributes that take one of a few strings.
 void checkChoices(Inspection& inspection, Node node);
+void checkConsistency(Inspection& inspection, const Shapes& shapes);
 /// `runs` starts with the one that binds nothing.
 void checkShapes(Inspection& inspection, const std::vector<ShapesPtr>& runs);
 void checkPositionTables(Inspection& inspection, const Shapes& largest);

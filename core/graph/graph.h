@@ -117,6 +117,8 @@ public:
     /// be fed. Else kNone.
     TensorId constant() const;
     bool isConstant() const { return constant() != kNone; }
+    /// An initializer or a Constant's output of any kind, also from an enclosing scope.
+    bool isStored() const { return origin().tensor() != kNone || origin().record().isConstant; }
 
 private:
     const Graph* graph_ = nullptr;

@@ -1,5 +1,7 @@
 #include "core/model/held_files.h"
 
+#include <algorithm>
+
 #include "core/base/os/system.h"
 #include "core/model/read_context.h"
 
@@ -11,8 +13,7 @@ HeldFiles::HeldFiles(const std::vector<SourceFile>& files) {
     for (const SourceFile& file : files) {
         if (file.state != FileState::Available || file.held() || file.hasChanged()) continue;
         try {
-            file.hold->file = context.open(file);
-            held_.push_back(file);
+            open_.emplace_back(file, context.open(file));
         } catch (const Error&) {
             // Only undo needs it, and that will say so.
             continue;
@@ -20,9 +21,11 @@ HeldFiles::HeldFiles(const std::vector<SourceFile>& files) {
     }
 }
 
-HeldFiles::~HeldFiles() {
-    for (const SourceFile& file : held_) {
-        if (!file.isReplaced()) file.hold->file.store({});
+void HeldFiles::keepReplaced(const SaveSummary& save) const {
+    for (const auto& [file, opened] : open_) {
+        if (std::ranges::count(save.files, file.entry, &OutputFile::path) > 0 ||
+            std::ranges::count(save.files, file.path, &OutputFile::path) > 0)
+            file.hold->file = opened;
     }
 }
 

@@ -1,22 +1,22 @@
 #pragma once
 
 #include "core/model/model.h"
+#include "onnxscope/options.h"
 
 namespace onnxscope {
 
-/// Lives while a save runs. The files of a model that the save replaces stay readable to every
-/// snapshot that uses them, and keep their disk space, until the last of those is gone.
+/// Has files open while a save runs, so that those which it replaces can stay readable.
 class HeldFiles {
 public:
-    /// Of too many to keep open, none is held.
+    /// Of too many to keep open, it opens none.
     explicit HeldFiles(const std::vector<SourceFile>& files);
-    HeldFiles(const HeldFiles&) = delete;
-    HeldFiles& operator=(const HeldFiles&) = delete;
-    /// Lets go of those that are still in their place.
-    ~HeldFiles();
+
+    /// From now on every snapshot reads the old files in place of those that the save has written.
+    /// They keep their disk space until the last snapshot that uses them is gone.
+    void keepReplaced(const SaveSummary& save) const;
 
 private:
-    std::vector<SourceFile> held_;
+    std::vector<std::pair<SourceFile, std::shared_ptr<const File>>> open_;
 };
 
 }  // namespace onnxscope

@@ -53,11 +53,6 @@ std::string_view Model::storedIn(const Tensor& tensor) const {
     return tensor.isExternal() ? std::string_view(files[tensor.payload.file].location) : "inline";
 }
 
-bool SourceFile::isReplaced() const {
-    const auto file = held();
-    return file && statusOf(entry).value_or(FileStatus()).version.id != file->status().version.id;
-}
-
 bool SourceFile::hasChanged() const {
     if (state == FileState::Missing) return statusOf(entry).has_value();
     if (state != FileState::Available) return false;

@@ -68,11 +68,9 @@ struct SourceFile {
     /// Every copy of this entry shares it.
     std::shared_ptr<FileHold> hold = std::make_shared<FileHold>();
 
-    /// Null unless it is held.
+    /// Null unless a save of ours has replaced it. Its path then leads to the new file.
     std::shared_ptr<const File> held() const { return hold->file.load(); }
-    /// It is held, and its name leads to another file. This and the next ask the disk.
-    bool isReplaced() const;
-    /// Since it was loaded.
+    /// Since it was loaded. Asks the disk.
     bool hasChanged() const;
 };
 

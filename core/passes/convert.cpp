@@ -123,7 +123,9 @@ bool canKeepDataFiles(const Model& source, const Model& result) {
         for (const Tensor& tensor : model.tensors) bytes += tensor.isExternal() ? tensor.bytes : 0;
         return bytes;
     };
-    const auto isAtHome = [](const SourceFile& file) { return !file.relocated; };
+    const auto isAtHome = [](const SourceFile& file) {
+        return !file.relocated && file.entry == file.path;
+    };
     return !source.dataFiles().empty() && result.sources.empty() &&
            std::ranges::all_of(source.dataFiles(), isAtHome) &&
            std::ranges::equal(source.dataFiles(), result.dataFiles(), {}, &SourceFile::version,

@@ -50,49 +50,7 @@ bool declareTheRest(GraphEditor& editor, const Shapes& shapes, ScopeId scope, co
     return hasAdded;
 }
 
-/// What is unknown only because the graph is broken further up leaves the declaration alone.
-void writeChanged(onnx::TypeProto& type, const ValueInfo& before, const DimAlgebra& oldAlgebra,
-                  const ValueInfo& now, const DimAlgebra& algebra) {
-    if (!now.container.empty() && now.container != before.container)
-        type = declarationOf(now, algebra);
-    if (now.type.code == 0) return;
-    auto& tensor = *type.mutable_tensor_type();
-    if (now.type.code != before.type.code) tensor.set_elem_type(now.type.code);
-    if (!now.shape || !tensor.has_shape()) return;
-    const onnx::TypeProto inferred = declarationOf(now, algebra);
-    const auto& sizes = inferred.tensor_type().shape();
-    if (tensor.shape().dim_size() != now.rank()) {
-        if (before.rank() != now.rank()) *tensor.mutable_shape() = sizes;
-        return;
-    }
-    for (int axis = 0; axis < now.rank(); ++axis) {
-        const std::string text = algebra.text(now.sizeAt(axis));
-        const bool isSame = before.shape ? before.rank() == now.rank() &&
-                                               oldAlgebra.text(before.sizeAt(axis)) == text
-                                         : text.empty();
-        if (!isSame) *tensor.mutable_shape()->mutable_dim(axis) = sizes.dim(axis);
-    }
-}
-
 }  // namespace
-
-void commitAndRedeclare(PassContext& context, GraphEditor& editor) {
-    const ShapesPtr before = context.shapes(ShapeSource::Proof);
-    const Edited edited = editor.commit(context.job);
-    context.adopt(edited);
-    const ShapesPtr now = context.shapes(ShapeSource::Proof);
-    GraphEditor declarer(context.graph());
-    bool isChanged = false;
-    for (const ScopeId scope : declarer.graph().scopes()) {
-        isChanged |=
-            declarer.changeTypes(scope, [&](Value value, Declared where, onnx::TypeProto& type) {
-                if (scope == kMainGraph && where == Declared::AsInput) return;
-                writeChanged(type, before->of(edited.provenance.sourceOfValue.get(value)),
-                             before->algebra, now->of(value), now->algebra);
-            });
-    }
-    if (isChanged) context.commit(declarer);
-}
 
 bool redeclare(PassContext& context, Redeclare which) {
     const ShapesPtr shapes = context.shapes(ShapeSource::Proof);

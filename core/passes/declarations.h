@@ -20,9 +20,6 @@ enum class Redeclare : std::uint8_t {
 /// Writes what can be inferred into the declarations. Returns whether one has changed.
 bool redeclare(PassContext& context, Redeclare which);
 
-/// Commits, and corrects the declarations of the values whose types or shapes the edit has changed.
-void commitAndRedeclare(PassContext& context, GraphEditor& editor);
-
 /// For a value that becomes an input or output. Throws Error if its type or rank is unknown.
 Declaration declareAsEnd(GraphEditor& editor, const Shapes& shapes, Value value);
 

@@ -19,7 +19,7 @@ Value firstOutputOf(Node node) {
 
 /// Within a scope, a node's own name counts before another's output.
 std::vector<Node> NameFinder::nodesCalled(const std::string& name) const {
-    if (nodesByName_.empty()) {
+    if (!std::exchange(isIndexed_, true)) {
         nodesByName_.reserve(graph_.nodeCount());
         for (const ScopeId scope : graph_.scopes()) {
             for (const Node node : graph_.nodes(scope)) {

@@ -30,6 +30,7 @@ private:
     const Graph& graph_;
     /// Filled when it is first needed.
     mutable std::unordered_multimap<std::string_view, NodeId> nodesByName_;
+    mutable bool isIndexed_ = false;
 };
 
 }  // namespace onnxscope

@@ -74,6 +74,19 @@ def test_paths_start_at_the_file_and_conversions_are_steps(convert, tmp_path):
     assert len(result.nodes) == 1 and result.model.opset_import[0].version == 20
 
 
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_pruning_or_a_linked_data_file_writes_new_data(onnxscope, tmp_path, is_linked):
+    (tmp_path / "snapshot").mkdir()
+    path, data = tmp_path / "snapshot" / "m.onnx", tmp_path / "snapshot" / "m.onnx.data"
+    source = parsed("g (float[300] x) => (float[300] y) { y = Add(x, w) }", w=(300,), unused=(300,))
+    onnx.save(source, path, save_as_external_data=True, location=data.name)
+    for file in (path, data) if is_linked else ():
+        file.symlink_to(file.rename(tmp_path / f"blob{file.suffix}"))
+    pruning = [] if is_linked else ["--drop-unused"]
+    onnxscope("convert", path, "-o", path, "-f", "--rename", "y=z", *pruning)
+    assert not data.is_symlink() and data.stat().st_size == (2400 if is_linked else 1200)
+
+
 def test_only_a_changed_weight_rewrites_the_data(onnxscope, tmp_path):
     path, data = tmp_path / "m.onnx", tmp_path / "m.onnx.data"
     source = parsed("g (float[300] x) => (float[300] y) { a = Add(x, w) [e] y = Elu(a) }", w=(300,))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import onnxruntime
 import oracle
 import pytest
 from converting import parsed, sizes_of
@@ -68,6 +69,82 @@ def test_a_swapped_symbol_is_declared_anew(convert):
     assert sizes_of(result.model.graph.output[0]) == [3, "n"]
 
 
+def declared(result):
+    return {each.name: sizes_of(each) for each in [*result.model.graph.value_info, *result.model.graph.output]}
+
+
+def test_sizes_that_may_have_changed_are_not_left_for_a_runtime_to_fold(convert, steps):
+    model = parsed(
+        """g (float[2,6] x, int64[2] s) => (int64[2] y) <float[3,4] a, float[3,4] b>
+        { a = Reshape(x, s) [act] b = Elu(a) y = Shape(b) }"""
+    )
+    doubling = {"insert-node": "Concat", "after": "x", "inputs": ["x", "x"], "attributes": {"axis": 0}}
+    optimised = onnxruntime.InferenceSession(convert(model, *steps(doubling)).path)
+    feeds = {"x": np.zeros((2, 6), np.float32), "s": np.array([-1, 4])}
+    assert optimised.run(None, feeds)[0].tolist() == [6, 4]
+    harmless = {"set-attribute": ["act", "alpha", 2]}, {"insert-node": "Neg", "after": "a"}
+    assert declared(convert(model, *steps(*harmless)))["b"] == [3, 4]
+
+
+def test_sizes_that_cannot_be_inferred_lose_their_names(convert):
+    model = parsed(
+        "g (float[1,1,h,w] x) => (float[1,1,h,w] y) { [p] y = MaxPool<kernel_shape=[1,1]>(x) }"
+    )
+    sizes = declared(convert(model, "--set-attribute", "p", "strides", "2,2"))["y"]
+    assert sizes[:2] == [1, 1] and not {"h", "w"} & set(sizes)
+
+
+def test_a_declaration_after_an_unknown_operator_stays(convert, steps):
+    model = parsed(
+        """g (float[2,3] x) => (float[2,5] y) <float[2,5] a>
+        { r = Relu(x) [own] a = local.Own(r) y = Neg(a) }"""
+    )
+    taken = steps({"set-attribute": ["own", "k", 1]}, {"insert-node": "local.Other", "after": "r"})
+    assert declared(convert(model, *taken)) == {"a": [2, 5], "y": [2, 5], "Other_output": [2, 3]}
+
+
+CONV = """g (float[1,1,8,8] x) => (float[1,1,8,8] y)
+    { [conv] c = Conv<kernel_shape=[3,3], pads=[1,1,1,1]>(x, w) [pool] y = MaxPool<kernel_shape=[1,1]>(c) }"""
+
+
+def test_attributes_that_depend_on_an_edit_follow_it(convert, tmp_path):
+    model = parsed(CONV, w=(1, 1, 3, 3))
+    assert convert(model, "--set-attribute", "conv", "auto_pad", "SAME_UPPER").computes_the_same()
+    np.save(tmp_path / "w.npy", np.ones((1, 1, 5, 5), np.float32))
+    wider = convert(model, "--set-weight", f"w={tmp_path / 'w.npy'}")
+    [y] = wider.run({"x": np.ones((1, 1, 8, 8), np.float32)})
+    assert (y.shape, y.max()) == ((1, 1, 6, 6), 25)
+    constant = parsed("g () => (float y) { [c] y = Constant<value=float {1}>() }")
+    assert convert(constant, "--set-attribute", "c", "value_float", "5").run({}) == [5]
+
+
+LOOP = """g (float[2] x, int64 n, bool go) => (float[2] y) {
+    y = Loop(n, go, x) <body = b (int64 i, bool c, float[2] s) => (bool more, float[2] next)
+        { more = Identity(c) [add] next = Add(s, x) }> }"""
+
+
+@pytest.mark.parametrize(
+    "text, step, message",
+    [
+        (CONV, {"set-attribute": ["conv", "kernel_shape", "1,1"]}, "and a weight of"),
+        (CONV, {"set-attribute": ["pool", "pads", "1,1,1,1"]}, "not smaller than its kernel"),
+        (CONV, {"set-operator": ["conv", "Conv"], "attributes": {"auto_pad": "VALID"}}, "as well as"),
+        (LOOP, {"insert-node": "Cast", "after": "n", "attributes": {"to": 1}}, "trip count"),
+        (LOOP, {"insert-node": "Cast", "after": "more", "attributes": {"to": 1}}, "condition"),
+        (LOOP, {"insert-node": "Cast", "after": "next", "attributes": {"to": 11}}, "carried value"),
+    ],
+)
+def test_what_onnx_runtime_would_refuse(refusal, steps, text, step, message):
+    assert message in refusal(parsed(text, w=(1, 1, 3, 3)), *steps(step))
+
+
+@pytest.mark.parametrize("user, expected", [("add", -1), ("y", -3)])
+def test_inserting_for_a_user_in_a_subgraph(convert, steps, user, expected):
+    result = convert(parsed(LOOP), *steps({"insert-node": "Neg", "after": "x", "before": user}))
+    [y] = result.run({"x": np.ones(2, np.float32), "n": np.array(2), "go": np.array(True)})
+    assert y.tolist() == [expected] * 2
+
+
 @pytest.mark.parametrize(
     "words, message",
     [
@@ -107,10 +184,13 @@ def test_subgraphs_and_functions(convert, steps, refusal):
 
 
 def test_another_domain_is_imported_in_a_function_too(convert, steps):
-    result = convert(parsed(NESTED), *steps({"set-operator": ["flip", "com.microsoft.QuickGelu"]}))
-    inner = leaky(X, 0.5)
-    expected = leaky(inner / (1 + np.exp(-1.702 * inner)), 0.5)
-    assert_allclose(result.run({"x": X, "c": np.array(True)})[0], expected, atol=1e-6)
+    model = parsed(
+        """g (float[2,3] x) => (float[2,3] y) { y = local.F(x) }
+        <domain: "local", opset_import: ["" : 18]> F (p) => (q) { q = Abs(p) }"""
+    )
+    del model.opset_import[2]
+    result = convert(model, *steps({"set-operator": ["q", "com.microsoft.QuickGelu"]}))
+    assert_allclose(result.run({"x": X})[0], X / (1 + np.exp(-1.702 * X)), atol=1e-6)
 
 
 @pytest.mark.parametrize("dtype", ["<f4", ">f4", "<f8", ">f8", "<f2", "<i8"])
@@ -277,12 +357,12 @@ def test_only_true_matches_are_replaced(convert, steps, more, count):
 
 
 def test_a_plugin_gets_weights_typed_attributes_and_shapes(convert, steps):
-    attributes = {"eps": "1e-5", "n": "3", "axes": "[1]", "version": '"1"'}
+    attributes = {"eps": "1e-5", "n": "3", "axes": "[1]", "version": '"1"', "plugin_version": "1"}
     step = {"replace": ["act", "scale"], "with": "trt.plugins::Fused", "attributes": attributes}
     result = convert(chain(), *steps(step))
     node = result.nodes[0]
     assert (node.domain, node.op_type, node.input) == ("trt.plugins", "Fused", ["x", "w"])
-    assert [attribute(node, name) for name in attributes] == [np.float32(1e-5), 3, [1], b"1"]
+    assert [attribute(node, name) for name in attributes] == [np.float32(1e-5), 3, [1], b"1", b"1"]
     assert sizes_of(result.model.graph.value_info[0]) == ["n", 3]
 
 

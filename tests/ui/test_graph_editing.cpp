@@ -216,7 +216,13 @@ private slots:
         QCOMPARE(view.look().brokenCards,
                  std::vector{scene.cardOfNode[editing.node("last").index]});
 
-        view.zoomToFit();
+        int gaps = 0;
+        for (int edge = 0; edge < std::ssize(scene.edges); ++edge)
+            gaps += scene.isGap(edge) ? 1 : 0;
+        QCOMPARE(gaps, 1);
+        QVERIFY(editing.pixelOf(editing.node("last")).y() >
+                editing.pixelOf(editing.node("act")).y());
+
         editing.clickOn(editing.node("last"));
         const auto handles = view.findChild<WireDragger*>()->handles();
         QCOMPARE(handles.size(), 1);

@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/io/load.h"
 #include "core/io/save.h"
+#include "core/model/held_files.h"
 #include "core/passes/guard.h"
 #include "tests/support/reference.h"
 #include "tests/ui/window_driver.h"
@@ -73,6 +74,18 @@ Arguments randomStep(const Graph& graph, std::mt19937& random) {
         {{"simplify", {}}}});
 }
 
+/// Every node has a card, however broken the graph is.
+void requireDrawable(const Snapshot& snapshot) {
+    for (const ScopeId scope : snapshot.graph->scopes()) {
+        const auto graph = std::make_shared<const ScopeGraph>(snapshot.graph, scope, Job(),
+                                                              Outline::Structure, snapshot.gaps);
+        const Scene scene =
+            buildScene(graph, {.open = std::vector(graph->hierarchy.groups.size(), true)},
+                       [](std::string_view, TextStyle) { return 40.0; });
+        for (const int node : graph->network().shown) QVERIFY(scene.cardOfNode[node] != kNone);
+    }
+}
+
 /// False if it is refused.
 bool take(Document& document, const Arguments& step) {
     std::optional<bool> isTaken;
@@ -113,10 +126,11 @@ private slots:
             waitUntil([&] { return document.hasGraph(); }, "the model");
             const GraphPtr source = document.snapshot()->graph;
             std::vector<std::string> bytes{readFile(path)};
-            for (int i = 0; i < 10; ++i) {
+            for (int i = 0; i < 10 && document.snapshot()->graph->nodeCount() > 0; ++i) {
                 take(document, randomStep(*document.snapshot()->graph, random));
                 bytes.resize(document.history().entries().size() + 1);
                 bytes.back() = bytesOf(*document.model());
+                requireDrawable(*document.snapshot());
             }
             takenInAll += bytes.size() - 1;
 
@@ -149,11 +163,11 @@ private slots:
         QFETCH(const bool, isSplit);
         WindowDriver driver;
         const Path path = driver.folder / "m.onnx";
-        isSplit ? writeSplitModel(matMulChain(3, 32), path, "m.onnx.data")
+        isSplit ? writeSplitModel(matMulChain(3, 32), path, "weights.bin")
                 : writeModel(matMulChain(3, 32), path);
         const std::string original = meaningOf(path);
         const auto dataFile = [&] {
-            return statusOf(driver.folder / "m.onnx.data").value_or(FileStatus()).version;
+            return statusOf(driver.folder / "weights.bin").value_or(FileStatus()).version;
         };
         const FileVersion data = dataFile();
         DocumentPage& page = driver.openAndDraw(path);
@@ -208,6 +222,15 @@ private slots:
         QCOMPARE(readModel(path).graph().node_size(), 5);
     }
 
+    void aFailedSaveHidesNoOtherProgramsFile() {
+        const TempFolder folder;
+        const Path path = writeModel(matMulChain(3, 16), folder / "m.onnx");
+        const ModelPtr model = loadModel(path);
+        const HeldFiles held(model->files);
+        replaceFile(path, matMulChain(4, 16).SerializeAsString());
+        QVERIFY(model->changedFile() != nullptr);
+    }
+
     void theStepsAreListedExportedAndCopied() {
         WindowDriver driver;
         createFolders(driver.folder / "it's $here");
@@ -227,7 +250,7 @@ private slots:
         QVERIFY(runCopiedCommand());
         QVERIFY(!QApplication::clipboard()->text().contains("--steps"));
         QVERIFY(take(document, {{"set-attribute", {NodeId{ScopeId(1), 0}, "alpha", "3"}}}));
-        QVERIFY(take(document, {{"simplify", {}}}));
+        QVERIFY(take(document, {{"simplify", {}}, {"opset", {"20"}}}));
         QVERIFY(runCopiedCommand());
 
         click(page, "4 steps");
@@ -267,6 +290,11 @@ private slots:
             QVERIFY(StepJournal::orphansIn(EditHistory::journalFolder()).empty());
             journal = readFile(EditHistory::journalFolder() / journals()[0]);
             edited = bytesOf(*document.model());
+            document.history().goToStep(0);
+            waitUntilSettled(*driver.window->currentPage());
+            QTRY_VERIFY(journals().empty() && document.snapshot()->model == document.model());
+            QVERIFY(take(document, {{"rename", {"x", "image"}}}));
+            QTRY_COMPARE(journals().size(), 1);
         }
         QVERIFY(namesIn(EditHistory::journalFolder()).empty());
 

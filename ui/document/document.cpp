@@ -224,10 +224,7 @@ void Document::edit(const QString& title, std::function<Arguments()> choose, con
     const auto refuse = [this, onEnd](const Error& error) {
         onEnd ? onEnd(error) : report(tr("Nothing was changed."), error);
     };
-    if (!snapshot_ || loader_.isBusy() || editor_.isBusy() || snapshot_->model != model())
-        return refuse({ErrorKind::TargetInUse,
-                       tr("Another change is still under way.").toStdString(),
-                       tr("Wait for it, or cancel it.").toStdString()});
+    if (const auto error = obstacle()) return refuse(*error);
     struct Edited {
         Arguments step;
         /// Null if nothing has changed.
@@ -261,7 +258,8 @@ void Document::edit(const QString& title, std::function<Arguments()> choose, con
             if (outcome.error) return refuse(*outcome.error);
             if (!outcome.value) return;
             const Edited& edited = *outcome.value;
-            if (edited.snapshot && !push({title, edited.step}, edited.snapshot)) return;
+            if (const auto error = obstacle(); error && edited.snapshot) return refuse(*error);
+            if (edited.snapshot) push({title, edited.step}, edited.snapshot);
             emit succeeded(edited.snapshot ? title : tr("Nothing was changed."),
                            toQt(join(edited.notes, " ")));
             if (onEnd) onEnd({});
@@ -283,15 +281,20 @@ void Document::replayFrom(std::size_t index, Steps steps, const EditEnd& onEnd) 
          });
 }
 
+std::optional<Error> Document::obstacle() const {
+    if (isBeingReplaced_ || loader_.isBusy() || !snapshot_)
+        return Error(ErrorKind::TargetInUse,
+                     tr("The model's file is being replaced or read.").toStdString(),
+                     tr("Try again when that has ended.").toStdString());
+    if (editor_.isBusy() || snapshot_->model != model())
+        return Error(ErrorKind::TargetInUse, tr("Another change is still under way.").toStdString(),
+                     tr("Wait for it, or cancel it.").toStdString());
+    return std::nullopt;
+}
+
 bool Document::push(EditHistory::Entry entry, SnapshotPtr edited) {
-    if (restorer_.isBusy()) {
-        emit failed(tr("Nothing was changed."), tr("Another change is still under way."));
-        return false;
-    }
-    if (isBeingReplaced_ || loader_.isBusy() || !snapshot_) {
-        emit failed(
-            tr("Nothing was changed."),
-            tr("The model's file is being replaced or read. Try again when that has ended."));
+    if (const auto error = obstacle()) {
+        report(tr("Nothing was changed."), *error);
         return false;
     }
     remember(snapshot_);

@@ -116,6 +116,8 @@ private:
     void fail(const Error& error);
     void adopt(SnapshotPtr snapshot);
     void showRevision();
+    /// Why no step can be taken now.
+    std::optional<Error> obstacle() const;
     void replayFrom(std::size_t index, Steps steps, const EditEnd& onEnd);
     void remember(SnapshotPtr snapshot);
     void forgetRecent(std::size_t kept);

@@ -51,7 +51,7 @@ Path EditHistory::journalFolder() {
 }
 
 void EditHistory::startOver(ModelPtr loaded) {
-    if (loaded) std::tie(origin_, savedFile_) = std::pair(loaded->path, loaded->files[0]);
+    if (loaded) origin_ = savedFile_ = loaded->files[0];
     JobRunner::discard(std::exchange(current_, std::make_shared<Revision>(std::move(loaded))));
     entries_.clear();
     savedStepCount_ = 0;
@@ -91,6 +91,7 @@ void EditHistory::followSave(std::size_t stepCount, ModelPtr loaded) {
     }
     savedStepCount_ = stepCount;
     savedFile_ = loaded->files[0];
+    origin_.hold = std::make_shared<FileHold>();
     writeJournal();
 }
 
@@ -128,16 +129,17 @@ void EditHistory::moveTo(RevisionPtr revision) {
 }
 
 void EditHistory::writeJournal() {
-    // Steps can lead from the file to a later revision, but not to an earlier one.
+    // No steps lead back from a saved file. Then they are kept from the start.
+    const bool followsSave = savedStepCount_ && *savedStepCount_ <= current_->stepCount;
+    const SourceFile& file = followsSave ? savedFile_ : origin_;
     Steps unsaved = steps();
-    unsaved.erase(unsaved.begin(),
-                  unsaved.begin() + static_cast<std::ptrdiff_t>(std::min(
-                                        savedStepCount_.value_or(SIZE_MAX), unsaved.size())));
-    if ((unsaved.empty() && !journal_) || ScratchFolder::isOne(savedFile_.entry.parent_path()))
-        return;
+    if (followsSave)
+        unsaved.erase(unsaved.begin(),
+                      unsaved.begin() + static_cast<std::ptrdiff_t>(*savedStepCount_));
+    if ((unsaved.empty() && !journal_) || ScratchFolder::isOne(file.entry.parent_path())) return;
     if (!journal_) journal_ = std::make_shared<StepJournal>(journalFolder());
     writer_.start(
-        [journal = journal_, serial = ++serial_, file = savedFile_, unsaved](const Job&) {
+        [journal = journal_, serial = ++serial_, file, unsaved](const Job&) {
             journal->keep(serial, file, unsaved);
             return true;
         },

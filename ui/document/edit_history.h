@@ -44,7 +44,7 @@ public:
     /// Those that lead to the current revision.
     Steps steps() const;
     /// The file that the first step was taken on.
-    const Path& origin() const { return origin_; }
+    const Path& origin() const { return origin_.entry; }
     /// Nothing once another step has taken the place of a saved one.
     std::optional<std::size_t> savedStepCount() const { return savedStepCount_; }
     /// Goes as far as undo reaches.
@@ -69,7 +69,7 @@ private:
 
     RevisionPtr current_ = std::make_shared<Revision>();
     std::vector<Entry> entries_;
-    Path origin_;
+    SourceFile origin_;
     std::optional<std::size_t> savedStepCount_;
     SourceFile savedFile_;
     std::shared_ptr<StepJournal> journal_;

@@ -25,6 +25,7 @@ struct Snapshot {
     /// Where the edit that made it has inferred them. They bind no sizes.
     ShapesPtr shapes;
     bool hasUnfinishedSave = false;
+    Gaps gaps;
 };
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;

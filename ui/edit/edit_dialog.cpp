@@ -63,6 +63,7 @@ void EditDialog::showProblem(const Error& error) {
 
 void EditDialog::take(const QString& title, const std::function<Arguments()>& read) {
     if (isEditing_ && document_.editor().isBusy()) return;
+    if (document_.snapshot() != snapshot_) return reject();
     try {
         const Arguments arguments = read();
         if (arguments.empty()) return accept();
@@ -85,6 +86,8 @@ void EditDialog::ask(const QString& verb, const QString& title,
     // A button can become the default only once it is in the dialog.
     QPushButton* apply = buttons_->addButton(verb, QDialogButtonBox::AcceptRole);
     apply->setDefault(true);
+    // Until it has a field, Enter must not mean Cancel.
+    setTabOrder(apply, buttons_->button(QDialogButtonBox::Cancel));
     // For fields in which Enter begins a line.
     connect(new QShortcut(QKeySequence("Ctrl+Return"), this), &QShortcut::activated, apply,
             &QPushButton::click);

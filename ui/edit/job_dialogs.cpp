@@ -82,6 +82,7 @@ void askForConnections(Document& document, const Path& path, QWidget* parent) {
                     }
                 }
                 form->addRow(plainLabel(titleOfValue(*second, input)), box);
+                if (boxes->empty()) box->setFocus();
                 boxes->emplace_back(input.name(), box);
             }
         });

@@ -101,6 +101,11 @@ void OperatorForm::showDocumentation(const OperatorGuide& guide) {
             (operatorText().empty()
                  ? tr("Choose an operator. For one of your own, such as a TensorRT plugin, "
                       "type its domain and name: trt.plugins.MyOperator.")
+             : guide.laterOpset > 0
+                 ? tr("This operator came in opset %1, and the model has opset %2. Convert it "
+                      "first.")
+                       .arg(guide.laterOpset)
+                       .arg(guide.version)
                  : tr("This operator is not known, so its inputs and attributes are not checked."))
                 .toStdString()};
     QString html = guide.isKnown

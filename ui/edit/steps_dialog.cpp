@@ -17,13 +17,10 @@
 namespace onnxscope::ui {
 namespace {
 
-/// In the background. It reports a failure, and is gone when it has ended.
+/// In the background. It reports a failure.
 template <class Work, class Done>
 void runOnce(Document& document, const QString& ifFailed, Work work, Done done) {
-    auto* runner = new JobRunner;
-    runner->setParent(&document);
-    runner->start(std::move(work), [=, &document](auto outcome) {
-        runner->deleteLater();
+    JobRunner::once(document, std::move(work), [=, &document](auto outcome) {
         if (outcome.error) document.report(ifFailed, *outcome.error);
         if (outcome.value) done(std::move(*outcome.value));
     });

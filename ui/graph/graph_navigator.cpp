@@ -126,13 +126,14 @@ void GraphNavigator::unfoldTo(Place& place, Selection selection) {
     }
 }
 
-GraphNavigator::Shown GraphNavigator::prepare(Shown next, const Shown& last, const GraphPtr& whole,
+GraphNavigator::Shown GraphNavigator::prepare(Shown next, const Shown& last,
+                                              const Snapshot& snapshot,
                                               const GraphSettings& settings, const CameraMove& move,
                                               const SceneBuilder& build, const Job& job) {
     Place& place = next.place;
     if (!place.graph)
-        place.graph = std::make_shared<const ScopeGraph>(whole, ScopeId(place.trail.back()), job,
-                                                         settings.outline());
+        place.graph = std::make_shared<const ScopeGraph>(
+            snapshot.graph, ScopeId(place.trail.back()), job, settings.outline(), snapshot.gaps);
     const ScopeGraph& graph = *place.graph;
     if (place.open.size() != graph.hierarchy.groups.size()) place.open = groupsToOpenFirst(graph);
     if (const auto former = std::exchange(next.former, {})) carryOver(next, *former);
@@ -200,9 +201,9 @@ void GraphNavigator::show(Place place, CameraMove move) {
         [next = Shown{.place = std::move(place),
                       .amounts = amounts_,
                       .former = move.kind == CameraMove::Kind::Follow ? former_ : std::nullopt},
-         last = shown_, whole = document_.snapshot()->graph, settings = settings_, move,
+         last = shown_, snapshot = document_.snapshot(), settings = settings_, move,
          build = builder_](const Job& job) {
-            return prepare(next, last, whole, settings, move, build, job);
+            return prepare(next, last, *snapshot, settings, move, build, job);
         },
         [this, move](Outcome<Shown> outcome) {
             pending_.reset();

@@ -141,7 +141,7 @@ private:
         std::vector<Selection> selections;
     };
 
-    static Shown prepare(Shown next, const Shown& last, const GraphPtr& whole,
+    static Shown prepare(Shown next, const Shown& last, const Snapshot& snapshot,
                          const GraphSettings& settings, const CameraMove& move,
                          const SceneBuilder& build, const Job& job);
     static void carryOver(Shown& next, const Former& former);

@@ -88,10 +88,13 @@ private:
         return {box.left - area_.left, box.top - area_.top, box.width(), box.height()};
     }
 
-    void paintEdge(int edge, const QColor& colour, double width) {
+    void paintEdge(int edge, QColor colour, double width) {
         const QPainterPath path = edgePath(scene_, edge, area_);
+        const bool isGap = scene_.isGap(edge);
+        if (isGap) colour = look_.colours.error;
         if (!path.isEmpty())
-            painter_.strokePath(path, QPen(colour, width, Qt::SolidLine, Qt::FlatCap));
+            painter_.strokePath(path, QPen(colour, isGap ? 2 : width,
+                                           isGap ? Qt::DotLine : Qt::SolidLine, Qt::FlatCap));
         const Point end = scene_.layout.route(edge).back();
         if (!endsInArrow(scene_, edge) || !Box::around(end, kArrowLength).touches(area_)) return;
         const QPointF tip(end.x - area_.left, end.y - area_.top);

@@ -42,6 +42,17 @@ public:
                });
     }
 
+    /// On a runner of its own, so that nothing but the owner's end cancels it.
+    template <class Work, class Done>
+    static void once(QObject& owner, Work work, Done done) {
+        auto* runner = new JobRunner;
+        runner->setParent(&owner);
+        runner->start(std::move(work), [runner, done = std::move(done)](auto outcome) {
+            runner->deleteLater();
+            done(std::move(outcome));
+        });
+    }
+
     /// Asks the job to stop. Its `done` still runs, and tells whether it stopped in time.
     void cancel();
     /// Cancels the job and drops its result.

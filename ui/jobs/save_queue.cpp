@@ -67,10 +67,11 @@ void SaveQueue::start(const SaveRequest& request) {
     runner_.start(
         [request](const Job& job) {
             const SaveSource source = request.source.loaded(job);
-            const HeldFiles held(request.options.overwrite ? source.filesOfHistory
-                                                           : std::vector<SourceFile>());
-            return saveAndTime(*source.model, source.loadSeconds, request.target, request.options,
-                               History(), job);
+            const HeldFiles held(source.filesOfHistory);
+            TimedSave save = saveAndTime(*source.model, source.loadSeconds, request.target,
+                                         request.options, History(), job);
+            held.keepReplaced(save.summary);
+            return save;
         },
         [this, request](const Outcome<TimedSave>& outcome) {
             tasks_.pop_front();
@@ -83,7 +84,12 @@ void SaveQueue::start(const BatchRequest& request) {
     emit progressed({});
     runner_.start(
         [request](const Job& job) {
-            return saveBatch(request.items, request.options, History(), job);
+            const HeldFiles held(request.filesOfHistory);
+            BatchResults results = saveBatch(request.items, request.options, History(), job);
+            for (const BatchResult& result : results) {
+                if (result.save) held.keepReplaced(result.save->summary);
+            }
+            return results;
         },
         [this, request](const Outcome<BatchResults>& outcome) {
             tasks_.pop_front();

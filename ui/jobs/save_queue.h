@@ -37,6 +37,7 @@ struct SaveRequest {
 struct BatchRequest {
     std::vector<BatchItem> items;
     SaveOptions options;
+    std::vector<SourceFile> filesOfHistory;
 
     /// That which holds all the targets.
     Path folder() const;

@@ -30,7 +30,8 @@ void SavePrompter::unlessBroken(std::vector<SaveSource> sources,
                                 const std::function<void()>& proceed) {
     std::erase_if(sources, [](const SaveSource& source) { return !source.unbroken; });
     if (sources.empty()) return proceed();
-    checker_.start(
+    JobRunner::once(
+        *this,
         [sources](const Job& job) {
             for (const SaveSource& source : sources) {
                 if (const std::string fault = faultSince(source.unbroken, source.model, job);
@@ -68,16 +69,19 @@ void SavePrompter::saveInPlace(const Document& document) {
     SaveOptions options{.layout = loaded->dataFiles().empty() ? defaultLayout(*source.model)
                                                               : SaveLayout::ExternalData,
                         .safetensors = usesSafetensors(*loaded)};
-    // The dialog explains what would happen to a link, or to a file that is not ours to keep.
+    // The dialog shows what would become of a link, a text form or several data files.
     const bool isPlain =
         loaded->format == ModelFormat::Binary && loaded->files[0].entry == loaded->files[0].path &&
         !ScratchFolder::isOne(source.path.parent_path()) && !document.changedFile();
-    if (!isPlain) return ask(source, options);
-    if (canKeepDataFiles(*loaded, *source.model)) options = {.layout = SaveLayout::KeepDataFiles};
+    const bool keepsData = canKeepDataFiles(*loaded, *source.model);
+    if (!isPlain || (!keepsData && loaded->dataFiles().size() > 1)) return ask(source, options);
+    if (!loaded->dataFiles().empty()) options.location = loaded->dataFiles()[0].location;
+    if (keepsData) options = {.layout = SaveLayout::KeepDataFiles};
     options.verify = options.layout != SaveLayout::KeepDataFiles;
     options.overwrite = true;
     unlessBroken({source}, [=, this] {
-        checker_.start(
+        JobRunner::once(
+            *this,
             [=](const Job& job) {
                 loaded->throwIfChanged();
                 return previewSave(*source.model, source.path, options, job);
@@ -127,7 +131,12 @@ void SavePrompter::askForSeveral(const std::vector<Path>& given, const std::vect
     }
     unlessBroken(sources, [=, this] {
         auto* dialog = new BatchDialog(given, items, start, workspace_, &window_);
-        connect(dialog, &BatchDialog::requested, &queue_, &SaveQueue::add);
+        connect(dialog, &BatchDialog::requested, this, [this, sources](BatchRequest request) {
+            for (const SaveSource& source : sources)
+                std::ranges::copy(source.filesOfHistory,
+                                  std::back_inserter(request.filesOfHistory));
+            queue_.add(std::move(request));
+        });
         present(dialog);
     });
 }

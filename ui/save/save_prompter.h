@@ -33,7 +33,6 @@ private:
     SaveQueue& queue_;
     QWidget& window_;
     JobRunner finder_;
-    JobRunner checker_;
 };
 
 }  // namespace onnxscope::ui

@@ -186,8 +186,11 @@ void EditMenu::addValueItems() {
                 return isInMainGraph(page) && selectedValue(page) && applies(selectedValue(page));
             });
     };
+    auto* separator = new QAction(this);
+    separator->setSeparator(true);
     selectionItems_ +=
-        {add(
+        {separator,
+         add(
              tr("Re&name the Value…"), "F2",
              [](DocumentPage& page) { askForName(page.document(), selectedValue(page), &page); },
              hasValueSelected),

@@ -311,7 +311,8 @@ void MainWindow::saveChanges() {
 }
 
 void MainWindow::offerLostSteps() {
-    journalReader_.start(
+    JobRunner::once(
+        *this,
         [folder = EditHistory::journalFolder()](const Job&) {
             return StepJournal::orphansIn(folder);
         },

@@ -94,7 +94,6 @@ private:
     TimingsPage* timings_;
     SaveStrip* strip_;
     ImportTabs imports_;
-    JobRunner journalReader_;
 };
 
 }  // namespace onnxscope::ui

@@ -69,7 +69,7 @@ public:
             // Offsets into the model's own file do not survive its rewriting.
             const bool inOwnFile =
                 model_.files[tensor.payload.file].version.id == model_.files[0].version.id;
-            if (!inOwnFile && model_.files[tensor.payload.file].isReplaced())
+            if (!inOwnFile && model_.files[tensor.payload.file].held())
                 throw Error(ErrorKind::BadOption,
                             cat("A save has replaced the data file ",
                                 quote(model_.files[tensor.payload.file].location),

@@ -1,5 +1,5 @@
-#include "core/passes/declarations.h"
 #include "core/passes/edits/node_making.h"
+#include "core/passes/edits/redeclaring.h"
 
 namespace onnxscope {
 
@@ -18,6 +18,24 @@ void removeAttribute(GraphEditor& editor, Node node, const std::string& name) {
     editor.removeAttribute(node, name);
 }
 
+/// Those that cannot stand beside the one that has been set.
+void removeRivals(PassContext& context, GraphEditor& editor, Node node, const std::string& name) {
+    const std::string_view padding = node.text("auto_pad", "NOTSET");
+    std::vector<std::string> rivals;
+    for (const auto& other : node.proto().attribute()) {
+        const bool padsTwice = node.isStandard() && padding != "NOTSET" &&
+                               ((name == "pads" && other.name() == "auto_pad") ||
+                                (name == "auto_pad" && other.name() == "pads"));
+        if (other.name() != name && (padsTwice || node.is("Constant")))
+            rivals.push_back(other.name());
+    }
+    for (const std::string& rival : rivals) {
+        editor.removeAttribute(node, rival);
+        context.note(
+            cat("Removed ", quote(rival), ", which cannot stand beside ", quote(name), "."));
+    }
+}
+
 void changeAttributes(PassContext& context, const Arguments& arguments) {
     const GraphPtr graph = context.graph();
     GraphEditor editor(graph);
@@ -30,6 +48,7 @@ void changeAttributes(PassContext& context, const Arguments& arguments) {
         const Node node = context.node(set[i]);
         setTypedAttribute(editor, editor.graph().node(node), guideTo(*graph, node),
                           textOf(set[i + 1]), textOf(set[i + 2]));
+        removeRivals(context, editor, editor.graph().node(node), textOf(set[i + 1]));
     }
     commitAndRedeclare(context, editor);
 }
@@ -62,7 +81,10 @@ void changeOperator(PassContext& context, const Arguments& arguments) {
         std::vector<ValueId> outputs(made.begin(), made.end());
         while (std::ssize(outputs) < guide.fewestOutputs)
             outputs.push_back(editor.newValue(node.scope(), guide.name.type + "_output"));
-        if (outputs.size() > made.size()) editor.setOutputs(node, outputs);
+        while (std::ssize(outputs) > guide.mostOutputs &&
+               !editor.graph().value(outputs.back()).isUsed())
+            outputs.pop_back();
+        if (outputs.size() != made.size()) editor.setOutputs(node, outputs);
         if (!dropped.empty())
             context.note(cat("Dropped the attributes that ", printable(guide.name.text()),
                              " does not have: ", quoteSome(dropped), "."));

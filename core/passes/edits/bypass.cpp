@@ -11,9 +11,8 @@ namespace {
 /// The first input that is no constant, or else the first.
 Value inputToPassOn(Node node) {
     const std::vector<Value> inputs = node.inputs();
-    const auto flowing = std::ranges::find_if(inputs, [](Value value) {
-        return value && value.origin().tensor() == kNone && !value.origin().record().isConstant;
-    });
+    const auto flowing =
+        std::ranges::find_if(inputs, [](Value value) { return value && !value.isStored(); });
     const Value source = flowing != inputs.end() ? *flowing : node.input(0);
     if (!source || !node.output())
         throw Error(ErrorKind::BadOption, cat(quote(node.label()), " has no input to pass on."),

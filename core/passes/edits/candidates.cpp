@@ -49,9 +49,6 @@ std::vector<Candidate> candidatesFor(const Graph& graph, const Shapes* shapes,
     const ValueInfo wanted = shapes != nullptr ? shapes->of(socket.value) : ValueInfo();
     std::vector<ElementType> types{wanted.type};
     if (wanted.type.code == 0 && shapes != nullptr) types = typesBySchema(graph, *shapes, socket);
-    const auto isStored = [](Value value) {
-        return value.origin().tensor() != kNone || value.origin().record().isConstant;
-    };
     ValueMap<bool> follows;
     std::vector<Node> users{socket.user};
     if (!socket.user && !(socket.value.isOutput() && socket.value.producer()))
@@ -73,7 +70,7 @@ std::vector<Candidate> candidatesFor(const Graph& graph, const Shapes* shapes,
         }
     }
     std::ranges::stable_sort(candidates, {}, [&](const Candidate& each) {
-        return std::tuple(!each.fits, isStored(each.value) != isStored(socket.value),
+        return std::tuple(!each.fits, each.value.isStored() != socket.value.isStored(),
                           each.value.scope() != socket.scope(),
                           std::abs(each.value.producer().index() - place));
     });

@@ -1,10 +1,26 @@
 #include <algorithm>
 
+#include "core/graph/bodies.h"
 #include "core/passes/edits/node_making.h"
 
 namespace onnxscope {
 
 namespace {
+
+/// In its subgraphs too. False if it does not read the value.
+bool rewire(GraphEditor& editor, Node user, Value from, Value to) {
+    bool reads = false;
+    for (int i = 0; i < user.inputCount(); ++i) {
+        if (user.input(i).origin() != from) continue;
+        editor.setInput(user, i, to);
+        reads = true;
+    }
+    for (const ScopeId body : user.subgraphs()) {
+        for (const Node inner : editor.graph().nodes(body))
+            reads |= rewire(editor, inner, from, to);
+    }
+    return reads;
+}
 
 void insertNode(PassContext& context, const Arguments& arguments) {
     if (!arguments.contains("after"))
@@ -30,13 +46,11 @@ void insertNode(PassContext& context, const Arguments& arguments) {
     if (isForAll && !keepsName) editor.replaceUses(edge, made);
     for (const Argument& argument : argumentsOf(arguments, "before")) {
         const Node user = editor.graph().node(context.node(argument));
-        if (user.scope() != scope || std::ranges::count(user.inputs(), edge) == 0)
+        const std::vector<int> trail = trailTo(context.model(), user.scope());
+        if (std::ranges::count(trail, scope) == 0 || !rewire(editor, user, edge.origin(), made))
             throw Error(ErrorKind::BadOption,
                         cat(quote(user.label()), " does not read ", quote(edge.name()), "."),
                         "Choose one of the value's users.");
-        for (int i = 0; i < user.inputCount(); ++i) {
-            if (user.input(i) == edge) editor.setInput(user, i, made);
-        }
     }
 
     std::vector<std::string> texts = textsOf(arguments, "inputs");

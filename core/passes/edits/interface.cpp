@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/passes/declarations.h"
 #include "core/passes/edits/node_making.h"
+#include "core/passes/edits/redeclaring.h"
 #include "core/passes/edits/typed_values.h"
 
 namespace onnxscope {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/passes/declarations.h"
+#include "core/passes/edits/redeclaring.h"
 #include "core/passes/edits/typed_values.h"
 
 namespace onnxscope {
@@ -66,13 +66,10 @@ OperatorGuide requireOperator(const Graph& graph, ScopeId scope, const Arguments
     if (guide.isKnown || newestOpset(guide.name.domain) == 0 || type.ends_with("TRT") ||
         std::ranges::count(textsOf(arguments, "attributes"), "plugin_version") > 0)
         return guide;
-    int first = guide.version + 1;
-    const int newest = newestOpset(guide.name.domain);
-    while (first <= newest && findSchema(guide.name.domain, type, first) == nullptr) ++first;
-    if (first <= newest)
+    if (guide.laterOpset > 0)
         throw Error(ErrorKind::BadOption,
-                    cat(printable(type), " came in opset ", first, ", and the model has opset ",
-                        guide.version, "."),
+                    cat(printable(type), " came in opset ", guide.laterOpset,
+                        ", and the model has opset ", guide.version, "."),
                     "Convert the model to that opset first.");
     const std::vector<std::string> all = operatorsFor(graph, scope);
     const auto distance = [&](const std::string& name) {
@@ -98,7 +95,9 @@ void setTypedAttribute(GraphEditor& editor, Node node, const OperatorGuide& guid
                     : names.empty() ? "It has none."
                                     : cat("It has ", join(names, ", "), "."));
     }
-    const AttributeGuide attribute = listed != nullptr ? *listed : AttributeGuide{name};
+    AttributeGuide attribute = listed != nullptr ? *listed : AttributeGuide{name};
+    if (name == "plugin_version" || name == "plugin_namespace")
+        attribute.kind = AttributeGuide::Kind::Text;
     if (setReference(editor, node, attribute, text)) return;
     if (attribute.kind != AttributeGuide::Kind::Tensor)
         return editor.setAttribute(node, parseAttribute(attribute, text));

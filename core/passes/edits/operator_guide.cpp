@@ -58,6 +58,7 @@ void readSchema(OperatorGuide& guide, const onnx::OpSchema& schema, const Operat
     if (guide.documentation.empty()) guide.documentation = facts.summary;
     for (const auto& formal : schema.inputs()) guide.inputs.push_back(guideToInput(formal));
     guide.fewestOutputs = std::max(1, schema.min_output());
+    guide.mostOutputs = schema.max_output();
     const std::map sorted(schema.attributes().begin(), schema.attributes().end());
     for (const auto& [name, formal] : sorted) {
         AttributeGuide attribute{name, kindOf(formal.type), formal.required, "",
@@ -148,6 +149,9 @@ OperatorGuide guideTo(const Graph& graph, ScopeId scope, const OperatorName& nam
         readSchema(guide, schema != nullptr ? *schema : *runtimeSchemaOf(facts), facts);
     } else {
         guide.isKnown = false;
+        for (int later = newestOpset(name.domain); later > guide.version; --later) {
+            if (findSchema(name.domain, name.type, later) != nullptr) guide.laterOpset = later;
+        }
     }
     return guide;
 }
@@ -170,7 +174,10 @@ std::vector<std::string> operatorsFor(const Graph& graph, ScopeId scope) {
             findSchema(name.domain, name.type, versionOf(graph, scope, name.domain));
         if (schema != nullptr ? !schema->Deprecated()
                               : runtimeSchemaOf(factsOf(name.domain, name.type)) != nullptr)
-            ranked.emplace(name.domain.empty() && schema != nullptr ? 0 : 2, name.text());
+            ranked.emplace(name.domain.empty() && schema != nullptr ? 0 : 3, name.text());
+        else if (schema == nullptr && name.domain.empty() &&
+                 findSchema("", name.type, newestOpset("")) != nullptr)
+            ranked.emplace(2, name.text());
     };
     static const std::vector<OperatorName> kAll = [] {
         std::vector<OperatorName> all;

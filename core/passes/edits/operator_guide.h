@@ -2,6 +2,7 @@
 
 // What someone who makes or changes a node must know of its operator.
 
+#include <climits>
 #include <optional>
 
 #include "core/graph/graph.h"
@@ -61,9 +62,12 @@ struct OperatorGuide {
     int version = 1;
     /// It has a schema or is a function of the model. Nothing else is known otherwise.
     bool isKnown = false;
+    /// For one that is not known at that version: the first that has it, or 0.
+    int laterOpset = 0;
     std::string documentation;
     std::vector<InputGuide> inputs;
     int fewestOutputs = 1;
+    int mostOutputs = INT_MAX;
     std::vector<AttributeGuide> attributes;
 
     const AttributeGuide* attribute(std::string_view called) const;
@@ -75,7 +79,8 @@ OperatorGuide guideTo(const Graph& graph, ScopeId scope, const OperatorName& nam
 /// With those of its attributes that the operator does not list.
 OperatorGuide guideTo(const Graph& graph, Node node);
 
-/// Those of the scope's opset by name, then the model's functions, then the other domains'.
+/// Those of the scope's opset by name, then the model's functions, later opsets' and other
+/// domains'.
 std::vector<std::string> operatorsFor(const Graph& graph, ScopeId scope);
 
 }  // namespace onnxscope

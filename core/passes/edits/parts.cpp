@@ -28,10 +28,6 @@ SourcePtr smallConstantOf(const Model& model, Value value) {
                : nullptr;
 }
 
-bool isStored(Value value) {
-    return value.origin().tensor() != kNone || value.origin().record().isConstant;
-}
-
 bool haveSameAttributes(Node a, Node b) {
     return a.proto().attribute_size() == b.proto().attribute_size() &&
            std::ranges::all_of(a.proto().attribute(), [&](const onnx::AttributeProto& own) {
@@ -101,7 +97,7 @@ private:
                 if (!value || !followed.insert(value).second) continue;
                 if (left.contains(value.producer()))
                     pending.push_front({value.producer(), value, true});
-                if (isStored(value)) continue;
+                if (value.isStored()) continue;
                 for (const Node user : value.users()) {
                     if (left.contains(user)) pending.push_back({user, value});
                 }
@@ -183,7 +179,7 @@ private:
         for (const Value own : pattern_.inputs) {
             const Value other = counterpartOf(own);
             if (used_.contains(other.producer())) return false;
-            if (std::ranges::count(passed_, own) == 0 && (isStored(own) || isStored(other)) &&
+            if (std::ranges::count(passed_, own) == 0 && (own.isStored() || other.isStored()) &&
                 !isSameConstant(own, other))
                 return false;
         }

@@ -2,7 +2,8 @@
 
 #include "core/graph/constant_lists.h"
 #include "core/model/lone_tensor.h"
-#include "core/passes/declarations.h"
+#include "core/model/read_context.h"
+#include "core/passes/edits/redeclaring.h"
 #include "core/passes/edits/typed_values.h"
 #include "core/passes/edits/weight_file.h"
 #include "core/weights/scan.h"
@@ -39,6 +40,12 @@ void store(PassContext& context, GraphEditor& editor, Value value, const SourceP
     if (old.dims == type.dims && old.element.code == type.element.code) return;
     context.note(cat(quote(value.name()), " was ", old.element.name(), " ", formatDims(old.dims),
                      ", and is now ", type.element.name(), " ", formatDims(type.dims), "."));
+    for (const Node user : value.users()) {
+        if ((user.is("Conv") || user.is("ConvTranspose")) && user.input(1) == value &&
+            user.attribute("kernel_shape") != nullptr && type.dims.size() > 2)
+            editor.setAttribute(
+                user, integersAttribute("kernel_shape", {type.dims.begin() + 2, type.dims.end()}));
+    }
     editor.changeTypes(value.scope(), [&](Value each, Declared, onnx::TypeProto& declared) {
         if (each != value) return;
         declared.mutable_tensor_type()->set_elem_type(type.element.code);
@@ -80,12 +87,20 @@ SourcePtr inTypeOfWeight(PassContext& context, const SourcePtr& given, ElementTy
 void setWeights(PassContext& context, const Arguments& arguments) {
     GraphEditor editor(context.graph());
     const std::vector<Argument>& pairs = argumentsOf(arguments, "set-weight");
+    std::uint64_t roomLeft = 16 * kMiB;
+    ReadContext reading;
     for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {
         const Value value = context.anyValue(pairs[i]).origin();
         const ElementType type = storedTypeOf(context.model(), value).element;
         const Path path = textOf(pairs[i + 1]);
-        const SourcePtr given = weightFromFile(
+        SourcePtr given = weightFromFile(
             path, textOf(arguments, "tensor", std::string(value.name())), type, context.job);
+        // People write one small array after another to the same file.
+        if (const std::uint64_t bytes = given->type().bytes();
+            bytes <= 4 * kMiB && bytes <= roomLeft) {
+            roomLeft -= bytes;
+            given = memorySource(given->type(), given->readAll(reading));
+        }
         store(context, editor, value, inTypeOfWeight(context, given, type, path));
     }
     commitAndRedeclare(context, editor);

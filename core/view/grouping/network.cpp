@@ -223,7 +223,7 @@ bool Layer::isPointwise() const {
 }
 
 Network::Network(const Graph& whole, ScopeId scope, std::span<const int> readingOrder,
-                 bool hidesPlumbing)
+                 bool hidesPlumbing, const Gaps& gaps)
     : graph(whole),
       index(whole.topology(scope)),
       roles(rolesOf(index)),
@@ -232,6 +232,7 @@ Network::Network(const Graph& whole, ScopeId scope, std::span<const int> reading
       isLayer(index.nodeCount),
       extents(index.values.size()) {
     if (hidesPlumbing) plumbing.hide(whole, roles, readingOrder);
+    plumbing.bridge(whole, gaps);
     std::vector<std::pair<int, int>> uses;
     uses.reserve(2 * readingOrder.size());
     std::vector<int> lastUser(index.values.size(), kNone);

@@ -42,7 +42,7 @@ struct Extent {
 struct Network {
     /// `readingOrder` is as in node_order.h.
     Network(const Graph& whole, ScopeId scope, std::span<const int> readingOrder,
-            bool hidesPlumbing);
+            bool hidesPlumbing, const Gaps& gaps);
 
     Node node(int position) const { return graph.node({ScopeId(index.scope), position}); }
     Value value(int position) const { return graph.value({ScopeId(index.scope), position}); }

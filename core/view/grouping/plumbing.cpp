@@ -210,8 +210,22 @@ bool Plumbing::isBridged(int value) const {
            index.outputs[producer][0] == value;
 }
 
+void Plumbing::bridge(const Graph& graph, const Gaps& gaps) {
+    if (gaps.empty() || !isSorted(index)) return;
+    const ScopeId scope(index.scope);
+    for (const auto& [name, sourceName] : gaps) {
+        const Value value = graph.find(scope, name);
+        const Value source = graph.find(scope, sourceName);
+        const auto liesAfter = [&](Node user) { return user.index() > source.producer().index(); };
+        if (value && !value.origin().record().isDefined() && source.origin().record().isDefined() &&
+            std::ranges::all_of(value.users(), liesAfter) && edgeOf(source.index()) != kNone)
+            gapsOfEdge.emplace(acrossGap[value.index()] = edgeOf(source.index()), value.index());
+    }
+}
+
 int Plumbing::edgeOf(int value) const {
     while (isBridged(value)) value = index.inputs[index.producerOf(value)][0];
+    if (const auto gap = acrossGap.find(value); gap != acrossGap.end()) return gap->second;
     if (value == kNone) return kNone;
     const int producer = index.producerOf(value);
     return (producer == kNone ? isStored[value] : isHidden(producer)) ? kNone : value;

@@ -5,6 +5,7 @@
 
 #include "core/graph/graph.h"
 #include "core/ops/roles.h"
+#include "core/view/grouping/gaps.h"
 
 namespace onnxscope {
 
@@ -27,6 +28,9 @@ struct Plumbing {
     /// Hides the rest. `order` has the other nodes, producers first.
     void hide(const Graph& graph, std::span<const Role> roles, std::span<const int> order);
 
+    /// Those that would make no cycle.
+    void bridge(const Graph& graph, const Gaps& gaps);
+
     bool isHidden(int node) const { return node != kNone && ofNode[node] != Kind::None; }
     /// Whether the value is its producer's first input, quantized or restored.
     bool isBridged(int value) const;
@@ -39,6 +43,9 @@ struct Plumbing {
     std::vector<int> tensorOf;
     /// For each value: whether it is stored, here or in an enclosing scope.
     std::vector<bool> isStored;
+    /// For an undefined value: the one whose edge stands for it. And the reverse.
+    std::map<int, int> acrossGap;
+    std::multimap<int, int> gapsOfEdge;
 };
 
 /// A constant of so few elements is an operand, such as a shape, and no weight.

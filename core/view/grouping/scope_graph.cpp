@@ -8,7 +8,8 @@
 
 namespace onnxscope {
 
-ScopeGraph::ScopeGraph(GraphPtr source, ScopeId scope, const Job& job, Outline how)
+ScopeGraph::ScopeGraph(GraphPtr source, ScopeId scope, const Job& job, Outline how,
+                       const Gaps& gaps)
     : whole(std::move(source)),
       model(whole->sharedModel()),
       index(whole->topology(scope)),
@@ -18,7 +19,8 @@ ScopeGraph::ScopeGraph(GraphPtr source, ScopeId scope, const Job& job, Outline h
     auto named = std::async(
         index.nodeCount < kMinNodesForThread ? std::launch::deferred : std::launch::async,
         [&] { return findModules(*model, index, order, job); });
-    network_ = std::make_unique<const Network>(*whole, scope, order, how == Outline::Structure);
+    network_ =
+        std::make_unique<const Network>(*whole, scope, order, how == Outline::Structure, gaps);
     modules = named.get();
     hierarchy = buildHierarchy(*network_, modules, how, job);
 }

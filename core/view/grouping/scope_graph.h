@@ -12,7 +12,7 @@ namespace onnxscope {
 /// One graph, subgraph or function, with all that the views need of it. It never changes.
 struct ScopeGraph {
     ScopeGraph(GraphPtr source, ScopeId scope, const Job& job = {},
-               Outline how = Outline::Structure);
+               Outline how = Outline::Structure, const Gaps& gaps = {});
 
     Node node(int position) const { return whole->node({ScopeId(index.scope), position}); }
     Value value(int position) const { return whole->value({ScopeId(index.scope), position}); }

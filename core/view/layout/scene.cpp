@@ -497,6 +497,20 @@ private:
 
 }  // namespace
 
+bool Scene::isGap(int edge) const {
+    const Card& card = cards[edges[edge].to];
+    const Hierarchy& hierarchy = graph->hierarchy;
+    const auto isInCard = [&](int user) {
+        return user == card.node || (card.kind == CardKind::Group &&
+                                     hierarchy.contains(card.group, hierarchy.groupOfNode[user]));
+    };
+    const auto [first, end] = graph->plumbing().gapsOfEdge.equal_range(edges[edge].value);
+    return std::any_of(first, end, [&](const auto& gap) {
+        return card.value == gap.second ||
+               std::ranges::any_of(graph->index.consumers[gap.second], isInCard);
+    });
+}
+
 std::string Scene::shareOf(const Card& card) const {
     const double percent = 100 * static_cast<double>(card.weightBytes) /
                            static_cast<double>(std::max<std::uint64_t>(1, weightBytes));

@@ -161,6 +161,8 @@ struct Scene {
     /// Of the whole model, which the cards' shares are of.
     std::uint64_t weightBytes = 0;
 
+    /// Whether it only shows where a connection was, before an edit took that away.
+    bool isGap(int edge) const;
     /// Null if it has none.
     const EdgeMark* markOf(int edge) const;
     Point placeOf(const EdgeMark& mark) const;

@@ -68,7 +68,7 @@ void findSources(const Topology& graph, Visibility& visible) {
     std::vector<int> outer;
     for (int value = 0; std::cmp_less(value, graph.values.size()); ++value) {
         const ValueRecord& record = graph.values[value];
-        if (record.producer == kNone && !record.isInput && visible.edgeOf(value) != kNone &&
+        if (record.producer == kNone && !record.isInput && visible.edgeOf(value) == value &&
             (visible.only.empty() || isRead(value)))
             outer.push_back(value);
     }

@@ -54,7 +54,10 @@ struct Visibility {
 template <class Use>
 void Visibility::forUsersOf(int edge, const Use& use) const {
     const Topology& graph = plumbing.index;
-    for (std::vector<int> bridged;; edge = bridged.back(), bridged.pop_back()) {
+    std::vector<int> bridged;
+    for (auto [gap, end] = plumbing.gapsOfEdge.equal_range(edge); gap != end; ++gap)
+        bridged.push_back(gap->second);
+    for (;; edge = bridged.back(), bridged.pop_back()) {
         for (const int user : graph.consumers[edge]) {
             if (shows(user)) use(user);
             if (isHidden(user) && plumbing.ofNode[user] == Plumbing::Kind::Quantizing &&
