@@ -204,7 +204,7 @@ Steps parseSteps(std::string_view text, const Path& folder, const std::string& t
             cat(title, " is not JSON: ", printable(what.substr(what.find("] ") + 2), 200), "."),
             kRemedy);
     }
-    if (!json.is_object() || !json["version"].is_number_integer() || !json["steps"].is_array() ||
+    if (!json.is_object() || !json["version"].is_number() || !json["steps"].is_array() ||
         json["version"] < 1)
         throw Error(ErrorKind::BadOption, title + " has no “version” and list of “steps”.",
                     kRemedy);

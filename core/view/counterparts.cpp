@@ -125,6 +125,18 @@ std::vector<bool> Counterparts::openGroups(const std::vector<bool>& wasOpen,
         if (const int old = sameGroupIn(*before_, namedBefore_, *after_, group); old != kNone)
             usual[group] = wasOpen[old];
     }
+    // An edit may move a node that was in sight into another group.
+    const Hierarchy& old = before_->hierarchy;
+    std::vector<bool> wasInSight(wasOpen.size(), true);
+    for (std::size_t group = 1; group < wasOpen.size(); ++group)
+        wasInSight[group] = wasOpen[group] && wasInSight[old.groups[group].parent];
+    for (const int node : before_->network().shown) {
+        if (!wasInSight[old.groupOfNode[node]]) continue;
+        const int same = of(Selection::node(node)).index;
+        if (same == kNone || after_->plumbing().isHidden(same)) continue;
+        for (const int group : after_->hierarchy.pathTo(after_->hierarchy.groupOfNode[same]))
+            usual[group] = true;
+    }
     return usual;
 }
 

@@ -23,7 +23,8 @@ public:
     Selection of(Selection selection) const;
     /// Each once, without those.
     std::vector<Selection> of(const std::vector<Selection>& selections) const;
-    /// Each group is open as its counterpart was, and else as in `usual`.
+    /// Each group is open as its counterpart was, and else as in `usual`. A node that had a card
+    /// keeps one.
     std::vector<bool> openGroups(const std::vector<bool>& wasOpen, std::vector<bool> usual) const;
     /// The node that was added, if there is just one. Else kNone.
     int soleNewNode() const;

@@ -1,4 +1,4 @@
-"""Time edits in the window beside opening, and a save over a large model. Prints Markdown tables."""
+"""Time edits in the window beside opening, and a save over a large model."""
 
 import json
 import os
@@ -22,7 +22,9 @@ def write_split_model(path: Path) -> Path:
     data = path.with_suffix(".data")
     graph = gemm_chain(WEIGHTS, WIDTH)
     for index in range(WEIGHTS):
-        tensor = graph.initializer.add(name=f"W{index}", data_type=TensorProto.FLOAT, dims=[WIDTH, WIDTH])
+        tensor = graph.initializer.add(
+            name=f"W{index}", data_type=TensorProto.FLOAT, dims=[WIDTH, WIDTH]
+        )
         tensor.data_location = TensorProto.EXTERNAL
         for key, value in {"location": data.name, "offset": index * size, "length": size}.items():
             tensor.external_data.add(key=key, value=str(value))
@@ -40,15 +42,27 @@ def main() -> None:
         path = Path(folder) / "model.onnx"
         data = write_split_model(path)
         before = data.stat()
-        command: list[str | Path] = [ONNXSCOPE, "convert", path, "-o", path, "-f", "--no-history", "--json"]
+        command: list[str | Path] = [
+            ONNXSCOPE,
+            "convert",
+            path,
+            "-o",
+            path,
+            "-f",
+            "--no-history",
+            "--json",
+        ]
         command += ["--set-attribute", "Y1", "alpha", "0.5"]
-        written = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["files"]
+        written = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)[
+            "files"
+        ]
         save = Variant("Save", command)
         for _ in range(5):
             save.run()
         assert onnx.load(path, load_external_data=False).graph.node[0].attribute[-1].f == 0.5
         assert (data.stat().st_ino, data.stat().st_ctime_ns) == (before.st_ino, before.st_ctime_ns)
-        print("\n| Data, GiB | Files written | KiB written | Median ms | Peak MiB |\n|--:|--:|--:|--:|--:|")
+        print("\n| Data, GiB | Files written | KiB written | Median ms | Peak MiB |")
+        print("|--:|--:|--:|--:|--:|")
         print(
             f"| {before.st_size / 2**30:.0f} | {len(written)} | {path.stat().st_size / 1024:.0f} "
             f"| {1000 * statistics.median(save.seconds):.0f} | {save.peak_mib:.0f} |"

@@ -7,7 +7,8 @@ import onnx
 import pytest
 from converting import parsed
 
-STEPS = '{"version": 1, "steps": [{"rename": {"y": "größe"}}, {"set-attribute": ["t", "perm", [1, 0]]}]}'
+STEPS = """{"version": 1,
+    "steps": [{"rename": {"y": "größe"}}, {"set-attribute": ["t", "perm", [1, 0]]}]}"""
 
 
 def model():
@@ -92,7 +93,9 @@ def test_only_a_changed_weight_rewrites_the_data(onnxscope, tmp_path):
     source = parsed("g (float[300] x) => (float[300] y) { a = Add(x, w) [e] y = Elu(a) }", w=(300,))
     onnx.save(source, path, save_as_external_data=True, location=data.name)
     before = data.stat()
-    done = onnxscope("convert", path, "-o", path, "-f", "--json", "--set-attribute", "e", "alpha", 2)
+    done = onnxscope(
+        "convert", path, "-o", path, "-f", "--json", "--set-attribute", "e", "alpha", 2
+    )
     assert len(json.loads(done.stdout)["files"]) == 1
     assert (data.stat().st_ino, data.stat().st_ctime_ns) == (before.st_ino, before.st_ctime_ns)
     assert onnx.load(path).graph.node[1].attribute[0].f == 2

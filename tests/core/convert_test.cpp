@@ -23,13 +23,15 @@ GraphPtr loadGraph(const onnx::ModelProto& proto, const TempFolder& folder) {
     return buildGraph(loadModel(writeModel(proto, folder / "m.onnx")));
 }
 
-/// Something for each pass to do on kNested.
+/// Something for each conversion, and for some edits, to do on kNested.
 Arguments argumentsForEveryPass() {
     Arguments arguments{
         {"bypass", {"copy"}},  {"add-output", {"f", "a"}},      {"drop-output", {"a"}},
         {"extract-to", {"y"}}, {"input-shape", {"x", "1,n,2"}}, {"dim", {"n=2"}},
         {"opset", {"21"}},     {"rename", {"x", "image"}},      {"set-metadata", {"k", "v"}}};
-    for (const Pass& pass : allPasses()) arguments[pass.parameters[0].flag];
+    for (const Pass& pass : allPasses()) {
+        if (pass.parameters[0].kind == Parameter::Kind::Switch) arguments[pass.parameters[0].flag];
+    }
     return arguments;
 }
 
@@ -108,8 +110,8 @@ private slots:
         convertModel(source, pipeline, {{}, [&](const Progress& progress) {
                                             activities.push_back(progress.activity);
                                         }});
-        for (const Pass& pass : allPasses())
-            QVERIFY2(std::ranges::count(activities, pass.activity) > 0, pass.activity);
+        for (const Step& step : pipeline)
+            QVERIFY2(std::ranges::count(activities, step.pass->activity) > 0, step.pass->activity);
 
         // In the midst of each kind of work, and nothing is begun afterwards.
         QVERIFY(std::ranges::count(activities, "Simplifying: applying rules") > 0);
@@ -169,7 +171,10 @@ private slots:
         std::set<std::string> flags;
         for (const Pass& pass : allPasses()) {
             for (const Parameter& parameter : pass.parameters)
-                QVERIFY2(flags.insert(parameter.flag).second, parameter.flag);
+                // Steps share some options, which are no flags.
+                QVERIFY2(flags.insert(parameter.flag).second ||
+                             (parameter.isOption && *parameter.help == '\0'),
+                         parameter.flag);
         }
         VERIFY_REFUSED(pipelineOf({{"simplyfy", {}}}), BadOption, "simplyfy");
     }

@@ -39,7 +39,9 @@ def test_a_float_attribute(convert, typed):
     assert_array_equal(y, -leaky(X, 0.25) * [1, 2, 3])
 
 
-@pytest.mark.parametrize("typed", ["2,2", "2, 2", "[2, 2]", "(2,2)", "2 2", "2x2", "2×2", "2.0,2.0"])
+@pytest.mark.parametrize(
+    "typed", ["2,2", "2, 2", "[2, 2]", "(2,2)", "2 2", "2x2", "2×2", "2.0,2.0"]
+)
 def test_a_list_changes_the_declared_shapes(convert, typed):
     model = parsed(
         """g (float[n,1,4,4] x) => (float[n,1,4,4] y) <float[n,1,4,4] p>
@@ -70,7 +72,10 @@ def test_a_swapped_symbol_is_declared_anew(convert):
 
 
 def declared(result):
-    return {each.name: sizes_of(each) for each in [*result.model.graph.value_info, *result.model.graph.output]}
+    return {
+        each.name: sizes_of(each)
+        for each in [*result.model.graph.value_info, *result.model.graph.output]
+    }
 
 
 def test_sizes_that_may_have_changed_are_not_left_for_a_runtime_to_fold(convert, steps):
@@ -78,7 +83,12 @@ def test_sizes_that_may_have_changed_are_not_left_for_a_runtime_to_fold(convert,
         """g (float[2,6] x, int64[2] s) => (int64[2] y) <float[3,4] a, float[3,4] b>
         { a = Reshape(x, s) [act] b = Elu(a) y = Shape(b) }"""
     )
-    doubling = {"insert-node": "Concat", "after": "x", "inputs": ["x", "x"], "attributes": {"axis": 0}}
+    doubling = {
+        "insert-node": "Concat",
+        "after": "x",
+        "inputs": ["x", "x"],
+        "attributes": {"axis": 0},
+    }
     optimised = onnxruntime.InferenceSession(convert(model, *steps(doubling)).path)
     feeds = {"x": np.zeros((2, 6), np.float32), "s": np.array([-1, 4])}
     assert optimised.run(None, feeds)[0].tolist() == [6, 4]
@@ -104,7 +114,8 @@ def test_a_declaration_after_an_unknown_operator_stays(convert, steps):
 
 
 CONV = """g (float[1,1,8,8] x) => (float[1,1,8,8] y)
-    { [conv] c = Conv<kernel_shape=[3,3], pads=[1,1,1,1]>(x, w) [pool] y = MaxPool<kernel_shape=[1,1]>(c) }"""
+    { [conv] c = Conv<kernel_shape=[3,3], pads=[1,1,1,1]>(x, w)
+    [pool] y = MaxPool<kernel_shape=[1,1]>(c) }"""
 
 
 def test_attributes_that_depend_on_an_edit_follow_it(convert, tmp_path):
@@ -128,7 +139,11 @@ LOOP = """g (float[2] x, int64 n, bool go) => (float[2] y) {
     [
         (CONV, {"set-attribute": ["conv", "kernel_shape", "1,1"]}, "and a weight of"),
         (CONV, {"set-attribute": ["pool", "pads", "1,1,1,1"]}, "not smaller than its kernel"),
-        (CONV, {"set-operator": ["conv", "Conv"], "attributes": {"auto_pad": "VALID"}}, "as well as"),
+        (
+            CONV,
+            {"set-operator": ["conv", "Conv"], "attributes": {"auto_pad": "VALID"}},
+            "as well as",
+        ),
         (LOOP, {"insert-node": "Cast", "after": "n", "attributes": {"to": 1}}, "trip count"),
         (LOOP, {"insert-node": "Cast", "after": "more", "attributes": {"to": 1}}, "condition"),
         (LOOP, {"insert-node": "Cast", "after": "next", "attributes": {"to": 11}}, "carried value"),
@@ -334,7 +349,8 @@ def test_a_declaration_flows_to_the_outputs(convert, steps):
 
 
 GATES = """g (float[2,3] x) => (float[2,3] y, float[2,3] seen)
-    <float k1 = {1.702}, float k2 = {1.702}, float k3 = {2}, float k4 = {1.702}, float k5 = {1.702}> {
+    <float k1 = {1.702}, float k2 = {1.702}, float k3 = {2},
+    float k4 = {1.702}, float k5 = {1.702}> {
     [m1] a1 = Mul(x, k1) [s1] b1 = Sigmoid(a1) [g1] c1 = Mul(x, b1)
     other = Mul(c1, c1)
     [m2] a2 = Mul(c1, k2) [s2] b2 = Sigmoid(a2) [g2] c2 = Mul(c1, b2)

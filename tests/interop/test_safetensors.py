@@ -135,7 +135,11 @@ def test_tensors_that_the_model_does_not_use_are_kept(onnxscope, chain, tmp_path
     onnx.external_data_helper.set_external_data(weight, checkpoint.name, len(before) - 4096, 4096)
     weight.ClearField("raw_data")
     path = tmp_path / "model.onnx"
-    for flags in (["split", "--safetensors"], ["merge"], ["convert", "--set-metadata", "a=b"]):
+    for flags in (
+        ["split", "--safetensors"],
+        ["merge"],
+        ["convert", "--simplify", "--drop-unused"],
+    ):
         path.write_bytes(model.SerializeToString())
         assert "No dead bytes" in onnxscope("storage", path).stdout
         assert "No longer" not in onnxscope(flags[0], path, "-o", path, "-f", *flags[1:]).stderr

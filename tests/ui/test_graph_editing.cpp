@@ -1,6 +1,8 @@
 // Each kind of edit, through the mouse and the keys, and then by what ONNX Runtime computes.
 
+#include <algorithm>
 #include <array>
+#include <set>
 
 #include <QComboBox>
 #include <QCompleter>
@@ -334,17 +336,25 @@ private slots:
         page.navigator().goTo(0, editing.node(name));
         waitUntilSettled(page);
         page.graphView().zoomIn();
-        const auto state = [&] {
-            QStringList open;
+        const auto frames = [&] {
+            std::set<std::string> open;
             for (const Card& card : page.navigator().scene()->cards) {
-                if (card.kind == CardKind::Frame) open << toQt(card.caption);
+                if (card.kind == CardKind::Frame) open.insert(card.caption);
             }
-            return std::tuple(editing.pixelOf(page.document().selection()),
-                              page.graphView().camera().zoom,
-                              nameOfSelection(editing.graph(), page.document().selection()), open);
+            return open;
+        };
+        const std::set<std::string> open = frames();
+        QVERIFY(open.contains("layer3.0"));
+        const QPoint place = editing.pixelOf(page.document().selection());
+        const auto state = [&] {
+            // Each picture starts on a whole pixel.
+            return std::tuple(
+                (editing.pixelOf(page.document().selection()) - place).manhattanLength() <= 2,
+                page.graphView().camera().zoom,
+                nameOfSelection(editing.graph(), page.document().selection()),
+                std::ranges::includes(frames(), open), frames().contains("layer4"));
         };
         const auto before = state();
-        QVERIFY(!std::get<3>(before).isEmpty());
         for (const Arguments& step : {Arguments{{"insert-node", {"Neg"}}, {"after", {"image"}}},
                                       Arguments{{"image-input", {"image"}}},
                                       Arguments{{"simplify", {}}, {"opset", {"20"}}}}) {

@@ -165,6 +165,8 @@ private slots:
         DocumentPage& page = openTallModel(driver);
         page.document().select(Selection::tensor(30));
         driver.visible<PropertiesPanel>().setFocus();
+        // Past the pencil of its values.
+        driver.press(Qt::Key_Tab);
         driver.press(Qt::Key_Tab);
         driver.press(Qt::Key_Return);
         QTRY_VERIFY(page.document().selection() == Selection::node(30));

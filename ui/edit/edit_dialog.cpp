@@ -1,5 +1,6 @@
 #include "ui/edit/edit_dialog.h"
 
+#include <algorithm>
 #include <array>
 
 #include <QComboBox>
@@ -87,7 +88,11 @@ void EditDialog::ask(const QString& verb, const QString& title,
     QPushButton* apply = buttons_->addButton(verb, QDialogButtonBox::AcceptRole);
     apply->setDefault(true);
     // Until it has a field, Enter must not mean Cancel.
-    setTabOrder(apply, buttons_->button(QDialogButtonBox::Cancel));
+    if (std::ranges::none_of(
+            findChildren<QWidget*>(Qt::FindDirectChildrenOnly), [this](const QWidget* child) {
+                return child != buttons_ && (child->focusPolicy() & Qt::TabFocus) != 0;
+            }))
+        apply->setFocus();
     // For fields in which Enter begins a line.
     connect(new QShortcut(QKeySequence("Ctrl+Return"), this), &QShortcut::activated, apply,
             &QPushButton::click);

@@ -68,17 +68,11 @@ void GraphNavigator::carryOver(Shown& next, const Former& former) {
     if (old.revealed != kNone) place.revealed = nodeOf(same.of(Selection::node(old.revealed)));
     if (old.lineage && same.of(old.lineage->origin) != Selection())
         place.lineage = {same.of(old.lineage->origin), old.lineage->flow, old.lineage->isolates};
-    // An edit may form a new group around what was in sight, or put a node into a folded one.
-    std::vector<Selection> inSight;
-    if (const int added = same.soleNewNode(); added != kNone)
-        inSight.push_back(Selection::node(added));
-    if (!former.selections.empty() &&
-        std::ranges::all_of(enclosingGroups(*old.graph, former.selections[0]),
-                            [&](int group) -> bool { return old.open[group]; }))
-        inSight.push_back(same.of(former.selections[0]));
-    for (const Selection each : inSight) {
-        for (const int group : enclosingGroups(*place.graph, each)) place.open[group] = true;
-        if (place.revealed == kNone) place.revealed = hiddenNodeOf(*place.graph, each);
+    if (const int added = same.soleNewNode(); added != kNone) {
+        for (const int group : enclosingGroups(*place.graph, Selection::node(added)))
+            place.open[group] = true;
+        if (place.revealed == kNone)
+            place.revealed = hiddenNodeOf(*place.graph, Selection::node(added));
     }
 }
 
