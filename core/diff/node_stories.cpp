@@ -136,9 +136,10 @@ private:
             const auto add = [&](Node next) {
                 if (next && std::exchange(isLeft[next], false)) part.push_back(next);
             };
-            for (std::size_t i = 0; i < part.size(); ++i) {
-                for (const Value input : part[i].inputs()) add(input.producer());
-                for (const Value output : part[i].outputs())
+            for (std::size_t visited = 0; visited < part.size();) {
+                const Node node = part[visited++];
+                for (const Value input : node.inputs()) add(input.producer());
+                for (const Value output : node.outputs())
                     std::ranges::for_each(output.users(), add);
             }
             std::ranges::sort(part, {}, [&](Node node) { return rank.get(node); });

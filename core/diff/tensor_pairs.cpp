@@ -119,9 +119,9 @@ private:
             return index + 1 < std::ssize(tensors) &&
                    tensors[index + 1].role == TensorRole::SparseIndices;
         };
-        for (std::size_t i = 0, count = pairs.size(); i < count; ++i) {
-            const int ours = pairs[i][0].index;
-            const int theirs = pairs[i][1].index;
+        for (const auto& pair : std::vector(pairs)) {
+            const int ours = pair[0].index;
+            const int theirs = pair[1].index;
             if (hasIndices(0, ours) && hasIndices(1, theirs)) add({ours + 1}, {theirs + 1});
         }
     }

@@ -118,9 +118,8 @@ Value NameFinder::value(const Argument& argument) const {
 }
 
 Argument NameFinder::referenceTo(Node node) const {
-    if (const std::string label(node.label()); nodesCalled(label) == std::vector{node})
-        return label;
-    const Address address{std::string(firstOutputOf(node).name()), pathTo(node.scope())};
+    if (std::string label(node.label()); nodesCalled(label) == std::vector{node}) return label;
+    Address address{std::string(firstOutputOf(node).name()), pathTo(node.scope())};
     if (!address.value.empty() && valueAt(address).producer() == node) return address;
     throw Error(ErrorKind::BadOption,
                 cat("Nothing tells the node ", quote(node.label()), " from another."),
@@ -128,7 +127,7 @@ Argument NameFinder::referenceTo(Node node) const {
 }
 
 Argument NameFinder::referenceTo(Value value) const {
-    const std::string name(value.name());
+    std::string name(value.name());
     if (valuesCalled(name) == std::vector{value}) return name;
     return Address{name, pathTo(value.scope())};
 }
