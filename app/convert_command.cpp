@@ -7,6 +7,7 @@
 #include "core/base/units.h"
 #include "core/passes/change.h"
 #include "core/runtime/difference.h"
+#include "core/model/elements.h"
 
 namespace onnxscope::cli {
 namespace {
@@ -25,6 +26,29 @@ Json changeJson(const Change& change) {
             {"interface", change.interface}};
 }
 
+void addQuantization(Json& json, const QuantizationReport& report) {
+    json["layers"] = Json::array();
+    for (const QuantizationReport::Layer& layer : report.layers)
+        json["layers"].push_back({{"node", layer.label}, {"type", layer.type}, {"error", layer.error}, {"op", layer.op},
+                                  {"computes_in_integers", layer.computesInIntegers}});
+    json["points"] = Json::array();
+    for (const QuantizationReport::Point& point : report.points)
+        json["points"].push_back({{"tensor_bytes", point.bytes}, {"error", point.error}});
+    json["output_error"] = report.measured ? Json(report.measured->error) : Json();
+    json["latency"] = report.measured ? Json{{"before", report.measured->secondsBefore}, {"after", report.measured->secondsAfter}} : Json();
+}
+
+/// Those with the largest error.
+std::string layersText(QuantizationReport report) {
+    constexpr std::size_t kMostRows = 10;
+    std::ranges::stable_sort(report.layers, std::greater(), &QuantizationReport::Layer::error);
+    TextTable table("lllr");
+    table.addRow({"Layer", "Operator", "Weight", report.points.empty() ? "Its error" : "Effect on the outputs"});
+    for (const auto& layer : std::span(report.layers).first(std::min(kMostRows, report.layers.size())))
+        table.addRow({printable(layer.label, 60), printable(layer.op), layer.type, formatNumber(layer.error, 2)});
+    return cat("\n", table.text(), report.layers.size() > kMostRows ? "--json lists every layer.\n" : "");
+}
+
 std::string changeText(const Change& change) {
     TextTable table("lrrr");
     table.addRow({"", "Before", "After", ""});
@@ -41,6 +65,7 @@ int runConvert(const ModelArguments& source, const ConvertArguments& arguments,
     requireFileTarget(save);
     Change change;
     std::map<std::string, std::uint64_t> rules;
+    std::shared_ptr<const QuantizationReport> quantization;
     std::optional<OutputCheck> check;
     SaveSummary summary;
     {
@@ -52,6 +77,7 @@ int runConvert(const ModelArguments& source, const ConvertArguments& arguments,
         const double loadSeconds = loading.seconds();
         change = describeChange(*model, *result.model());
         rules = result.rules;
+        quantization = result.quantization;
         save.options.layout = arguments.layout.value_or(defaultLayout(*result.model()));
         if (!arguments.layout) save.options.safetensors = usesSafetensors(*model);
         if (!arguments.layout && !save.options.dropUnused &&
@@ -72,11 +98,12 @@ int runConvert(const ModelArguments& source, const ConvertArguments& arguments,
         Json report = summaryJson(summary, save);
         report["change"] = changeJson(change);
         report["rules"] = rules;
+        if (quantization) addQuantization(report, *quantization);
         report["check"] = check ? toJson(*check) : Json();
         printAfterSave(jsonText(report, 2) + "\n", summary, save);
     } else {
         for (const std::string& note : summary.notes) printMessage("note: " + note);
-        printAfterSave(cat(changeText(change), "\n", check ? checkText(*check) + "\n" : "",
+        printAfterSave(cat(changeText(change), quantization ? layersText(*quantization) : "", "\n", check ? checkText(*check) + "\n" : "",
                            summaryText(summary, save)),
                        summary, save);
     }

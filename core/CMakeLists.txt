@@ -19,6 +19,9 @@ target_link_libraries(onnxscope_onnx INTERFACE ONNX::onnx ONNX::onnx_proto proto
 # Their loops may add up in any order and ignore floating-point flags, so that they vectorise.
 set_source_files_properties(model/decoding.cpp model/narrowing.cpp weights/statistics.cpp PROPERTIES
     COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
+# Without fused multiply-adds, every processor rounds a weight to the same codes.
+set_source_files_properties(weights/rounding.cpp PROPERTIES
+    COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math;-ffp-contract=off" SKIP_PRECOMPILE_HEADERS ON)
 
 # A script or a table travels inside the library, as a string.
 function(embed_text path)

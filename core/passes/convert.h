@@ -10,6 +10,7 @@
 #include "core/runtime/output_check.h"
 #include "core/shapes/shapes.h"
 #include "onnxscope/options.h"
+#include "core/passes/quantize/report.h"
 
 namespace onnxscope {
 
@@ -28,6 +29,8 @@ struct Conversion {
     std::vector<std::string> notes;
     /// How often each rule of simplifying was applied, if at all.
     std::map<std::string, std::uint64_t> rules;
+    /// Null unless it was quantized.
+    std::shared_ptr<const QuantizationReport> quantization;
 
     const ModelPtr& model() const { return graph->sharedModel(); }
 };

@@ -42,6 +42,7 @@ void PassContext::adopt(Edited edited) {
 void PassContext::adopt(Conversion step) {
     if (step.provenance) adopt(Edited{step.graph, *step.provenance});
     if (step.shapes) result_.shapes = step.shapes;
+    if (step.quantization) result_.quantization = step.quantization;
     result_.tracedSizes.merge(step.tracedSizes);
     if (!step.batchAxes.empty()) result_.batchAxes = std::move(step.batchAxes);
     for (const std::string& sentence : step.notes) note(sentence);

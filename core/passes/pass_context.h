@@ -33,6 +33,9 @@ public:
         result_.tracedSizes[symbol] = size;
     }
     void noteBatchAxes(std::map<std::string, int> axes) { result_.batchAxes = std::move(axes); }
+    void noteQuantization(QuantizationReport report) {
+        result_.quantization = std::make_shared<const QuantizationReport>(std::move(report));
+    }
     void countRule(const std::string& name, std::uint64_t times) { result_.rules[name] += times; }
 
     /// These throw an Error unless exactly one is meant.

@@ -36,6 +36,7 @@
     PASS(fusePass)              \
     PASS(layerNormFusionPass)   \
     PASS(halfPrecisionPass)     \
+    PASS(quantizePass) \
     PASS(castEndPass)           \
     PASS(imageInputPass)        \
     PASS(orderEndsPass)         \
@@ -91,8 +92,12 @@ Pipeline pipelineOf(const Arguments& arguments) {
         }
         if (!isAsked) continue;
         Step& step = pipeline.emplace_back(&pass);
-        for (const Parameter& parameter : pass.parameters)
-            step.arguments.insert(left.extract(parameter.flag));
+        for (const Parameter& parameter : pass.parameters) {
+            if (const auto given = arguments.find(parameter.flag); given != arguments.end()) {
+                step.arguments.insert(*given);
+                left.erase(given->first);
+            }
+        }
     }
     if (left.empty()) return pipeline;
     const Parameter& stray = parameterOf(left.begin()->first);

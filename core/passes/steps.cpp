@@ -20,7 +20,8 @@ std::vector<const Parameter*> parametersOf(const Arguments& step) {
     std::vector<const Parameter*> ordered;
     for (const Step& part : pipelineOf(step)) {
         for (const Parameter& parameter : part.pass->parameters) {
-            if (part.arguments.contains(parameter.flag)) ordered.push_back(&parameter);
+            const Parameter* own = &parameterOf(parameter.flag);
+            if (part.arguments.contains(own->flag) && std::ranges::count(ordered, own) == 0) ordered.push_back(own);
         }
     }
     return ordered;

@@ -26,6 +26,9 @@ inline bool holdsOneValue(const Path& path) {
 std::map<std::string, GivenInput> readGivenInputs(const Path& sample, const InputChoices& choices,
                                                   const std::vector<ModelInput>& inputs);
 
+/// Throws Error unless the sample and the choices give every input, in a shape that fits.
+Feeds feedsOfSample(const Path& sample, const InputChoices& choices, const std::vector<ModelInput>& inputs);
+
 /// Throws Error for a sequence, a map or an optional.
 void requireTensorInput(const ModelInput& input);
 /// Throws Error if the input's type cannot hold the values.

@@ -20,25 +20,8 @@ Message measureInWorker(Message request, const TaskContext& context) {
     std::vector<double> largest;
     const InputChoices choices = InputChoices::parse(request.blobs.at(0));
     for (const Path& sample : choices.samples) {
-        Feeds feeds;
-        for (auto& [name, given] : readGivenInputs(sample, choices, inputs))
-            feeds[name] = std::move(given.array);
-        Binding sizes;
-        for (const ModelInput& input : inputs) {
-            if (!feeds.contains(input.name))
-                throw Error(
-                    ErrorKind::BadOption,
-                    cat(quoteName(sample), " has no array for the input ", quote(input.name), "."),
-                    "Save every input in it, by name.");
-            try {
-                adoptSizes(input, feeds.at(input.name).dims, sizes);
-            } catch (const Error& error) {
-                throw Error(error.kind(), cat(quoteName(sample), " does not fit. ", error.cause()),
-                            error.remedy());
-            }
-        }
         const std::vector<double> found =
-            runner.run(feeds).at(request.fields.at("output")).at(0).numbers();
+            runner.run(feedsOfSample(sample, choices, inputs)).at(request.fields.at("output")).at(0).numbers();
         largest.resize(found.size(), -1);
         for (std::size_t i = 0; i < found.size(); ++i) {
             if (std::isfinite(found[i])) largest[i] = std::max(largest[i], found[i]);

@@ -6,6 +6,7 @@
 #include "core/passes/precision/widening.h"
 #include "core/runtime/half_types.h"
 #include "core/runtime/samples.h"
+#include "core/passes/precision/kept_nodes.h"
 
 namespace onnxscope {
 
@@ -25,48 +26,6 @@ void spellConstantsAsTensors(PassContext& context) {
         }
     }
     if (editor) context.commit(*editor);
-}
-
-/// Nodes of the source, and operators.
-struct KeptNodes {
-    std::set<NodeId> nodes;
-    std::set<std::string, std::less<>> names;
-    /// The names that a node and an operator both have.
-    std::vector<std::string> ambiguous;
-};
-
-KeptNodes keptNodesOf(const Graph& source, const Arguments& arguments) {
-    KeptNodes kept;
-    for (const Argument& argument : argumentsOf(arguments, "keep-fp32")) {
-        const auto* name = std::get_if<std::string>(&argument);
-        name != nullptr ? void(kept.names.insert(*name))
-                        : void(kept.nodes.insert(std::get<NodeId>(argument)));
-    }
-    auto unknown = kept.names;
-    std::set<std::string_view> labels;
-    std::set<std::string_view> otherNodesTypes;
-    for (const ScopeId scope : kept.names.empty() ? std::vector<ScopeId>() : source.scopes()) {
-        for (const Node node : source.nodes(scope)) {
-            if (kept.names.contains(node.label()) || kept.names.contains(node.output().name()) ||
-                (node.callee() != kNone && kept.names.contains(node.type())))
-                kept.nodes.insert(node);
-            for (const std::string_view name : {node.label(), node.output().name(), node.type()}) {
-                if (const auto found = unknown.find(name); found != unknown.end())
-                    unknown.erase(found);
-            }
-            if (kept.names.contains(node.label())) labels.insert(node.label());
-            if (node.type() != node.label()) otherNodesTypes.insert(node.type());
-        }
-    }
-    for (const std::string_view name : labels) {
-        if (otherNodesTypes.contains(name)) kept.ambiguous.emplace_back(name);
-    }
-    if (unknown.empty()) return kept;
-    throw Error(
-        ErrorKind::BadOption,
-        cat("The model has no node or operator ", quote(*unknown.begin()), " to keep in float32."),
-        "Give a node's name, its first output or its operator.")
-        .withCommandHint("“onnxscope shapes” lists the nodes.");
 }
 
 void noteKeptNodesThatAreGone(PassContext& context, std::set<NodeId> kept) {
@@ -131,7 +90,7 @@ void convertToHalf(PassContext& context, const Arguments& arguments) {
     if (const ElementType other{isBfloat ? ElementType::kFloat16 : ElementType::kBfloat16};
         usesType(context.model(), other.code))
         widenToFloat32(context, other, arguments.contains("convert-io"));
-    const KeptNodes kept = keptNodesOf(context.source(), arguments);
+    const KeptNodes kept = keptNodesOf(context.source(), arguments, "keep-fp32");
     noteKeptNodesThatAreGone(context, kept.nodes);
     if (!kept.ambiguous.empty())
         context.note(cat("Both a node and an operator are called ", quoteSome(kept.ambiguous),
@@ -141,9 +100,7 @@ void convertToHalf(PassContext& context, const Arguments& arguments) {
     HalfOptions options{type, arguments.contains("convert-io")};
     for (const ScopeId scope : shapes->graph->scopes()) {
         for (const Node node : shapes->graph->nodes(scope))
-            options.isKept[node] = kept.names.contains(node.type()) ||
-                                   kept.nodes.contains(context.sourceOf(node.id())) ||
-                                   kept.nodes.contains(context.inlinedFor(node));
+            options.isKept[node] = kept.has(context, node);
     }
     const HalfFlow flow = analyseHalfFlow(*shapes, type, context.job);
     std::string calibrated;
@@ -187,7 +144,7 @@ Pass halfPrecisionPass() {
              {.flag = "max-error",
               .kind = Parameter::Kind::Choice,
               .argument = "X",
-              .help = "The tolerance on those samples (0.01; 0.05 for bfloat16)",
+              .help = "The error allowed on those samples (0.01 for float16, 0.1 for int4, else 0.05)",
               .label = "Their tolerance",
               .isOption = true,
               .placeholder =
@@ -195,7 +152,7 @@ Pass halfPrecisionPass() {
         .needsConstantWeights = true,
         .validate =
             [](const Graph& source, const Arguments& arguments) {
-                keptNodesOf(source, arguments);
+                keptNodesOf(source, arguments, "keep-fp32");
                 calibrationOf(arguments);
             },
         .run = convertToHalf};

@@ -1,0 +1,115 @@
+#include "core/passes/quantize/layers.h"
+
+#include <algorithm>
+
+#include "core/base/units.h"
+
+namespace onnxscope {
+
+namespace {
+
+/// Below this, the scales and the nodes take more than they save.
+constexpr std::uint64_t kFewestElements = 64;
+
+bool isMatrixTranspose(Node node) {
+    const std::vector<std::int64_t> order = node.integers("perm");
+    return node.is("Transpose") && (order.empty() || order == std::vector<std::int64_t>{1, 0});
+}
+
+/// The weight that the node applies, or none.
+std::pair<Value, WeightUse> weightUseOf(const Model& model, Node node) {
+    WeightUse use{node};
+    Value weight = node.input(node.is("Gather") ? 0 : 1).origin();
+    if (use.isProduct() && isMatrixTranspose(weight.producer()) && !weight.isPinned()) {
+        weight = weight.producer().input(0).origin();
+        use.isTransposed = true;
+    }
+    if (!weight.isConstant() || weight.isPinned() || node.hasOpenAttribute()) return {};
+    const std::size_t rank = model.tensors[weight.constant()].dims.size();
+    if (use.isProduct() && rank == 2) {
+        use.axis = (node.integer("transB", 0) != 0) != use.isTransposed ? 0 : 1;
+    } else if (node.is("ConvTranspose") && rank > 2) {
+        use.axis = 1;
+    } else if (node.is("MatMul") && rank > 2 && !use.isTransposed) {
+        use.axis = static_cast<int>(rank) - 1;
+    } else if (!(node.is("Conv") && rank > 2) &&
+               !(node.is("Gather") && rank == 2 && node.integer("axis", 0) % 2 == 0)) {
+        return {};
+    }
+    return {weight, use};
+}
+
+}  // namespace
+
+bool FloatWeight::follows(Scheme scheme) const {
+    const auto isMatrixProduct = [this](const WeightUse& use) { return use.isProduct() && type.dims.size() == 2; };
+    const auto isLookup = [](const WeightUse& use) { return use.node.is("Gather"); };
+    const auto isConv = [](const WeightUse& use) { return use.node.is("Conv"); };
+    const auto all = [this](auto... tests) {
+        return !isShared && std::ranges::all_of(uses, [&](const WeightUse& use) { return (tests(use) || ...); });
+    };
+    switch (scheme) {
+        case Scheme::Int8: return all(isMatrixProduct, isConv, isLookup) && !all(isLookup);
+        case Scheme::Int8Dynamic: return all(isMatrixProduct, isLookup) && !all(isLookup);
+        case Scheme::Int4Weights: return all(isMatrixProduct, isLookup);
+        default: return false;
+    }
+}
+
+std::uint64_t FloatWeight::bytesAt(Scheme scheme, Precision precision, std::int64_t blockSize) const {
+    const auto channels = static_cast<std::uint64_t>(type.dims[axis()]);
+    if (precision == Precision::Float) return type.bytes();
+    if (precision == Precision::Int8Weight || scheme != Scheme::Int4Weights || !follows(scheme))
+        return type.count() + sizeof(float) * channels;
+    const std::uint64_t blocks = roundUp(type.count() / channels, blockSize) / blockSize;
+    return channels * (blocks * (blockSize / 2 + type.element.bits() / 8) + (blocks + 1) / 2);
+}
+
+std::vector<FloatWeight> floatWeightsOf(const Graph& graph) {
+    const Model& model = graph.model();
+    std::vector<FloatWeight> weights;
+    ValueMap<std::optional<std::size_t>> placeOf;
+    NodeMap<Value> weightOf;
+    for (const ScopeId scope : graph.scopes()) {
+        for (const Node node : graph.nodes(scope)) {
+            const auto [weight, use] = weightUseOf(model, node);
+            if (!weight) continue;
+            const Tensor& tensor = model.tensors[weight.constant()];
+            const std::int32_t code = tensor.type.code;
+            if (tensor.elements < kFewestElements ||
+                (code != ElementType::kFloat32 && code != ElementType::kFloat16 && code != ElementType::kBfloat16))
+                continue;
+            std::optional<std::size_t>& place = placeOf[weight];
+            if (!place) {
+                place = weights.size();
+                weights.push_back({weight, {tensor.type, {tensor.dims.begin(), tensor.dims.end()}}});
+            }
+            FloatWeight& known = weights[*place];
+            known.uses.push_back(use);
+            known.isShared |= use.axis != known.axis();
+            weightOf[node] = weight;
+        }
+    }
+    for (const ScopeId scope : graph.scopes()) {
+        for (const Node node : graph.nodes(scope)) {
+            for (int i = 0; i < node.inputCount(); ++i) {
+                Value read = node.input(i).origin();
+                if (isMatrixTranspose(read.producer())) read = read.producer().input(0).origin();
+                const auto place = placeOf.get(read);
+                const bool isItsUse = weightOf.get(node) == read && i == (node.is("Gather") ? 0 : 1);
+                const bool leadsToUses = isMatrixTranspose(node) && read == node.input(0).origin() && !node.output().isPinned();
+                if (place && !isItsUse && !leadsToUses) weights[*place].isShared = true;
+            }
+        }
+    }
+    return weights;
+}
+
+std::uint64_t bytesWhenQuantized(const Graph& graph, Scheme scheme, std::int64_t blockSize) {
+    std::uint64_t bytes = graph.model().tensorBytes();
+    for (const FloatWeight& weight : floatWeightsOf(graph))
+        bytes += weight.bytesAt(scheme, Precision::Scheme, blockSize) - weight.type.bytes();
+    return bytes;
+}
+
+}  // namespace onnxscope

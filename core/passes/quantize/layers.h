@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/passes/quantize/report.h"
+
+namespace onnxscope {
+
+/// A node that multiplies by a weight, or looks rows up in it.
+struct WeightUse {
+    Node node;
+    /// The weight's axis that has the node's output channels, or the rows.
+    int axis = 0;
+    /// The weight comes through a Transpose.
+    bool isTransposed = false;
+
+    bool isProduct() const { return node.is("MatMul") || node.is("Gemm"); }
+};
+
+/// A float weight that can be quantized.
+struct FloatWeight {
+    /// In the scope that defines it.
+    Value value;
+    TensorType type;
+    std::vector<WeightUse> uses;
+    /// Something else reads it too, or its users disagree on the axis. It can then only be stored
+    /// in fewer bits, and restored for all of them.
+    bool isShared = false;
+
+    int axis() const { return uses[0].axis; }
+    /// Whether the scheme does more for it than to store it as int8.
+    bool follows(Scheme scheme) const;
+    /// With its scales and zero points.
+    std::uint64_t bytesAt(Scheme scheme, Precision precision, std::int64_t blockSize) const;
+};
+
+/// In the order of their first users.
+std::vector<FloatWeight> floatWeightsOf(const Graph& graph);
+
+}  // namespace onnxscope

@@ -1,0 +1,67 @@
+#pragma once
+
+// What --quantize is asked for, and what it tells of its result.
+
+#include <array>
+#include <optional>
+
+#include "core/graph/graph.h"
+
+namespace onnxscope {
+
+enum class Scheme : std::uint8_t { Int8, Int8Dynamic, Int8Weights, Int4Weights };
+inline constexpr std::array kSchemeNames{"int8", "int8-dynamic", "int8-weights", "int4-weights"};
+
+/// How far one weight and its layers are quantized. Each is more exact than the one before.
+enum class Precision : std::uint8_t {
+    /// As the scheme says.
+    Scheme,
+    /// The weight is stored as int8, and the layer computes in floats.
+    Int8Weight,
+    Float,
+};
+
+struct QuantizationReport {
+    struct Layer {
+        /// In the result, or empty.
+        NodeId node;
+        /// These two are as the source has them.
+        std::string label;
+        std::string op;
+        /// Layers that share a weight have one number, and change together.
+        std::size_t weight = 0;
+        Precision precision = Precision::Scheme;
+        /// Of the stored weight.
+        std::string type;
+        bool computesInIntegers = false;
+        std::uint64_t floatBytes = 0;
+        /// With samples: of the outputs, if only this layer follows the scheme. Else of its weight.
+        double error = 0;
+    };
+    /// A choice that was measured.
+    struct Point {
+        std::uint64_t bytes = 0;
+        double error = 0;
+        /// By the layers' weights.
+        std::vector<Precision> precisions;
+    };
+    struct Measurement {
+        double error = 0;
+        double secondsBefore = 0;
+        double secondsAfter = 0;
+    };
+
+    std::vector<Layer> layers;
+    /// From the least exact to the most.
+    std::vector<Point> points;
+    std::uint64_t bytesBefore = 0;
+    std::uint64_t bytesAfter = 0;
+    double allowedError = 0;
+    /// Nothing without samples.
+    std::optional<Measurement> measured;
+};
+
+/// Of all the model's tensors, if every layer follows the scheme. Reads no weights.
+std::uint64_t bytesWhenQuantized(const Graph& graph, Scheme scheme, std::int64_t blockSize);
+
+}  // namespace onnxscope

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace onnxscope {
+
+enum class Calibrating : std::uint8_t { LeastError, Percentile, Range };
+inline constexpr std::array kCalibratingNames{"least-error", "percentile", "range"};
+
+/// It includes 0.
+struct ValueRange {
+    float low = 0;
+    float high = 0;
+};
+
+/// The finite numbers that one value takes, seen twice: for their range, and then counted in it.
+class ValueHistogram {
+public:
+    void widen(std::span<const float> values);
+    void count(std::span<const float> values);
+
+    bool wasSeen() const { return wasSeen_; }
+    /// What 256 steps should cover. A symmetric one is as wide on both sides.
+    ValueRange rangeFor(Calibrating how, bool isSymmetric) const;
+
+private:
+    double centreOf(std::size_t bin) const;
+    double errorOf(ValueRange range) const;
+
+    bool wasSeen_ = false;
+    ValueRange whole_;
+    std::vector<std::uint64_t> counts_;
+};
+
+}  // namespace onnxscope
