@@ -5,9 +5,9 @@
 #include "core/base/os/file_system.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/model/elements.h"
 #include "core/passes/change.h"
 #include "core/runtime/difference.h"
-#include "core/model/elements.h"
 
 namespace onnxscope::cli {
 namespace {
@@ -29,13 +29,18 @@ Json changeJson(const Change& change) {
 void addQuantization(Json& json, const QuantizationReport& report) {
     json["layers"] = Json::array();
     for (const QuantizationReport::Layer& layer : report.layers)
-        json["layers"].push_back({{"node", layer.label}, {"type", layer.type}, {"error", layer.error}, {"op", layer.op},
+        json["layers"].push_back({{"node", layer.label},
+                                  {"type", layer.type},
+                                  {"error", layer.error},
+                                  {"op", layer.op},
                                   {"computes_in_integers", layer.computesInIntegers}});
     json["points"] = Json::array();
     for (const QuantizationReport::Point& point : report.points)
         json["points"].push_back({{"tensor_bytes", point.bytes}, {"error", point.error}});
     json["output_error"] = report.measured ? Json(report.measured->error) : Json();
-    json["latency"] = report.measured ? Json{{"before", report.measured->secondsBefore}, {"after", report.measured->secondsAfter}} : Json();
+    json["latency"] = report.measured ? Json{{"before", report.measured->secondsBefore},
+                                             {"after", report.measured->secondsAfter}}
+                                      : Json();
 }
 
 /// Those with the largest error.
@@ -43,10 +48,14 @@ std::string layersText(QuantizationReport report) {
     constexpr std::size_t kMostRows = 10;
     std::ranges::stable_sort(report.layers, std::greater(), &QuantizationReport::Layer::error);
     TextTable table("lllr");
-    table.addRow({"Layer", "Operator", "Weight", report.points.empty() ? "Its error" : "Effect on the outputs"});
-    for (const auto& layer : std::span(report.layers).first(std::min(kMostRows, report.layers.size())))
-        table.addRow({printable(layer.label, 60), printable(layer.op), layer.type, formatNumber(layer.error, 2)});
-    return cat("\n", table.text(), report.layers.size() > kMostRows ? "--json lists every layer.\n" : "");
+    table.addRow({"Layer", "Operator", "Weight",
+                  report.points.empty() ? "Its error" : "Effect on the outputs"});
+    for (const auto& layer :
+         std::span(report.layers).first(std::min(kMostRows, report.layers.size())))
+        table.addRow({printable(layer.label, 60), printable(layer.op), layer.type,
+                      formatNumber(layer.error, 2)});
+    return cat("\n", table.text(),
+               report.layers.size() > kMostRows ? "--json lists every layer.\n" : "");
 }
 
 std::string changeText(const Change& change) {
@@ -103,8 +112,8 @@ int runConvert(const ModelArguments& source, const ConvertArguments& arguments,
         printAfterSave(jsonText(report, 2) + "\n", summary, save);
     } else {
         for (const std::string& note : summary.notes) printMessage("note: " + note);
-        printAfterSave(cat(changeText(change), quantization ? layersText(*quantization) : "", "\n", check ? checkText(*check) + "\n" : "",
-                           summaryText(summary, save)),
+        printAfterSave(cat(changeText(change), quantization ? layersText(*quantization) : "", "\n",
+                           check ? checkText(*check) + "\n" : "", summaryText(summary, save)),
                        summary, save);
     }
     return check ? exitStatusOf(*check) : kExitDone;

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "core/graph/provenance.h"
+#include "core/passes/quantize/report.h"
 #include "core/passes/registry.h"
 #include "core/runtime/output_check.h"
 #include "core/shapes/shapes.h"
 #include "onnxscope/options.h"
-#include "core/passes/quantize/report.h"
 
 namespace onnxscope {
 

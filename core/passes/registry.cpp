@@ -36,7 +36,7 @@
     PASS(fusePass)              \
     PASS(layerNormFusionPass)   \
     PASS(halfPrecisionPass)     \
-    PASS(quantizePass) \
+    PASS(quantizePass)          \
     PASS(castEndPass)           \
     PASS(imageInputPass)        \
     PASS(orderEndsPass)         \

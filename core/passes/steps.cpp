@@ -21,7 +21,8 @@ std::vector<const Parameter*> parametersOf(const Arguments& step) {
     for (const Step& part : pipelineOf(step)) {
         for (const Parameter& parameter : part.pass->parameters) {
             const Parameter* own = &parameterOf(parameter.flag);
-            if (part.arguments.contains(own->flag) && std::ranges::count(ordered, own) == 0) ordered.push_back(own);
+            if (part.arguments.contains(own->flag) && std::ranges::count(ordered, own) == 0)
+                ordered.push_back(own);
         }
     }
     return ordered;

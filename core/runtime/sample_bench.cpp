@@ -36,9 +36,11 @@ Message calibrateInWorker(Message message, const TaskContext&) {
     const Session session = Session::asDeployed(
         request.model, {.optimisation = Optimisation::None},
         {.observer = [&](std::size_t probe, const TensorType& type, std::string_view bytes) {
-            (histograms.at(probe).*take)({reinterpret_cast<const float*>(bytes.data()), type.count()});
+            (histograms.at(probe).*
+             take)({reinterpret_cast<const float*>(bytes.data()), type.count()});
         }});
-    for (int round = how == Calibrating::Range ? 1 : 2; round > 0; --round, take = &ValueHistogram::count) {
+    for (int round = how == Calibrating::Range ? 1 : 2; round > 0;
+         --round, take = &ValueHistogram::count) {
         for (const Path& sample : request.choices.samples)
             session.run(pointersTo(feedsOfSample(sample, request.choices, request.inputs)));
     }
@@ -56,12 +58,15 @@ public:
     void add(const Array& expected, const Array& found) {
         isWhole_ = expected.type.isInteger() || expected.type.isString();
         const std::vector<double> wanted = numbersOf(expected);
-        const std::vector<double> got = expected.dims == found.dims ? numbersOf(found) : std::vector<double>();
+        const std::vector<double> got =
+            expected.dims == found.dims ? numbersOf(found) : std::vector<double>();
         for (std::size_t i = 0; i < wanted.size(); ++i) {
             if (!std::isfinite(wanted[i])) continue;
             // In another shape, nothing is right.
             const double difference = got.empty() ? wanted[i] : got[i] - wanted[i];
-            lost_ += isWhole_ ? got.empty() || difference != 0 : std::isfinite(difference) ? difference * difference : HUGE_VAL;
+            lost_ += isWhole_                    ? got.empty() || difference != 0
+                     : std::isfinite(difference) ? difference * difference
+                                                 : HUGE_VAL;
             const double deviation = wanted[i] - mean_;
             mean_ += deviation / ++count_;
             spread_ += deviation * (wanted[i] - mean_);
@@ -79,7 +84,8 @@ private:
     static std::vector<double> numbersOf(const Array& array) {
         if (!array.type.isString()) return array.numbers();
         std::vector<double> hashes;
-        for (const std::string& text : array.strings) hashes.push_back(static_cast<double>(std::hash<std::string>()(text)));
+        for (const std::string& text : array.strings)
+            hashes.push_back(static_cast<double>(std::hash<std::string>()(text)));
         return hashes;
     }
 
@@ -94,7 +100,9 @@ Message judgeInWorker(Message message, const TaskContext&) {
     // A worker serves one bench, which judges on a bounded number of samples.
     static std::map<Path, Session::Outputs> expected;
     const BenchRequest request(message);
-    const auto feedsOf = [&](const Path& sample) { return feedsOfSample(sample, request.choices, request.inputs); };
+    const auto feedsOf = [&](const Path& sample) {
+        return feedsOfSample(sample, request.choices, request.inputs);
+    };
     {
         std::optional<Session> source;
         for (const Path& sample : request.choices.samples) {
@@ -104,7 +112,8 @@ Message judgeInWorker(Message message, const TaskContext&) {
         }
     }
     const Session session = Session::asDeployed(
-        request.model, {.optimisation = message.fields.at("fused") ? Optimisation::All : Optimisation::None});
+        request.model,
+        {.optimisation = message.fields.at("fused") ? Optimisation::All : Optimisation::None});
     std::map<std::pair<std::size_t, std::size_t>, OutputError> errors;
     for (const Path& sample : request.choices.samples) {
         const Session::Outputs found = session.run(pointersTo(feedsOf(sample)));
@@ -113,7 +122,8 @@ Message judgeInWorker(Message message, const TaskContext&) {
             const std::vector<Array>& got = found[i].second;
             // A map's keys and values come in turns.
             for (std::size_t part = 0; part < wanted.size(); ++part)
-                errors[{i, part % 2}].add(wanted[part], part < got.size() ? got[part] : Array{{}, {-1}});
+                errors[{i, part % 2}].add(wanted[part],
+                                          part < got.size() ? got[part] : Array{{}, {-1}});
         }
     }
     std::erase_if(errors, [](const auto& entry) { return entry.second.isEmpty(); });
@@ -127,7 +137,8 @@ Message judgeInWorker(Message message, const TaskContext&) {
 
 Message timeBothInWorker(Message message, const TaskContext&) {
     const BenchRequest request(message);
-    const Feeds feeds = feedsOfSample(request.choices.samples.at(0), request.choices, request.inputs);
+    const Feeds feeds =
+        feedsOfSample(request.choices.samples.at(0), request.choices, request.inputs);
     std::array<std::vector<double>, 2> seconds;
     // One at a time, since an idle session's threads keep spinning.
     for (int turn = 0; turn < 4; ++turn) {
@@ -179,15 +190,20 @@ ValueMap<std::optional<ValueRange>> SampleBench::calibrate(const std::vector<Val
     for (std::int64_t number = 0; const ValueId id : values) {
         const Value value = editor.graph().value(id);
         const Value watched = editor.newValue(id.scope, "watched");
-        const Position position = value.producer() ? Position::after(value.producer()) : Position{{id.scope, kNone}};
+        const Position position =
+            value.producer() ? Position::after(value.producer()) : Position{{id.scope, kNone}};
         // Its users wait for the probe, so no value outlives its turn.
         editor.replaceUses(value, watched);
-        editor.insert({kProbeOperator, {value}, {integerAttribute(kProbeAttribute, number++)}}, {watched}, position);
+        editor.insert({kProbeOperator, {value}, {integerAttribute(kProbeAttribute, number++)}},
+                      {watched}, position);
     }
     const Json ranges = call(kCalibrateRanges.name,
                              {Json{{"model", toUtf8(write(editor.commit(job_).graph->model()))},
-                                   {"count", values.size()}, {"how", how}, {"symmetric", isSymmetric}}},
-                             samples).fields;
+                                   {"count", values.size()},
+                                   {"how", how},
+                                   {"symmetric", isSymmetric}}},
+                             samples)
+                            .fields;
     ValueMap<std::optional<ValueRange>> found;
     for (std::size_t i = 0; i < values.size(); ++i) {
         if (!ranges.at(i).is_null()) found[values[i]] = {ranges[i][0], ranges[i][1]};
@@ -196,11 +212,14 @@ ValueMap<std::optional<ValueRange>> SampleBench::calibrate(const std::vector<Val
 }
 
 double SampleBench::errorOf(const Model& model, const std::vector<Path>& samples, bool isFused) {
-    return call(kJudgeOutputs.name, {Json{{"model", toUtf8(write(model))}, {"fused", isFused}}}, samples).fields.at("error");
+    return call(kJudgeOutputs.name, {Json{{"model", toUtf8(write(model))}, {"fused", isFused}}},
+                samples)
+        .fields.at("error");
 }
 
 std::pair<double, double> SampleBench::latencies(const Model& model, const Path& sample) {
-    const Json seconds = call(kTimeBoth.name, {Json{{"model", toUtf8(write(model))}}}, {sample}).fields;
+    const Json seconds =
+        call(kTimeBoth.name, {Json{{"model", toUtf8(write(model))}}}, {sample}).fields;
     return {seconds.at(0), seconds.at(1)};
 }
 

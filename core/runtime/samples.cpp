@@ -209,25 +209,26 @@ std::string declarationOf(const ModelInput& input) {
     return cat(input.type.name(), " ", input.hasShape ? shapeTextOf(input) : "of any shape");
 }
 
-Feeds feedsOfSample(const Path& sample, const InputChoices& choices, const std::vector<ModelInput>& inputs) {
-        Feeds feeds;
-        for (auto& [name, given] : readGivenInputs(sample, choices, inputs))
-            feeds[name] = std::move(given.array);
-        Binding sizes;
-        for (const ModelInput& input : inputs) {
-            if (!feeds.contains(input.name))
-                throw Error(
-                    ErrorKind::BadOption,
-                    cat(quoteName(sample), " has no array for the input ", quote(input.name), "."),
-                    "Save every input in it, by name.");
-            try {
-                adoptSizes(input, feeds.at(input.name).dims, sizes);
-            } catch (const Error& error) {
-                throw Error(error.kind(), cat(quoteName(sample), " does not fit. ", error.cause()),
-                            error.remedy());
-            }
+Feeds feedsOfSample(const Path& sample, const InputChoices& choices,
+                    const std::vector<ModelInput>& inputs) {
+    Feeds feeds;
+    for (auto& [name, given] : readGivenInputs(sample, choices, inputs))
+        feeds[name] = std::move(given.array);
+    Binding sizes;
+    for (const ModelInput& input : inputs) {
+        if (!feeds.contains(input.name))
+            throw Error(
+                ErrorKind::BadOption,
+                cat(quoteName(sample), " has no array for the input ", quote(input.name), "."),
+                "Save every input in it, by name.");
+        try {
+            adoptSizes(input, feeds.at(input.name).dims, sizes);
+        } catch (const Error& error) {
+            throw Error(error.kind(), cat(quoteName(sample), " does not fit. ", error.cause()),
+                        error.remedy());
         }
-return feeds;
+    }
+    return feeds;
 }
 
 void requireTensorInput(const ModelInput& input) {

@@ -27,7 +27,8 @@ std::map<std::string, GivenInput> readGivenInputs(const Path& sample, const Inpu
                                                   const std::vector<ModelInput>& inputs);
 
 /// Throws Error unless the sample and the choices give every input, in a shape that fits.
-Feeds feedsOfSample(const Path& sample, const InputChoices& choices, const std::vector<ModelInput>& inputs);
+Feeds feedsOfSample(const Path& sample, const InputChoices& choices,
+                    const std::vector<ModelInput>& inputs);
 
 /// Throws Error for a sequence, a map or an optional.
 void requireTensorInput(const ModelInput& input);

@@ -26,19 +26,23 @@ void ValueHistogram::count(std::span<const float> values) {
     for (const float value : values) {
         // Zeros are exact at any range.
         if (value >= whole_.low && value <= whole_.high && value != 0)
-            ++counts_[std::min(kHistogramBins - 1, static_cast<std::size_t>((value - static_cast<double>(whole_.low)) * perUnit))];
+            ++counts_[std::min(
+                kHistogramBins - 1,
+                static_cast<std::size_t>((value - static_cast<double>(whole_.low)) * perUnit))];
     }
 }
 
 double ValueHistogram::centreOf(std::size_t bin) const {
-    return std::lerp<double>(whole_.low, whole_.high, (static_cast<double>(bin) + 0.5) / kHistogramBins);
+    return std::lerp<double>(whole_.low, whole_.high,
+                             (static_cast<double>(bin) + 0.5) / kHistogramBins);
 }
 
 double ValueHistogram::errorOf(ValueRange range) const {
     const double step = (static_cast<double>(range.high) - range.low) / 255;
     double error = 0;
     for (std::size_t bin = 0; bin < counts_.size(); ++bin) {
-        const double clipped = std::max({0.0, range.low - centreOf(bin), centreOf(bin) - range.high});
+        const double clipped =
+            std::max({0.0, range.low - centreOf(bin), centreOf(bin) - range.high});
         error += static_cast<double>(counts_[bin]) * (clipped * clipped + step * step / 12);
     }
     return error;
@@ -52,13 +56,15 @@ ValueRange ValueHistogram::rangeFor(Calibrating how, bool isSymmetric) const {
     ValueRange best = whole_;
     if (how == Calibrating::Percentile && !counts_.empty()) {
         constexpr std::uint64_t kOneIn = 100'000;
-        const std::uint64_t spare = std::accumulate(counts_.begin(), counts_.end(), std::uint64_t{0}) / kOneIn;
+        const std::uint64_t spare =
+            std::accumulate(counts_.begin(), counts_.end(), std::uint64_t{0}) / kOneIn;
         std::size_t first = 0;
         std::size_t last = kHistogramBins - 1;
         for (std::uint64_t below = 0; first < last && (below += counts_[first]) <= spare;) ++first;
         for (std::uint64_t above = 0; last > first && (above += counts_[last]) <= spare;) --last;
         if (first > 0) best.low = std::min(0.0F, static_cast<float>(centreOf(first - 1)));
-        if (last + 1 < kHistogramBins) best.high = std::max(0.0F, static_cast<float>(centreOf(last + 1)));
+        if (last + 1 < kHistogramBins)
+            best.high = std::max(0.0F, static_cast<float>(centreOf(last + 1)));
     } else if (how == Calibrating::LeastError) {
         constexpr int kShares = 50;
         best = shaped(best);

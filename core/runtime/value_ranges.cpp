@@ -20,8 +20,10 @@ Message measureInWorker(Message request, const TaskContext& context) {
     std::vector<double> largest;
     const InputChoices choices = InputChoices::parse(request.blobs.at(0));
     for (const Path& sample : choices.samples) {
-        const std::vector<double> found =
-            runner.run(feedsOfSample(sample, choices, inputs)).at(request.fields.at("output")).at(0).numbers();
+        const std::vector<double> found = runner.run(feedsOfSample(sample, choices, inputs))
+                                              .at(request.fields.at("output"))
+                                              .at(0)
+                                              .numbers();
         largest.resize(found.size(), -1);
         for (std::size_t i = 0; i < found.size(); ++i) {
             if (std::isfinite(found[i])) largest[i] = std::max(largest[i], found[i]);

@@ -23,8 +23,10 @@ std::string_view viewAsBytes(const std::vector<Number>& numbers) {
     return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(Number)};
 }
 
-void readFloats(const TensorSource& floats, std::uint64_t first, std::span<float> out, ReadContext& context) {
-    floats.read(first * sizeof(float), {reinterpret_cast<char*>(out.data()), out.size_bytes()}, context);
+void readFloats(const TensorSource& floats, std::uint64_t first, std::span<float> out,
+                ReadContext& context) {
+    floats.read(first * sizeof(float), {reinterpret_cast<char*>(out.data()), out.size_bytes()},
+                context);
 }
 
 double relativeErrorOf(const std::vector<RoundingError>& parts) {
@@ -40,7 +42,8 @@ public:
         : floats_(casted(weight, {ElementType::kFloat32})),
           count_(weight->type().count()),
           channels_(weight->type().dims[axis]),
-          inner_(TensorType{{}, {weight->type().dims.begin() + axis + 1, weight->type().dims.end()}}.count()) {}
+          inner_(TensorType{{}, {weight->type().dims.begin() + axis + 1, weight->type().dims.end()}}
+                     .count()) {}
 
     std::size_t chunkCount() const { return (count_ + kCachedFloats - 1) / kCachedFloats; }
     /// 1 if the channel changes within a run, and else 0.
@@ -54,7 +57,8 @@ public:
         readFloats(*floats_, first, buffer, context_);
         const std::uint64_t period = inner_ == 1 ? channels_ : inner_;
         for (std::size_t at = 0; at < buffer.size();) {
-            const std::size_t length = std::min<std::uint64_t>(period - (first + at) % period, buffer.size() - at);
+            const std::size_t length =
+                std::min<std::uint64_t>(period - (first + at) % period, buffer.size() - at);
             use(std::span(buffer).subspan(at, length), at, (first + at) / inner_ % channels_);
             at += length;
         }
@@ -83,8 +87,8 @@ public:
     std::uint64_t blocks() const { return blocks_; }
 
     /// Nothing if a value is not finite.
-    std::optional<RoundingError> round(const TensorSource& floats, std::uint64_t first, std::uint64_t count,
-                                       ReadContext& context) {
+    std::optional<RoundingError> round(const TensorSource& floats, std::uint64_t first,
+                                       std::uint64_t count, ReadContext& context) {
         codes_.resize(count * blocks_ * blockSize_ / 8);
         scales_.resize(count * blocks_);
         zeros_.assign(count * ((blocks_ + 1) / 2), 0);
@@ -99,26 +103,33 @@ public:
         result.zeroPoints->write(first * ((blocks_ + 1) / 2), viewAsBytes(zeros_));
         std::string narrow(scaleType_.bits() == 16 ? 2 * scales_.size() : 0, '\0');
         if (!narrow.empty()) narrowFloats(scaleType_, scales_, narrow.data());
-        scales.write(first * blocks_ * scaleType_.bits() / 8, narrow.empty() ? viewAsBytes(scales_) : narrow);
+        scales.write(first * blocks_ * scaleType_.bits() / 8,
+                     narrow.empty() ? viewAsBytes(scales_) : narrow);
     }
 
 private:
-    bool roundColumns(const TensorSource& floats, std::uint64_t first, std::uint64_t count, ReadContext& context) {
+    bool roundColumns(const TensorSource& floats, std::uint64_t first, std::uint64_t count,
+                      ReadContext& context) {
         band_.resize(blockSize_ * count);
         for (std::uint64_t block = 0; block < blocks_; ++block) {
             const std::uint64_t top = block * blockSize_;
             const std::uint64_t rows = std::min(blockSize_, depth_ - top);
             const std::span band(band_);
-            if (count == channels_) readFloats(floats, top * count, band.first(rows * count), context);
+            if (count == channels_)
+                readFloats(floats, top * count, band.first(rows * count), context);
             for (std::uint64_t row = 0; count != channels_ && row < rows; ++row)
-                readFloats(floats, (top + row) * channels_ + first, band.subspan(row * count, count), context);
+                readFloats(floats, (top + row) * channels_ + first,
+                           band.subspan(row * count, count), context);
             std::ranges::fill(band.subspan(rows * count), 0);
-            if (!roundBand(count, [block](std::uint64_t column) { return std::pair(column, block); })) return false;
+            if (!roundBand(count,
+                           [block](std::uint64_t column) { return std::pair(column, block); }))
+                return false;
         }
         return true;
     }
 
-    bool roundRows(const TensorSource& floats, std::uint64_t first, std::uint64_t count, ReadContext& context) {
+    bool roundRows(const TensorSource& floats, std::uint64_t first, std::uint64_t count,
+                   ReadContext& context) {
         const std::uint64_t atOnce = std::max<std::uint64_t>(1, kCachedFloats / 4 / depth_);
         for (std::uint64_t top = 0; top < count; top += atOnce) {
             const std::uint64_t rows = std::min(atOnce, count - top);
@@ -129,9 +140,12 @@ private:
             for (std::uint64_t column = 0; column < columns; ++column) {
                 const std::uint64_t start = column % blocks_ * blockSize_;
                 const float* block = &rows_[column / blocks_ * depth_ + start];
-                for (std::uint64_t i = 0; i < std::min(blockSize_, depth_ - start); ++i) band_[i * columns + column] = block[i];
+                for (std::uint64_t i = 0; i < std::min(blockSize_, depth_ - start); ++i)
+                    band_[i * columns + column] = block[i];
             }
-            if (!roundBand(columns, [&](std::uint64_t column) { return std::pair(top + column / blocks_, column % blocks_); }))
+            if (!roundBand(columns, [&](std::uint64_t column) {
+                    return std::pair(top + column / blocks_, column % blocks_);
+                }))
                 return false;
         }
         return true;
@@ -145,16 +159,19 @@ private:
         bandScales_.resize(columns);
         bandZeros_.resize(columns);
         words_.resize(perBlock * columns);
-        if (!chooseNibbleScales(blocks, format_.isSymmetric, bandScales_.data(), bandZeros_.data())) return false;
+        if (!chooseNibbleScales(blocks, format_.isSymmetric, bandScales_.data(), bandZeros_.data()))
+            return false;
         if (scaleType_.bits() == 16) narrowScales();
         error_ += roundToNibbles(blocks, bandScales_.data(), bandZeros_.data(), words_.data());
         const std::uint32_t signs = format_.isSymmetric ? 0x88888888 : 0;
         for (std::uint64_t column = 0; column < columns; ++column) {
             const auto [channel, block] = placeOf(column);
             const std::uint64_t place = channel * blocks_ + block;
-            for (std::uint64_t i = 0; i < perBlock; ++i) codes_[place * perBlock + i] = words_[i * columns + column] ^ signs;
+            for (std::uint64_t i = 0; i < perBlock; ++i)
+                codes_[place * perBlock + i] = words_[i * columns + column] ^ signs;
             scales_[place] = bandScales_[column];
-            zeros_[channel * ((blocks_ + 1) / 2) + block / 2] |= static_cast<int>(bandZeros_[column]) << 4 * (block % 2);
+            zeros_[channel * ((blocks_ + 1) / 2) + block / 2] |=
+                static_cast<std::uint8_t>(static_cast<int>(bandZeros_[column]) << 4 * (block % 2));
         }
         return true;
     }
@@ -162,7 +179,9 @@ private:
     /// The codes must fit the scale as it is stored.
     void narrowScales() {
         constexpr float kLeastFloat16 = 0x1p-24F;
-        for (float& scale : bandScales_) scale = scaleType_.code == ElementType::kFloat16 ? std::max(scale, kLeastFloat16) : scale;
+        for (float& scale : bandScales_)
+            scale =
+                scaleType_.code == ElementType::kFloat16 ? std::max(scale, kLeastFloat16) : scale;
         std::string narrow(2 * bandScales_.size(), '\0');
         narrowFloats(scaleType_, bandScales_, narrow.data());
         decodeFloats(scaleType_, narrow.data(), bandScales_);
@@ -189,7 +208,8 @@ private:
 
 }  // namespace
 
-std::optional<QuantizedWeight> Quantizer::quantize(const SourcePtr& weight, const ByteFormat& format) const {
+std::optional<QuantizedWeight> Quantizer::quantize(const SourcePtr& weight,
+                                                   const ByteFormat& format) const {
     const TensorType& type = weight->type();
     const std::uint64_t width = type.element.bits() / 8;
     ChannelRuns runs(weight, format.axis);
@@ -199,10 +219,14 @@ std::optional<QuantizedWeight> Quantizer::quantize(const SourcePtr& weight, cons
         std::vector<float> buffer;
         std::vector<float> largest(scales.size());
         while (const auto chunk = queue.take()) {
-            meter_.advance(width / 2 * runs.forEachRun(*chunk, buffer, [&](std::span<const float> values, std::size_t, std::size_t channel) {
-                if (runs.step() == 1) return raiseMagnitudes(values, &largest[channel]);
-                largest[channel] = std::max(largest[channel], largestMagnitude(values));
-            }));
+            meter_.advance(
+                width / 2 *
+                runs.forEachRun(
+                    *chunk, buffer,
+                    [&](std::span<const float> values, std::size_t, std::size_t channel) {
+                        if (runs.step() == 1) return raiseMagnitudes(values, &largest[channel]);
+                        largest[channel] = std::max(largest[channel], largestMagnitude(values));
+                    }));
         }
         const std::scoped_lock lock(merging);
         raiseMagnitudes(largest, scales.data());
@@ -210,21 +234,27 @@ std::optional<QuantizedWeight> Quantizer::quantize(const SourcePtr& weight, cons
     if (std::isinf(largestMagnitude(scales))) return std::nullopt;
     // In a long channel, finer steps for all outweigh the rounding of its one largest value.
     constexpr std::uint64_t kLongChannel = 512;
-    const float steps = static_cast<float>(format.limit) + (type.count() / scales.size() >= kLongChannel ? 0.49F : 0);
+    const float steps = static_cast<float>(format.limit) +
+                        (type.count() / scales.size() >= kLongChannel ? 0.49F : 0);
     for (std::size_t i = 0; i < scales.size(); ++i) {
         constexpr float kLeastScale = 1e-30F;
-        scales[i] = std::max({scales[i] / steps, kLeastScale, format.leastScales.empty() ? 0 : format.leastScales[i]});
+        scales[i] = std::max({scales[i] / steps, kLeastScale,
+                              format.leastScales.empty() ? 0 : format.leastScales[i]});
     }
 
-    QuantizedWeight result{spill_.reserve({{format.isUnsigned ? ElementType::kUint8 : ElementType::kInt8}, type.dims})};
+    QuantizedWeight result{spill_.reserve(
+        {{format.isUnsigned ? ElementType::kUint8 : ElementType::kInt8}, type.dims})};
     std::vector<RoundingError> errors(runs.chunkCount());
     runWorkers(runs.chunkCount(), threads_, [&](TaskQueue& queue) {
         std::vector<float> buffer;
         std::string codes(kCachedFloats, '\0');
         while (const auto chunk = queue.take()) {
-            const std::size_t count = runs.forEachRun(*chunk, buffer, [&](std::span<const float> values, std::size_t at, std::size_t channel) {
-                errors[*chunk] += roundToBytes(values, &scales[channel], runs.step(), format.isUnsigned ? 128 : 0, &codes[at]);
-            });
+            const std::size_t count = runs.forEachRun(
+                *chunk, buffer,
+                [&](std::span<const float> values, std::size_t at, std::size_t channel) {
+                    errors[*chunk] += roundToBytes(values, &scales[channel], runs.step(),
+                                                   format.isUnsigned ? 128 : 0, &codes[at]);
+                });
             result.codes->write(*chunk * kCachedFloats, {codes.data(), count});
             meter_.advance(width / 2 * count);
         }
@@ -236,7 +266,8 @@ std::optional<QuantizedWeight> Quantizer::quantize(const SourcePtr& weight, cons
     return result;
 }
 
-std::optional<QuantizedWeight> Quantizer::quantize(const SourcePtr& weight, const NibbleFormat& format) const {
+std::optional<QuantizedWeight> Quantizer::quantize(const SourcePtr& weight,
+                                                   const NibbleFormat& format) const {
     const TensorType& type = weight->type();
     const SourcePtr floats = casted(weight, {ElementType::kFloat32});
     const std::int64_t channels = type.dims[format.axis];
@@ -249,7 +280,8 @@ std::optional<QuantizedWeight> Quantizer::quantize(const SourcePtr& weight, cons
 
     // Wide slabs of columns need fewer reads. Rows lie together anyway.
     const std::int64_t perSlab = format.axis == 1 ? 12 * kMiB : kMiB;
-    const std::int64_t widest = std::clamp<std::int64_t>(perSlab / (blocks * format.blockSize), 1, kMiB / format.blockSize);
+    const std::int64_t widest =
+        std::clamp<std::int64_t>(perSlab / (blocks * format.blockSize), 1, kMiB / format.blockSize);
     const std::int64_t slabs = (channels + widest - 1) / widest;
     const std::int64_t width = (channels + slabs - 1) / slabs;
     std::vector<RoundingError> errors((channels + width - 1) / width);

@@ -45,8 +45,10 @@ public:
         : spill_(spill), meter_(meter), threads_(threads) {}
 
     /// Nothing if the weight has NaN or an infinity.
-    std::optional<QuantizedWeight> quantize(const SourcePtr& weight, const ByteFormat& format) const;
-    std::optional<QuantizedWeight> quantize(const SourcePtr& weight, const NibbleFormat& format) const;
+    std::optional<QuantizedWeight> quantize(const SourcePtr& weight,
+                                            const ByteFormat& format) const;
+    std::optional<QuantizedWeight> quantize(const SourcePtr& weight,
+                                            const NibbleFormat& format) const;
 
 private:
     SpillFile& spill_;

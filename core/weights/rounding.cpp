@@ -82,8 +82,8 @@ ONNXSCOPE_VECTORISED RoundingError roundToBytes(std::span<const float> values, c
     return {lost, whole};
 }
 
-ONNXSCOPE_VECTORISED bool chooseNibbleScales(const BlockColumns& blocks, bool isSymmetric, float* scales,
-                                             float* zeros) {
+ONNXSCOPE_VECTORISED bool chooseNibbleScales(const BlockColumns& blocks, bool isSymmetric,
+                                             float* scales, float* zeros) {
     constexpr float kLeastScale = 1e-30F;
     std::int32_t largest = 0;
     for (std::size_t first = 0; first < blocks.count; first += kLanes) {
@@ -103,8 +103,9 @@ ONNXSCOPE_VECTORISED bool chooseNibbleScales(const BlockColumns& blocks, bool is
         Lanes inverse;
         Lanes zero;
         for (std::size_t j = 0; j < lanes; ++j) {
-            const float scale = std::max(kLeastScale, isSymmetric ? std::max(high[j] / 7, low[j] / -8)
-                                                                  : high[j] / 15 - low[j] / 15);
+            const float scale =
+                std::max(kLeastScale, isSymmetric ? std::max(high[j] / 7, low[j] / -8)
+                                                  : high[j] / 15 - low[j] / 15);
             inverse[j] = 1 / scale;
             zero[j] = zeros[first + j] = isSymmetric ? 8 : nibbleOf(-low[j] * inverse[j], 0);
             scales[first + j] = scale;
@@ -153,7 +154,8 @@ ONNXSCOPE_VECTORISED RoundingError roundToNibbles(const BlockColumns& blocks, co
                     const float rest = steps - (code - zero[j]);
                     lost[j] += rest * rest;
                     whole[j] += steps * steps;
-                    packed[j] |= static_cast<std::uint32_t>(static_cast<std::int32_t>(code)) << 4 * i;
+                    packed[j] |= static_cast<std::uint32_t>(static_cast<std::int32_t>(code))
+                                 << 4 * i;
                 }
             }
             std::copy_n(packed.begin(), lanes, words + word * blocks.count + first);

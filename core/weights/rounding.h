@@ -24,8 +24,8 @@ void raiseMagnitudes(std::span<const float> values, float* largest);
 
 /// Each becomes value / scale, rounded, plus `zero`. It has the scale at its place, or with a
 /// `scaleStep` of 0 the first. None may be out of range.
-RoundingError roundToBytes(std::span<const float> values, const float* scales, std::size_t scaleStep,
-                           int zero, char* out);
+RoundingError roundToBytes(std::span<const float> values, const float* scales,
+                           std::size_t scaleStep, int zero, char* out);
 
 /// Blocks side by side: element i of block j is at `values[i * stride + j]`.
 struct BlockColumns {

@@ -7,8 +7,8 @@
 
 namespace onnxscope {
 
-/// A nameless temporary file, for tensors that are too costly to compute more than once and too large
-/// to keep in memory. It lasts as long as any of them. Threads may share it.
+/// A nameless temporary file, for tensors that are too costly to compute more than once and too
+/// large to keep in memory. It lasts as long as any of them. Threads may share it.
 class SpillFile {
 public:
     /// Room for one tensor, which is to be written before it is read.
@@ -17,12 +17,16 @@ public:
         Slot(TensorType type, std::shared_ptr<File> file, std::uint64_t start)
             : TensorSource(std::move(type)), file_(std::move(file)), start_(start) {}
 
-        void write(std::uint64_t offset, std::string_view bytes) { file_->writeAt(start_ + offset, bytes); }
+        void write(std::uint64_t offset, std::string_view bytes) {
+            file_->writeAt(start_ + offset, bytes);
+        }
         void read(std::uint64_t offset, std::span<char> out, ReadContext&) const override {
             file_->readAt(start_ + offset, out);
         }
         /// The same bytes as another type and shape of that size.
-        SourcePtr as(TensorType other) const { return std::make_shared<const Slot>(std::move(other), file_, start_); }
+        SourcePtr as(TensorType other) const {
+            return std::make_shared<const Slot>(std::move(other), file_, start_);
+        }
 
     private:
         std::shared_ptr<File> file_;

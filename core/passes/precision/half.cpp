@@ -2,11 +2,11 @@
 #include "core/model/elements.h"
 #include "core/passes/opset/inlining.h"
 #include "core/passes/precision/calibration.h"
+#include "core/passes/precision/kept_nodes.h"
 #include "core/passes/precision/narrower.h"
 #include "core/passes/precision/widening.h"
 #include "core/runtime/half_types.h"
 #include "core/runtime/samples.h"
-#include "core/passes/precision/kept_nodes.h"
 
 namespace onnxscope {
 
@@ -144,7 +144,8 @@ Pass halfPrecisionPass() {
              {.flag = "max-error",
               .kind = Parameter::Kind::Choice,
               .argument = "X",
-              .help = "The error allowed on those samples (0.01 for float16, 0.1 for int4, else 0.05)",
+              .help =
+                  "The error allowed on those samples (0.01 for float16, 0.1 for int4, else 0.05)",
               .label = "Their tolerance",
               .isOption = true,
               .placeholder =

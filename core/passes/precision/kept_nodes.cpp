@@ -32,10 +32,10 @@ KeptNodes keptNodesOf(const Graph& source, const Arguments& arguments, const cha
         if (otherNodesTypes.contains(name)) kept.ambiguous.emplace_back(name);
     }
     if (unknown.empty()) return kept;
-    throw Error(
-        ErrorKind::BadOption,
-        cat("The model has no node or operator ", quote(*unknown.begin()), flag == std::string_view("keep-fp32") ? " to keep in float32." : " to keep."),
-        "Give a node's name, its first output or its operator.")
+    throw Error(ErrorKind::BadOption,
+                cat("The model has no node or operator ", quote(*unknown.begin()),
+                    flag == std::string_view("keep-fp32") ? " to keep in float32." : " to keep."),
+                "Give a node's name, its first output or its operator.")
         .withCommandHint("“onnxscope shapes” lists the nodes.");
 }
 

@@ -42,11 +42,14 @@ std::pair<Value, WeightUse> weightUseOf(const Model& model, Node node) {
 }  // namespace
 
 bool FloatWeight::follows(Scheme scheme) const {
-    const auto isMatrixProduct = [this](const WeightUse& use) { return use.isProduct() && type.dims.size() == 2; };
+    const auto isMatrixProduct = [this](const WeightUse& use) {
+        return use.isProduct() && type.dims.size() == 2;
+    };
     const auto isLookup = [](const WeightUse& use) { return use.node.is("Gather"); };
     const auto isConv = [](const WeightUse& use) { return use.node.is("Conv"); };
     const auto all = [this](auto... tests) {
-        return !isShared && std::ranges::all_of(uses, [&](const WeightUse& use) { return (tests(use) || ...); });
+        return !isShared &&
+               std::ranges::all_of(uses, [&](const WeightUse& use) { return (tests(use) || ...); });
     };
     switch (scheme) {
         case Scheme::Int8: return all(isMatrixProduct, isConv, isLookup) && !all(isLookup);
@@ -56,7 +59,8 @@ bool FloatWeight::follows(Scheme scheme) const {
     }
 }
 
-std::uint64_t FloatWeight::bytesAt(Scheme scheme, Precision precision, std::int64_t blockSize) const {
+std::uint64_t FloatWeight::bytesAt(Scheme scheme, Precision precision,
+                                   std::int64_t blockSize) const {
     const auto channels = static_cast<std::uint64_t>(type.dims[axis()]);
     if (precision == Precision::Float) return type.bytes();
     if (precision == Precision::Int8Weight || scheme != Scheme::Int4Weights || !follows(scheme))
@@ -77,12 +81,14 @@ std::vector<FloatWeight> floatWeightsOf(const Graph& graph) {
             const Tensor& tensor = model.tensors[weight.constant()];
             const std::int32_t code = tensor.type.code;
             if (tensor.elements < kFewestElements ||
-                (code != ElementType::kFloat32 && code != ElementType::kFloat16 && code != ElementType::kBfloat16))
+                (code != ElementType::kFloat32 && code != ElementType::kFloat16 &&
+                 code != ElementType::kBfloat16))
                 continue;
             std::optional<std::size_t>& place = placeOf[weight];
             if (!place) {
                 place = weights.size();
-                weights.push_back({weight, {tensor.type, {tensor.dims.begin(), tensor.dims.end()}}});
+                weights.push_back(
+                    {weight, {tensor.type, {tensor.dims.begin(), tensor.dims.end()}}});
             }
             FloatWeight& known = weights[*place];
             known.uses.push_back(use);
@@ -96,8 +102,11 @@ std::vector<FloatWeight> floatWeightsOf(const Graph& graph) {
                 Value read = node.input(i).origin();
                 if (isMatrixTranspose(read.producer())) read = read.producer().input(0).origin();
                 const auto place = placeOf.get(read);
-                const bool isItsUse = weightOf.get(node) == read && i == (node.is("Gather") ? 0 : 1);
-                const bool leadsToUses = isMatrixTranspose(node) && read == node.input(0).origin() && !node.output().isPinned();
+                const bool isItsUse =
+                    weightOf.get(node) == read && i == (node.is("Gather") ? 0 : 1);
+                const bool leadsToUses = isMatrixTranspose(node) &&
+                                         read == node.input(0).origin() &&
+                                         !node.output().isPinned();
                 if (place && !isItsUse && !leadsToUses) weights[*place].isShared = true;
             }
         }

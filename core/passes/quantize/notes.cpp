@@ -17,23 +17,28 @@ std::vector<std::string> sentencesOf(const QuantizationReport& report) {
                                                       : cat("with ", layer.type, " weights")];
     std::vector<std::string> parts;
     for (const auto& [kind, count] : kinds) parts.push_back(cat(formatCount(count), " ", kind));
-    std::vector<std::string> sentences{
-        cat("Weights: ", formatBytes(report.bytesBefore), " → ", formatBytes(report.bytesAfter), " (",
-            formatShare(report.bytesAfter, report.bytesBefore), "). Layers: ", join(parts, ", "), ".")};
+    std::vector<std::string> sentences{cat(
+        "Weights: ", formatBytes(report.bytesBefore), " → ", formatBytes(report.bytesAfter), " (",
+        formatShare(report.bytesAfter, report.bytesBefore), "). Layers: ", join(parts, ", "), ".")};
     if (!report.measured) {
         const auto& worst = std::ranges::max(report.layers, {}, &QuantizationReport::Layer::error);
-        sentences.push_back(cat("The largest error of a weight is ", formatNumber(worst.error, 2), ", in ", quote(worst.label),
-                                ". The outputs and the latency were not measured on real data: that needs samples."));
+        sentences.push_back(cat(
+            "The largest error of a weight is ", formatNumber(worst.error, 2), ", in ",
+            quote(worst.label),
+            ". The outputs and the latency were not measured on real data: that needs samples."));
         return sentences;
     }
     const auto& [error, before, after] = *report.measured;
-    sentences.push_back(cat("The outputs' error is ", formatNumber(error, 2), error > report.allowedError ? ", which is above the " : ", within the ",
+    sentences.push_back(cat("The outputs' error is ", formatNumber(error, 2),
+                            error > report.allowedError ? ", which is above the " : ", within the ",
                             formatNumber(report.allowedError, 2), " that is allowed."));
     constexpr double kNoise = 1.05;
-    sentences.push_back(cat("Latency in ONNX Runtime on this CPU: ", formatLatency(before), " → ", formatLatency(after),
-                            after > kNoise * before   ? cat(", so it is slower, by ", formatFixed(after / before, 2), "×.")
-                            : before > kNoise * after ? cat(", which is ", formatFixed(before / after, 2), "× as fast.")
-                                                      : ", which is about the same."));
+    sentences.push_back(cat(
+        "Latency in ONNX Runtime on this CPU: ", formatLatency(before), " → ", formatLatency(after),
+        after > kNoise * before
+            ? cat(", so it is slower, by ", formatFixed(after / before, 2), "×.")
+        : before > kNoise * after ? cat(", which is ", formatFixed(before / after, 2), "× as fast.")
+                                  : ", which is about the same."));
     return sentences;
 }
 

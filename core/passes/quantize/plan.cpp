@@ -26,7 +26,8 @@ std::vector<float> leastScalesOf(const QuantizationPlan& plan, const FloatWeight
         ReadContext context;
         const std::string bytes = sourceOf(plan.graph->model(), bias.constant())->readAll(context);
         for (std::size_t i = 0; i < least.size(); ++i) {
-            const float needed = std::abs(storedAt<float>(bytes.data(), i)) / gridOf(plan, *range).first / kLargestBias;
+            const float needed = std::abs(storedAt<float>(bytes.data(), i)) /
+                                 gridOf(plan, *range).first / kLargestBias;
             if (std::isfinite(needed)) least[i] = std::max(least[i], needed);
         }
     }
@@ -39,14 +40,18 @@ std::optional<QuantizedWeight> roundWeight(const QuantizationPlan& plan, const F
     ByteFormat format{weight.axis()};
     if (precision == Precision::Int8Weight) return quantizer.quantize(source, format);
     if (plan.scheme == Scheme::Int4Weights)
-        return quantizer.quantize(source, NibbleFormat{weight.axis(), plan.blockSize, plan.isForTensorRt});
+        return quantizer.quantize(source,
+                                  NibbleFormat{weight.axis(), plan.blockSize, plan.isForTensorRt});
     // Without VNNI, two products of uint8 and int8 are added in 16 bits, which can saturate. Two
-    // uint8 factors take another way, and so does a depthwise Conv. Else 7 bits keep the sum in range.
+    // uint8 factors take another way, and so does a depthwise Conv. Else 7 bits keep the sum in
+    // range.
     format.isUnsigned = plan.scheme == Scheme::Int8Dynamic;
     if (plan.scheme == Scheme::Int8 && !plan.isForTensorRt) {
-        const bool isDepthwise = weight.type.dims[1] == 1 && std::ranges::all_of(weight.uses, [&](const WeightUse& use) {
-            return use.node.is("Conv") && use.node.integer("group", 1) == weight.type.dims[0] && weight.type.dims[0] > 1;
-        });
+        const bool isDepthwise =
+            weight.type.dims[1] == 1 && std::ranges::all_of(weight.uses, [&](const WeightUse& use) {
+                return use.node.is("Conv") && use.node.integer("group", 1) == weight.type.dims[0] &&
+                       weight.type.dims[0] > 1;
+            });
         format.limit = isDepthwise ? 127 : 64;
         format.leastScales = leastScalesOf(plan, weight);
     }
@@ -89,9 +94,12 @@ std::vector<ValueId> valuesToCalibrate(const QuantizationPlan& plan) {
     return {values.begin(), values.end()};
 }
 
-void roundWeights(QuantizationPlan& plan, Precisions& precisions, SpillFile& spill, const Job& job) {
+void roundWeights(QuantizationPlan& plan, Precisions& precisions, SpillFile& spill,
+                  const Job& job) {
     plan.rounded.resize(plan.weights.size());
-    const auto slotOf = [&](std::size_t i) -> auto& { return plan.rounded[i][static_cast<std::size_t>(precisions[i])]; };
+    const auto slotOf = [&](std::size_t i) -> auto& {
+        return plan.rounded[i][static_cast<std::size_t>(precisions[i])];
+    };
     std::vector<std::size_t> wanted;
     std::uint64_t total = 0;
     std::uint64_t largest = 0;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/model/elements.h"
 #include "core/passes/opset/inlining.h"
 #include "core/passes/precision/kept_nodes.h"
 #include "core/passes/precision/widening.h"
@@ -7,10 +8,9 @@
 #include "core/passes/quantize/options.h"
 #include "core/passes/quantize/plan.h"
 #include "core/passes/quantize/search.h"
-#include "core/model/elements.h"
-#include "core/shapes/footprint.h"
 #include "core/runtime/half_types.h"
 #include "core/runtime/sample_bench.h"
+#include "core/shapes/footprint.h"
 
 namespace onnxscope {
 
@@ -18,42 +18,54 @@ namespace {
 
 template <class Test>
 bool hasNode(const Graph& graph, const Test& test) {
-    return std::ranges::any_of(graph.scopes(), [&](ScopeId scope) { return std::ranges::any_of(graph.nodes(scope), test); });
+    return std::ranges::any_of(graph.scopes(), [&](ScopeId scope) {
+        return std::ranges::any_of(graph.nodes(scope), test);
+    });
 }
 
 bool isQuantizedAlready(const Graph& graph) {
-    return hasNode(graph, [](Node node) { return node.has(Trait::Quantizing) || !node.facts().weights.empty(); });
+    return hasNode(graph, [](Node node) {
+        return node.has(Trait::Quantizing) || !node.facts().weights.empty();
+    });
 }
 
 /// Whether a weight is computed from constants, or is scaled by what follows its layer.
 bool needsFolding(const Graph& graph) {
     return hasNode(graph, [](Node node) {
         const Node maker = node.input(1).origin().producer();
-        const bool isLayer = node.is("Conv") || node.is("ConvTranspose") || node.is("MatMul") || node.is("Gemm");
+        const bool isLayer =
+            node.is("Conv") || node.is("ConvTranspose") || node.is("MatMul") || node.is("Gemm");
         return node.is("BatchNormalization") ||
-               (isLayer && maker && !maker.is("Constant") && !maker.is("Transpose") && maker.input(0).isStored());
+               (isLayer && maker && !maker.is("Constant") && !maker.is("Transpose") &&
+                maker.input(0).isStored());
     });
 }
 
 void prepareToQuantize(PassContext& context, const QuantizeOptions& options) {
     if (options.scheme == Scheme::Int8 && isQuantizedAlready(*context.graph()))
-        throw Error(ErrorKind::BadOption, "The model is quantized already.", "Start from its float form.");
+        throw Error(ErrorKind::BadOption, "The model is quantized already.",
+                    "Start from its float form.");
     inlineFunctions(context);
     Arguments first;
     const int needed = options.scheme == Scheme::Int4Weights && options.isForTensorRt ? 21 : 13;
-    if (const int opset = standardOpset(context.model()); opset > 0 && opset < needed) first["opset"] = {cat(needed)};
+    if (const int opset = standardOpset(context.model()); opset > 0 && opset < needed)
+        first["opset"] = {cat(needed)};
     if (options.scheme == Scheme::Int8 || needsFolding(*context.graph())) first["simplify"];
     if (!first.empty()) {
         const GraphPtr before = context.graph();
         Conversion prepared = applyStep(before, pipelineOf(first), context.job);
         std::erase(prepared.notes, "There was nothing to simplify.");
-        if (!prepared.rules.empty()) prepared.notes.emplace_back("Simplified first, which folds BatchNorm and constants into the weights.");
+        if (!prepared.rules.empty())
+            prepared.notes.emplace_back(
+                "Simplified first, which folds BatchNorm and constants into the weights.");
         context.adopt(std::move(prepared));
     }
-    for (const ElementType half : {ElementType{ElementType::kFloat16}, ElementType{ElementType::kBfloat16}}) {
+    for (const ElementType half :
+         {ElementType{ElementType::kFloat16}, ElementType{ElementType::kBfloat16}}) {
         if (options.scheme != Scheme::Int8 || !usesType(context.model(), half.code)) continue;
         widenToFloat32(context, half, false);
-        context.note(cat("What is not quantized now computes in float32, in place of ", half.name(), "."));
+        context.note(
+            cat("What is not quantized now computes in float32, in place of ", half.name(), "."));
     }
 }
 
@@ -62,20 +74,26 @@ public:
     Quantization(PassContext& context, const Arguments& arguments, const QuantizeOptions& options)
         : context_(context),
           options_(options),
-          plan_{context.graph(), options.scheme, options.isForTensorRt, options.blockSize, floatWeightsOf(*context.graph())} {
+          plan_{context.graph(), options.scheme, options.isForTensorRt, options.blockSize,
+                floatWeightsOf(*context.graph())} {
         if (plan_.weights.empty())
             throw isQuantizedAlready(*plan_.graph)
-                ? Error(ErrorKind::BadOption, "The model is quantized already.", "Start from its float form.")
-                : Error(ErrorKind::BadOption, "No Conv, MatMul, Gemm or Gather has a constant float weight to quantize.",
+                ? Error(ErrorKind::BadOption, "The model is quantized already.",
+                        "Start from its float form.")
+                : Error(ErrorKind::BadOption,
+                        "No Conv, MatMul, Gemm or Gather has a constant float weight to quantize.",
                         "If its weights are listed as inputs, remove them from the inputs.");
         const KeptNodes floats = keptNodesOf(context.source(), arguments, "keep-fp32");
         const KeptNodes bytes = keptNodesOf(context.source(), arguments, "keep-int8");
         for (const FloatWeight& weight : plan_.weights) {
             const auto isIn = [&](const KeptNodes& kept) {
-                return std::ranges::any_of(weight.uses, [&](const WeightUse& use) { return kept.has(context, use.node); });
+                return std::ranges::any_of(
+                    weight.uses, [&](const WeightUse& use) { return kept.has(context, use.node); });
             };
             least_.push_back(isIn(floats) ? Precision::Float
-                             : isIn(bytes) || !weight.follows(options.scheme) ? Precision::Int8Weight : Precision::Scheme);
+                             : isIn(bytes) || !weight.follows(options.scheme)
+                                 ? Precision::Int8Weight
+                                 : Precision::Scheme);
         }
     }
 
@@ -84,19 +102,25 @@ public:
         if (options_.scheme == Scheme::Int8) calibrate();
         roundLeast();
         Precisions chosen = least_;
-        QuantizationReport report{.bytesBefore = context_.source().model().tensorBytes(), .allowedError = options_.allowedError};
+        QuantizationReport report{.bytesBefore = context_.source().model().tensorBytes(),
+                                  .allowedError = options_.allowedError};
         std::vector<double> errors;
-        for (std::size_t i = 0; i < least_.size(); ++i) errors.push_back(weightErrorOf(i, least_[i]));
+        for (std::size_t i = 0; i < least_.size(); ++i)
+            errors.push_back(weightErrorOf(i, least_[i]));
         if (bench_ && options_.searches) {
             SearchResult found = search();
             errors = std::move(found.effects);
             report.points = std::move(found.points);
-            for (QuantizationReport::Point& point : report.points) point.bytes = bytesOf(point.precisions);
-            if (!found.chosen || std::ranges::min(report.points[*found.chosen].precisions) == Precision::Float)
-                throw Error(ErrorKind::BadOption,
-                            cat("No layer can be quantized within an error of ", formatNumber(options_.allowedError, 2),
-                                ". With all of them, it is ", formatNumber(report.points[0].error, 2), "."),
-                            "Allow a larger error (--max-error), or choose a more exact scheme.");
+            for (QuantizationReport::Point& point : report.points)
+                point.bytes = bytesOf(point.precisions);
+            if (!found.chosen ||
+                std::ranges::min(report.points[*found.chosen].precisions) == Precision::Float)
+                throw Error(
+                    ErrorKind::BadOption,
+                    cat("No layer can be quantized within an error of ",
+                        formatNumber(options_.allowedError, 2), ". With all of them, it is ",
+                        formatNumber(report.points[0].error, 2), "."),
+                    "Allow a larger error (--max-error), or choose a more exact scheme.");
             chosen = report.points[*found.chosen].precisions;
         }
         Edited result = writeQuantized(plan_, chosen, context_.job);
@@ -105,7 +129,8 @@ public:
         if (bench_) {
             announce("Timing");
             const auto [before, after] = bench_->latencies(model, unseen_[0]);
-            report.measured = {bench_->errorOf(model, unseen_, !options_.isForTensorRt), before, after};
+            report.measured = {bench_->errorOf(model, unseen_, !options_.isForTensorRt), before,
+                               after};
         }
         report.layers = layersOf(chosen, errors, result.provenance);
         context_.adopt(std::move(result));
@@ -123,31 +148,41 @@ private:
     void setUpSamples() {
         constexpr std::size_t kMostUnseen = 32;
         const std::vector<Path>& all = options_.inputs.samples;
-        const std::size_t stride = std::max<std::size_t>(2, (all.size() + kMostUnseen - 1) / kMostUnseen);
-        for (std::size_t i = 0; i < all.size(); ++i) (i % stride == 1 ? unseen_ : seen_).push_back(all[i]);
-        context_.note(unseen_.empty() ? "With one sample, the error is measured on the very sample that the choices were made for."
-                                      : cat("The error is measured on ", countOf(unseen_.size(), "sample"), " that ",
-                                            options_.scheme == Scheme::Int8 ? "calibration" : "the ranking of layers", " has not seen."));
+        const std::size_t stride =
+            std::max<std::size_t>(2, (all.size() + kMostUnseen - 1) / kMostUnseen);
+        for (std::size_t i = 0; i < all.size(); ++i)
+            (i % stride == 1 ? unseen_ : seen_).push_back(all[i]);
+        context_.note(
+            unseen_.empty()
+                ? "With one sample, the error is measured on the very sample that the choices were "
+                  "made for."
+                : cat("The error is measured on ", countOf(unseen_.size(), "sample"), " that ",
+                      options_.scheme == Scheme::Int8 ? "calibration" : "the ranking of layers",
+                      " has not seen."));
         if (unseen_.empty()) unseen_ = seen_;
         bench_.emplace(plan_.graph, options_.inputs, context_.job);
     }
 
     void calibrate() {
         announce("Calibrating");
-        plan_.ranges = bench_.value().calibrate(valuesToCalibrate(plan_), seen_, options_.calibrating, options_.isForTensorRt);
+        plan_.ranges = bench_.value().calibrate(valuesToCalibrate(plan_), seen_,
+                                                options_.calibrating, options_.isForTensorRt);
         std::vector<std::string> unreached;
         for (std::size_t i = 0; i < least_.size(); ++i) {
             for (const WeightUse& use : plan_.weights[i].uses) {
-                const bool isCalibrated = use.node.is("Gather") ||
-                    (plan_.ranges.get(use.node.input(0).origin()) &&
-                     (!use.node.is("Conv") || options_.isForTensorRt || plan_.ranges.get(resultOf(use.node))));
+                const bool isCalibrated =
+                    use.node.is("Gather") || (plan_.ranges.get(use.node.input(0).origin()) &&
+                                              (!use.node.is("Conv") || options_.isForTensorRt ||
+                                               plan_.ranges.get(resultOf(use.node))));
                 if (least_[i] != Precision::Scheme || isCalibrated) continue;
                 least_[i] = Precision::Int8Weight;
                 unreached.emplace_back(use.node.label());
             }
         }
         if (!unreached.empty())
-            context_.note(cat("No sample reaches these layers, so only their weights are quantized: ", quoteSome(unreached), "."));
+            context_.note(
+                cat("No sample reaches these layers, so only their weights are quantized: ",
+                    quoteSome(unreached), "."));
     }
 
     void roundLeast() {
@@ -158,29 +193,35 @@ private:
             if (least_[i] != wanted[i]) spoilt.emplace_back(plan_.weights[i].value.name());
         }
         if (!spoilt.empty())
-            context_.note(cat("Not quantized, since they have NaN or an infinity: ", quoteSome(spoilt), "."));
+            context_.note(
+                cat("Not quantized, since they have NaN or an infinity: ", quoteSome(spoilt), "."));
     }
 
     double weightErrorOf(std::size_t weight, Precision precision) const {
-        return precision == Precision::Float ? 0 : plan_.rounded[weight][static_cast<std::size_t>(precision)].value().error;
+        return precision == Precision::Float
+                   ? 0
+                   : plan_.rounded[weight][static_cast<std::size_t>(precision)].value().error;
     }
 
     std::uint64_t bytesOf(const Precisions& precisions) const {
         std::uint64_t bytes = plan_.graph->model().tensorBytes();
         for (std::size_t i = 0; i < precisions.size(); ++i)
-            bytes += plan_.weights[i].bytesAt(plan_.scheme, precisions[i], plan_.blockSize) - plan_.weights[i].type.bytes();
+            bytes += plan_.weights[i].bytesAt(plan_.scheme, precisions[i], plan_.blockSize) -
+                     plan_.weights[i].type.bytes();
         return bytes;
     }
 
     /// A layer's share of the work. Where that depends on open sizes, all count the same.
     std::vector<double> workShares() const {
-        const ShapesPtr shapes = withFootprint(context_.shapes(ShapeSource::Declarations), context_.job.silent());
+        const ShapesPtr shapes =
+            withFootprint(context_.shapes(ShapeSource::Declarations), context_.job.silent());
         std::vector<double> shares;
         double total = 0;
         for (const FloatWeight& weight : plan_.weights) {
             double work = 1;
             for (const WeightUse& use : weight.uses)
-                work += static_cast<double>(shapes->sized().costOf(use.node.scope(), use.node.index()).multiplyAdds.known);
+                work += static_cast<double>(
+                    shapes->sized().costOf(use.node.scope(), use.node.index()).multiplyAdds.known);
             total += shares.emplace_back(work);
         }
         for (double& share : shares) share /= total;
@@ -188,32 +229,38 @@ private:
     }
 
     SearchResult search() {
-        const bool quantizesActivations = plan_.scheme == Scheme::Int8 || plan_.scheme == Scheme::Int8Dynamic;
+        const bool quantizesActivations =
+            plan_.scheme == Scheme::Int8 || plan_.scheme == Scheme::Int8Dynamic;
         const auto total = static_cast<double>(plan_.graph->model().tensorBytes());
         // Restoring a weight takes time at every run, which a small one does not repay.
         constexpr double kSmallShare = 0.002;
         Precisions middle = least_;
         for (std::size_t i = 0; i < middle.size(); ++i) {
-            const bool isSmall = static_cast<double>(plan_.weights[i].type.bytes()) < kSmallShare * total;
+            const bool isSmall =
+                static_cast<double>(plan_.weights[i].type.bytes()) < kSmallShare * total;
             if (middle[i] == Precision::Scheme && !isSmall) middle[i] = Precision::Int8Weight;
         }
         roundWeights(plan_, middle, spill_, context_.job);
-        const std::vector<double> work = quantizesActivations ? workShares() : std::vector<double>(least_.size());
+        const std::vector<double> work =
+            quantizesActivations ? workShares() : std::vector<double>(least_.size());
         std::vector<SearchedWeight> weights(least_.size());
         for (std::size_t i = 0; i < least_.size(); ++i) {
             for (const Precision precision : std::set{least_[i], middle[i], Precision::Float}) {
-                const auto bytes = static_cast<double>(plan_.weights[i].bytesAt(plan_.scheme, precision, plan_.blockSize));
+                const auto bytes = static_cast<double>(
+                    plan_.weights[i].bytesAt(plan_.scheme, precision, plan_.blockSize));
                 // Size counts more than time.
-                weights[i].options.push_back({precision, bytes / total + (precision == Precision::Scheme ? 0 : work[i] / 8),
-                                              weightErrorOf(i, precision)});
+                weights[i].options.push_back(
+                    {precision, bytes / total + (precision == Precision::Scheme ? 0 : work[i] / 8),
+                     weightErrorOf(i, precision)});
             }
         }
         int trials = 0;
         const auto on = [&](const std::vector<Path>& samples) {
             return [&, samples](const Precisions& precisions) {
                 announce(cat("Trial ", ++trials, " on the samples"));
-                return bench_.value().errorOf(writeQuantized(plan_, precisions, context_.job.silent()).graph->model(), samples,
-                                      !options_.isForTensorRt);
+                return bench_.value().errorOf(
+                    writeQuantized(plan_, precisions, context_.job.silent()).graph->model(),
+                    samples, !options_.isForTensorRt);
             };
         };
         constexpr std::size_t kQuickSamples = 6;
@@ -222,10 +269,12 @@ private:
             few.push_back(seen_[i * seen_.size() / std::min(kQuickSamples, seen_.size())]);
         // Each trial writes and loads the model.
         const auto groups = static_cast<std::size_t>(std::clamp(16.0 * kGiB / total, 8.0, 200.0));
-        return searchPrecisions(weights, {on(few), on(unseen_), groups, quantizesActivations}, options_.allowedError);
+        return searchPrecisions(weights, {on(few), on(unseen_), groups, quantizesActivations},
+                                options_.allowedError);
     }
 
-    std::vector<QuantizationReport::Layer> layersOf(const Precisions& chosen, const std::vector<double>& errors,
+    std::vector<QuantizationReport::Layer> layersOf(const Precisions& chosen,
+                                                    const std::vector<double>& errors,
                                                     const Provenance& provenance) const {
         std::vector<QuantizationReport::Layer> layers;
         for (std::size_t i = 0; i < chosen.size(); ++i) {
@@ -234,10 +283,14 @@ private:
             const bool isNibbles = follows && plan_.scheme == Scheme::Int4Weights;
             for (const WeightUse& use : weight.uses) {
                 const Node original = context_.source().node(context_.sourceOf(use.node.id()));
-                layers.push_back({provenance.resultOfNode.get(use.node), std::string((original ? original : use.node).label()),
+                layers.push_back({provenance.resultOfNode.get(use.node),
+                                  std::string((original ? original : use.node).label()),
                                   std::string(use.node.type()), i, chosen[i],
-                                  chosen[i] == Precision::Float ? weight.type.element.name() : isNibbles ? "int4" : "int8",
-                                  follows && !isNibbles && !use.node.is("Gather"), weight.type.bytes(), errors[i]});
+                                  chosen[i] == Precision::Float ? weight.type.element.name()
+                                  : isNibbles                   ? "int4"
+                                                                : "int8",
+                                  follows && !isNibbles && !use.node.is("Gather"),
+                                  weight.type.bytes(), errors[i]});
             }
         }
         return layers;
@@ -264,29 +317,39 @@ void quantizeModel(PassContext& context, const Arguments& arguments) {
 
 Pass quantizePass() {
     using Kind = Parameter::Kind;
-    const auto option = [](const char* flag, Kind kind, const char* argument = "", const char* help = "") {
+    const auto option = [](const char* flag, Kind kind, const char* argument = "",
+                           const char* help = "") {
         return Parameter{flag, kind, argument, help, "", true};
     };
-    return {.activity = "Quantizing",
-            .section = Section::Precision,
-            .rank = 1,
-            .parameters = {{"quantize", Kind::Choice, "int8|int8-dynamic|int8-weights|int4-weights", "Quantize. int8 needs --calibration"},
-                           option("target", Kind::Choice, "onnxruntime|tensorrt", "What is to run the quantized model"),
-                           option("block-size", Kind::Choice, "N", "Weights for each int4 scale (32; 64 for TensorRT)"),
-                           option("calibrate-by", Kind::Choice, "least-error|percentile|range", "How an activation's range is chosen"),
-                           option("keep-int8", Kind::Nodes, "NAME", "A layer that only gets an int8 weight"),
-                           option("no-search", Kind::Switch, "", "Measure on the samples, but keep only the layers that are named"),
-                           option("keep-fp32", Kind::Nodes),
-                           option("calibration", Kind::Folder),
-                           option("prepare", Kind::Choice),
-                           option("max-error", Kind::Choice)},
-            .needsConstantWeights = true,
-            .narrowsShapes = true,
-            .validate = [](const Graph& source, const Arguments& arguments) {
+    return {
+        .activity = "Quantizing",
+        .section = Section::Precision,
+        .rank = 1,
+        .parameters = {{"quantize", Kind::Choice, "int8|int8-dynamic|int8-weights|int4-weights",
+                        "Quantize. int8 needs --calibration"},
+                       option("target", Kind::Choice, "onnxruntime|tensorrt",
+                              "What is to run the quantized model"),
+                       option("block-size", Kind::Choice, "N",
+                              "Weights for each int4 scale (32; 64 for TensorRT)"),
+                       option("calibrate-by", Kind::Choice, "least-error|percentile|range",
+                              "How an activation's range is chosen"),
+                       option("keep-int8", Kind::Nodes, "NAME",
+                              "A layer that only gets an int8 weight"),
+                       option("no-search", Kind::Switch, "",
+                              "Measure on the samples, but keep only the layers that are named"),
+                       option("keep-fp32", Kind::Nodes),
+                       option("calibration", Kind::Folder),
+                       option("prepare", Kind::Choice),
+                       option("max-error", Kind::Choice)},
+        .needsConstantWeights = true,
+        .narrowsShapes = true,
+        .validate =
+            [](const Graph& source, const Arguments& arguments) {
                 quantizeOptionsOf(arguments);
-                for (const char* flag : {"keep-fp32", "keep-int8"}) keptNodesOf(source, arguments, flag);
+                for (const char* flag : {"keep-fp32", "keep-int8"})
+                    keptNodesOf(source, arguments, flag);
             },
-            .run = quantizeModel};
+        .run = quantizeModel};
 }
 
 }  // namespace onnxscope

@@ -15,7 +15,8 @@ class PrecisionSearch {
 public:
     PrecisionSearch(const std::vector<SearchedWeight>& weights, const SearchTrials& trials)
         : weights_(weights), trials_(trials), squares_(weights.size()) {
-        for (std::size_t i = 0; i < weights.size(); ++i) squares_[i].resize(weights[i].options.size());
+        for (std::size_t i = 0; i < weights.size(); ++i)
+            squares_[i].resize(weights[i].options.size());
     }
 
     SearchResult run(double allowedError) {
@@ -23,7 +24,8 @@ public:
         trials_.quantizesActivations ? measureAlone(1) : estimateMiddles();
         rankMoves();
         SearchResult result;
-        for (const std::vector<double>& squares : squares_) result.effects.push_back(std::sqrt(squares[0]));
+        for (const std::vector<double>& squares : squares_)
+            result.effects.push_back(std::sqrt(squares[0]));
 
         // Evenly in the logarithm of the predicted error, for the chart.
         std::size_t failing = 0;
@@ -32,8 +34,10 @@ public:
         for (std::size_t count = 0; count <= moves_.size(); ++count) {
             constexpr double kStepDown = 0.5;
             constexpr std::size_t kMostPoints = 14;
-            const bool isFarEnough = points_.size() >= kMostPoints || (passing && points_.rbegin()->second.error < allowedError / 8);
-            if (count < moves_.size() && (isFarEnough || predicted_[count] > kStepDown * last)) continue;
+            const bool isFarEnough = points_.size() >= kMostPoints ||
+                                     (passing && points_.rbegin()->second.error < allowedError / 8);
+            if (count < moves_.size() && (isFarEnough || predicted_[count] > kStepDown * last))
+                continue;
             last = predicted_[count];
             if (errorAfter(count) <= allowedError && !passing) passing = count;
             if (!passing) failing = count;
@@ -61,12 +65,16 @@ private:
         std::vector<std::size_t> measured;
         for (std::size_t i = 0; i < weights_.size(); ++i) {
             const auto& options = weights_[i].options;
-            if (option < options.size() && options[option].precision != Precision::Float) measured.push_back(i);
+            if (option < options.size() && options[option].precision != Precision::Float)
+                measured.push_back(i);
         }
         const std::size_t size = (measured.size() + trials_.mostGroups - 1) / trials_.mostGroups;
         for (std::size_t first = 0; first < measured.size(); first += size) {
-            const auto group = std::span(measured).subspan(first, std::min(size, measured.size() - first));
-            const auto shareOf = [&](std::size_t i) { return std::pow(weights_[i].options[option].weightError, 2) + 1e-20; };
+            const auto group =
+                std::span(measured).subspan(first, std::min(size, measured.size() - first));
+            const auto shareOf = [&](std::size_t i) {
+                return std::pow(weights_[i].options[option].weightError, 2) + 1e-20;
+            };
             std::vector precisions(weights_.size(), Precision::Float);
             double shares = 0;
             for (const std::size_t i : group) {
@@ -82,7 +90,8 @@ private:
         for (std::size_t i = 0; i < weights_.size(); ++i) {
             const auto& options = weights_[i].options;
             if (options.size() > 2 && options[0].weightError > 0)
-                squares_[i][1] = squares_[i][0] * std::pow(options[1].weightError / options[0].weightError, 2);
+                squares_[i][1] =
+                    squares_[i][0] * std::pow(options[1].weightError / options[0].weightError, 2);
         }
     }
 
@@ -93,7 +102,8 @@ private:
                 Move best{.worth = -HUGE_VAL};
                 for (std::size_t to = from + 1; to < options.size(); ++to) {
                     const double gain = squares_[i][from] - squares_[i][to];
-                    const double worth = gain / std::max(options[to].cost - options[from].cost, 1e-9);
+                    const double worth =
+                        gain / std::max(options[to].cost - options[from].cost, 1e-9);
                     if (worth >= best.worth) best = {i, to, gain, worth};
                 }
                 moves_.push_back(best);
@@ -101,15 +111,19 @@ private:
         }
         std::ranges::stable_sort(moves_, std::greater(), &Move::worth);
         predicted_.assign(moves_.size() + 1, 0);
-        for (std::size_t count = moves_.size(); count-- > 0;) predicted_[count] = predicted_[count + 1] + moves_[count].gain;
+        for (std::size_t count = moves_.size(); count-- > 0;)
+            predicted_[count] = predicted_[count + 1] + moves_[count].gain;
     }
 
     double errorAfter(std::size_t count) {
         QuantizationReport::Point& point = points_[count];
         if (!point.precisions.empty()) return point.error;
-        for (const SearchedWeight& weight : weights_) point.precisions.push_back(weight.options[0].precision);
+        for (const SearchedWeight& weight : weights_)
+            point.precisions.push_back(weight.options[0].precision);
         for (const Move& move : std::span(moves_).first(count))
-            point.precisions[move.weight] = std::max(point.precisions[move.weight], weights_[move.weight].options[move.option].precision);
+            point.precisions[move.weight] =
+                std::max(point.precisions[move.weight],
+                         weights_[move.weight].options[move.option].precision);
         return point.error = trials_.fairly(point.precisions);
     }
 
@@ -125,8 +139,8 @@ private:
 
 }  // namespace
 
-SearchResult searchPrecisions(const std::vector<SearchedWeight>& weights, const SearchTrials& trials,
-                              double allowedError) {
+SearchResult searchPrecisions(const std::vector<SearchedWeight>& weights,
+                              const SearchTrials& trials, double allowedError) {
     return PrecisionSearch(weights, trials).run(allowedError);
 }
 

@@ -41,7 +41,7 @@ struct SearchTrials {
     bool quantizesActivations = false;
 };
 
-SearchResult searchPrecisions(const std::vector<SearchedWeight>& weights, const SearchTrials& trials,
-                              double allowedError);
+SearchResult searchPrecisions(const std::vector<SearchedWeight>& weights,
+                              const SearchTrials& trials, double allowedError);
 
 }  // namespace onnxscope

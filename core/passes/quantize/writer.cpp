@@ -44,7 +44,8 @@ public:
 
 private:
     void writeWeight(Precision precision) {
-        const bool isNibbles = precision == Precision::Scheme && plan_.scheme == Scheme::Int4Weights;
+        const bool isNibbles =
+            precision == Precision::Scheme && plan_.scheme == Scheme::Int4Weights;
         if (weight_->isShared) {
             const Value value = weight_->value;
             return editor_.replaceUses(value, restore(false, Position::before(value.users()[0])));
@@ -57,7 +58,8 @@ private:
                 writeProduct(use.node, &QuantizedWriter::multiplyByNibbles);
             } else if (precision == Precision::Scheme && plan_.scheme == Scheme::Int8Dynamic) {
                 writeProduct(use.node, &QuantizedWriter::multiplyDynamically);
-            } else if (precision == Precision::Scheme && plan_.scheme == Scheme::Int8 && !use.node.is("Gather")) {
+            } else if (precision == Precision::Scheme && plan_.scheme == Scheme::Int8 &&
+                       !use.node.is("Gather")) {
                 writeStatic(use);
             } else {
                 Value value = restore(isNibbles, position_);
@@ -67,19 +69,28 @@ private:
         }
     }
 
-    Value add(const char* type, std::vector<ValueId> inputs, std::vector<onnx::AttributeProto> attributes = {}) {
+    Value add(const char* type, std::vector<ValueId> inputs,
+              std::vector<onnx::AttributeProto> attributes = {}) {
         return editor_.compute({type, std::move(inputs), std::move(attributes)},
-                               cat(editor_.graph().node(position_.node).output().name(), "_", type), position_);
+                               cat(editor_.graph().node(position_.node).output().name(), "_", type),
+                               position_);
     }
 
-    Value castTo(ElementType type, Value value) { return add("Cast", {value}, {integerAttribute("to", type.code)}); }
+    Value castTo(ElementType type, Value value) {
+        return add("Cast", {value}, {integerAttribute("to", type.code)});
+    }
     /// From float32 to the weight's own type.
-    Value narrowed(Value value) { return weight_->type.element.code == kSingle.code ? value : castTo(weight_->type.element, value); }
+    Value narrowed(Value value) {
+        return weight_->type.element.code == kSingle.code ? value
+                                                          : castTo(weight_->type.element, value);
+    }
 
     /// Once, beside the float weight.
     ValueId stored(const char* suffix, const SourcePtr& tensor) {
         ValueId& value = stored_[suffix];
-        if (!value) value = editor_.constant(weight_->value.scope(), cat(weight_->value.name(), "_", suffix), tensor);
+        if (!value)
+            value = editor_.constant(weight_->value.scope(),
+                                     cat(weight_->value.name(), "_", suffix), tensor);
         return value;
     }
     ValueId codes() { return stored("quantized", rounded_->codes); }
@@ -90,12 +101,15 @@ private:
 
     ValueId byteZeroPoints() {
         const ElementType type = rounded_->codes->type().element;
-        return stored("zero_point", memorySource({type, {channels()}},
-                                                 std::string(channels(), type.code == ElementType::kUint8 ? '\x80' : '\0')));
+        return stored("zero_point",
+                      memorySource({type, {channels()}},
+                                   std::string(channels(),
+                                               type.code == ElementType::kUint8 ? '\x80' : '\0')));
     }
 
     /// As a matrix of 4-bit elements, without what pads the last block or byte.
-    SourcePtr nibbles(const SpillFile::Slot& packed, std::int32_t type, std::int64_t columns) const {
+    SourcePtr nibbles(const SpillFile::Slot& packed, std::int32_t type,
+                      std::int64_t columns) const {
         const auto padded = static_cast<std::int64_t>(2 * packed.type().bytes()) / channels();
         const SourcePtr all = packed.as({{type}, {channels(), padded}});
         return padded == columns ? all : sliced(all, {{1, 0, 1, columns}});
@@ -106,13 +120,20 @@ private:
         Value& value = restored_[position.node.scope];
         if (value) return value;
         position_ = position;
-        const onnx::AttributeProto axis = integerAttribute("axis", isNibbles ? 1 - weight_->axis() : weight_->axis());
-        if (!isNibbles) return value = narrowed(add("DequantizeLinear", {codes(), scales(), byteZeroPoints()}, {axis}));
-        const auto oriented = [this](const SourcePtr& rows) { return weight_->axis() == 0 ? rows : transposed(rows, {1, 0}); };
-        return value = add("DequantizeLinear",
-                           {stored("quantized", oriented(nibbles(*rounded_->codes, ElementType::kInt4, depth()))),
-                            stored("scale", oriented(rounded_->scales))},
-                           {axis, integerAttribute("block_size", plan_.blockSize)});
+        const onnx::AttributeProto axis =
+            integerAttribute("axis", isNibbles ? 1 - weight_->axis() : weight_->axis());
+        if (!isNibbles)
+            return value = narrowed(
+                       add("DequantizeLinear", {codes(), scales(), byteZeroPoints()}, {axis}));
+        const auto oriented = [this](const SourcePtr& rows) {
+            return weight_->axis() == 0 ? rows : transposed(rows, {1, 0});
+        };
+        return value =
+                   add("DequantizeLinear",
+                       {stored("quantized",
+                               oriented(nibbles(*rounded_->codes, ElementType::kInt4, depth()))),
+                        stored("scale", oriented(rounded_->scales))},
+                       {axis, integerAttribute("block_size", plan_.blockSize)});
     }
 
     /// The node takes the place of the one that makes the value, so that it keeps its name.
@@ -120,13 +141,16 @@ private:
         const Node maker = last.producer();
         const std::vector<Value> inputs = maker.inputs();
         const OperatorRecord& op = *editor_.graph().topology(node.scope()).operators[maker.index()];
-        editor_.replace(node, {op.type, {inputs.begin(), inputs.end()},
-                               {maker.proto().attribute().begin(), maker.proto().attribute().end()}});
+        editor_.replace(node,
+                        {op.type,
+                         {inputs.begin(), inputs.end()},
+                         {maker.proto().attribute().begin(), maker.proto().attribute().end()}});
         if (!op.isStandard) editor_.setOperator(node, op.domain, op.type, 1);
         editor_.erase(maker);
     }
 
-    Value addRuntimeOperator(const char* type, std::vector<ValueId> inputs, std::vector<onnx::AttributeProto> attributes) {
+    Value addRuntimeOperator(const char* type, std::vector<ValueId> inputs,
+                             std::vector<onnx::AttributeProto> attributes) {
         const Value made = add(type, std::move(inputs), std::move(attributes));
         editor_.setOperator(made.producer(), std::string(kMicrosoftDomain), type, 1);
         return made;
@@ -137,39 +161,51 @@ private:
         Value rows = castTo(kSingle, add("Gather", {codes(), node.input(1)}));
         if (rounded_->codes->type().element.code == ElementType::kUint8)
             rows = add("Sub", {rows, stored("zero", floatScalar(128))});
-        const Value factors = add("Gather", {stored("row_scale", reshaped(rounded_->scales, {channels(), 1})), node.input(1)});
+        const Value factors =
+            add("Gather",
+                {stored("row_scale", reshaped(rounded_->scales, {channels(), 1})), node.input(1)});
         become(node, narrowed(add("Mul", {rows, factors})));
     }
 
     void gatherBlocks(Node node) {
-        // With whole bytes in each row, a table shares its codes with the product that is tied to it.
-        const bool sharesCodes = std::ranges::any_of(weight_->uses, &WeightUse::isProduct) && depth() % (2 * plan_.blockSize) == 0;
+        // With whole bytes in each row, a table shares its codes with the product that is tied to
+        // it.
+        const bool sharesCodes = std::ranges::any_of(weight_->uses, &WeightUse::isProduct) &&
+                                 depth() % (2 * plan_.blockSize) == 0;
         std::vector<ValueId> inputs;
         if (sharesCodes) {
-            inputs = {add("Reshape", {codes(), stored("rows", int64List({channels(), depth() / 2}))}), node.input(1), scales(),
-                      stored("zero_point", rounded_->zeroPoints)};
+            inputs = {
+                add("Reshape", {codes(), stored("rows", int64List({channels(), depth() / 2}))}),
+                node.input(1), scales(), stored("zero_point", rounded_->zeroPoints)};
         } else {
-            inputs = {stored("table", nibbles(*rounded_->codes, ElementType::kUint4, depth())), node.input(1), scales(),
-                      stored("table_zero_point", nibbles(*rounded_->zeroPoints, ElementType::kUint4, blocks()))};
+            inputs = {stored("table", nibbles(*rounded_->codes, ElementType::kUint4, depth())),
+                      node.input(1), scales(),
+                      stored("table_zero_point",
+                             nibbles(*rounded_->zeroPoints, ElementType::kUint4, blocks()))};
             constexpr std::int64_t kFirstWithNibbles = 10;
-            editor_.header().set_ir_version(std::max(editor_.header().ir_version(), kFirstWithNibbles));
+            editor_.header().set_ir_version(
+                std::max(editor_.header().ir_version(), kFirstWithNibbles));
         }
-        become(node, addRuntimeOperator("GatherBlockQuantized", inputs,
-                                        {integerAttribute("gather_axis", 0), integerAttribute("quantize_axis", 1),
-                                         integerAttribute("block_size", plan_.blockSize)}));
+        become(node, addRuntimeOperator(
+                         "GatherBlockQuantized", inputs,
+                         {integerAttribute("gather_axis", 0), integerAttribute("quantize_axis", 1),
+                          integerAttribute("block_size", plan_.blockSize)}));
     }
 
     Value multiplyByNibbles(Value input) {
-        return addRuntimeOperator("MatMulNBits", {input, codes(), scales(), stored("zero_point", rounded_->zeroPoints)},
-                                  {integerAttribute("K", depth()), integerAttribute("N", channels()), integerAttribute("bits", 4),
-                                   integerAttribute("block_size", plan_.blockSize)});
+        return addRuntimeOperator(
+            "MatMulNBits", {input, codes(), scales(), stored("zero_point", rounded_->zeroPoints)},
+            {integerAttribute("K", depth()), integerAttribute("N", channels()),
+             integerAttribute("bits", 4), integerAttribute("block_size", plan_.blockSize)});
     }
 
-    /// With the channels as columns. A tied table is stored once, and turned when the model is loaded.
+    /// With the channels as columns. A tied table is stored once, and turned when the model is
+    /// loaded.
     ValueId columnCodes() {
         if (weight_->axis() == 1) return codes();
         const bool isTied = !std::ranges::all_of(weight_->uses, &WeightUse::isProduct);
-        return isTied ? add("Transpose", {codes()}).id() : stored("quantized", transposed(rounded_->codes, {1, 0}));
+        return isTied ? add("Transpose", {codes()}).id()
+                      : stored("quantized", transposed(rounded_->codes, {1, 0}));
     }
 
     Value multiplyDynamically(Value input) {
@@ -177,11 +213,14 @@ private:
         if (parts.empty()) {
             for (const char* suffix : {"_quantized", "_scale", "_zero_point"})
                 parts.push_back(editor_.newValue(position_.node.scope, cat(input.name(), suffix)));
-            editor_.insert({"DynamicQuantizeLinear", {weight_->type.element.code == kSingle.code ? input : castTo(kSingle, input)}},
-                           parts, position_);
+            editor_.insert(
+                {"DynamicQuantizeLinear",
+                 {weight_->type.element.code == kSingle.code ? input : castTo(kSingle, input)}},
+                parts, position_);
         }
         const ValueId zero = stored("zero_point", memorySource({{ElementType::kUint8}}, "\x80"));
-        const Value sums = castTo(kSingle, add("MatMulInteger", {parts[0], columnCodes(), parts[2], zero}));
+        const Value sums =
+            castTo(kSingle, add("MatMulInteger", {parts[0], columnCodes(), parts[2], zero}));
         return narrowed(add("Mul", {sums, add("Mul", {parts[1], scales()})}));
     }
 
@@ -190,32 +229,41 @@ private:
         const auto times = [&](Value value, const char* attribute) {
             const float factor = node.real(attribute, 1);
             if (factor == 1) return value;
-            return add("Mul", {value, editor_.constant(node.scope(), attribute, casted(floatScalar(factor), weight_->type.element))});
+            return add("Mul", {value, editor_.constant(
+                                          node.scope(), attribute,
+                                          casted(floatScalar(factor), weight_->type.element))});
         };
         const Value input = editor_.graph().value(node.input(0));
-        Value result = times((this->*multiply)(node.integer("transA", 0) != 0 ? add("Transpose", {input}) : input), "alpha");
-        if (node.input(2) && node.real("beta", 1) != 0) result = add("Add", {result, times(node.input(2), "beta")});
+        Value result = times(
+            (this->*multiply)(node.integer("transA", 0) != 0 ? add("Transpose", {input}) : input),
+            "alpha");
+        if (node.input(2) && node.real("beta", 1) != 0)
+            result = add("Add", {result, times(node.input(2), "beta")});
         become(node, result);
     }
 
     /// Each layer gets a DequantizeLinear of its own, which the runtime fuses with it.
     void writeStatic(const WeightUse& use) {
         const Node node = use.node;
-        const bool turns = use.isProduct() && (use.isTransposed || weight_->uses.size() > 1) ;
+        const bool turns = use.isProduct() && (use.isTransposed || weight_->uses.size() > 1);
         const int axis = !use.isProduct() ? 0 : turns ? 1 : use.axis;
-        editor_.setInput(node, 1, add("DequantizeLinear", {turns ? columnCodes() : codes(), scales(), byteZeroPoints()},
-                                      {integerAttribute("axis", axis)}));
+        editor_.setInput(
+            node, 1,
+            add("DequantizeLinear", {turns ? columnCodes() : codes(), scales(), byteZeroPoints()},
+                {integerAttribute("axis", axis)}));
         if (turns) editor_.removeAttribute(node, "transB");
         const Value bias = channelBiasOf(plan_, *weight_, node);
         if (!bias || plan_.isForTensorRt) return;
         ReadContext context;
-        const std::string values = sourceOf(plan_.graph->model(), bias.constant())->readAll(context);
+        const std::string values =
+            sourceOf(plan_.graph->model(), bias.constant())->readAll(context);
         const std::string weightScales = rounded_->scales->readAll(context);
         const float inputScale = grids_.at(node.input(0).origin()).first;
         std::vector<float> steps;
         std::string wholes;
         for (std::int64_t i = 0; i < channels(); ++i) {
-            const float step = steps.emplace_back(inputScale * storedAt<float>(weightScales.data(), i));
+            const float step =
+                steps.emplace_back(inputScale * storedAt<float>(weightScales.data(), i));
             const double exact = storedAt<float>(values.data(), i) / static_cast<double>(step);
             if (!(std::abs(exact) < INT32_MAX)) return;
             const auto whole = static_cast<std::int32_t>(std::lround(exact));
@@ -224,15 +272,19 @@ private:
         const auto constant = [&](const char* suffix, const SourcePtr& tensor) {
             return editor_.constant(node.scope(), cat(bias.name(), suffix), tensor).id();
         };
-        editor_.setInput(node, 2, add("DequantizeLinear",
-                                      {constant("_quantized", memorySource({{ElementType::kInt32}, {channels()}}, wholes)),
-                                       constant("_scale", floatList(steps))},
-                                      {integerAttribute("axis", 0)}));
+        editor_.setInput(node, 2,
+                         add("DequantizeLinear",
+                             {constant("_quantized",
+                                       memorySource({{ElementType::kInt32}, {channels()}}, wholes)),
+                              constant("_scale", floatList(steps))},
+                             {integerAttribute("axis", 0)}));
     }
 
     /// Decides which values get a grid, and which nodes read them through it.
     void chooseActivations() {
-        const auto give = [this](Value value) { grids_[value.origin()] = gridOf(plan_, plan_.ranges.get(value.origin()).value()); };
+        const auto give = [this](Value value) {
+            grids_[value.origin()] = gridOf(plan_, plan_.ranges.get(value.origin()).value());
+        };
         for (std::size_t i = 0; i < precisions_.size(); ++i) {
             for (const WeightUse& use : plan_.weights[i].uses) {
                 if (precisions_[i] != Precision::Scheme || use.node.is("Gather")) continue;
@@ -247,7 +299,8 @@ private:
         const auto isIntegers = [this](Value value) { return isOnlyIntegers_.get(value.origin()); };
         for (const ScopeId scope : plan_.graph->scopes()) {
             for (const Node node : plan_.graph->nodes(scope)) {
-                const bool joins = node.is("Add") || node.is("Concat") || node.is("GlobalAveragePool") || node.is("AveragePool");
+                const bool joins = node.is("Add") || node.is("Concat") ||
+                                   node.is("GlobalAveragePool") || node.is("AveragePool");
                 const bool picks = node.is("MaxPool") && node.outputCount() == 1;
                 if (!(joins || picks) || !std::ranges::all_of(node.inputs(), isIntegers)) continue;
                 const Value result = picks ? node.output() : resultOf(node);
@@ -271,10 +324,13 @@ private:
             std::vector<ValueId>& parts = pairs[read];
             if (parts.empty()) {
                 const auto [step, zero] = grids_.at(value);
-                const ValueId scale = editor_.constant(user.scope(), cat(value.name(), "_scale"), floatScalar(step));
-                const ValueId point = editor_.constant(user.scope(), cat(value.name(), "_zero_point"),
-                                                       memorySource({type}, std::string(1, static_cast<char>(zero))));
-                const ValueId whole = editor_.compute({"QuantizeLinear", {read, scale, point}}, cat(value.name(), "_quantized"), position_);
+                const ValueId scale =
+                    editor_.constant(user.scope(), cat(value.name(), "_scale"), floatScalar(step));
+                const ValueId point =
+                    editor_.constant(user.scope(), cat(value.name(), "_zero_point"),
+                                     memorySource({type}, std::string(1, static_cast<char>(zero))));
+                const ValueId whole = editor_.compute({"QuantizeLinear", {read, scale, point}},
+                                                      cat(value.name(), "_quantized"), position_);
                 parts = {whole, scale, point};
             }
             return parts;
@@ -283,11 +339,15 @@ private:
             for (const Node node : plan_.graph->nodes(scope)) {
                 for (int i = 0; i < node.inputCount(); ++i) {
                     const Value value = node.input(i).origin();
-                    if (!grids_.contains(value) || editor_.graph().node(node).input(i) != node.input(i) ||
-                        !((i == 0 && isLayer_.get(node)) || isOnlyIntegers_.get(value) || isShortcut(node, value)))
+                    if (!grids_.contains(value) ||
+                        editor_.graph().node(node).input(i) != node.input(i) ||
+                        !((i == 0 && isLayer_.get(node)) || isOnlyIntegers_.get(value) ||
+                          isShortcut(node, value)))
                         continue;
                     const std::vector<ValueId> parts = throughGrid(value, node.input(i), node);
-                    editor_.setInput(node, i, editor_.compute({"DequantizeLinear", parts}, cat(value.name(), "_dequantized"), position_));
+                    editor_.setInput(node, i,
+                                     editor_.compute({"DequantizeLinear", parts},
+                                                     cat(value.name(), "_dequantized"), position_));
                 }
             }
         }
