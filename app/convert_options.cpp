@@ -130,12 +130,14 @@ void addCompareOptions(CLI::App& command, CompareArguments& arguments) {
 void settleConvertOptions(const CLI::App& command, ConvertArguments& arguments,
                           const SaveOptions& save) {
     // A calibration aims at the tolerance that the check will ask for.
-    if (const CompareArguments& check = arguments.check;
-        arguments.passes.contains("calibration") && (check.absolute || check.relative))
+    if (const CompareArguments& check = arguments.check; arguments.passes.contains("calibration") &&
+                                                         !arguments.passes.contains("quantize") &&
+                                                         (check.absolute || check.relative))
         arguments.passes.try_emplace(
             "max-error", 1,
             cat(std::min(check.absolute.value_or(HUGE_VAL), check.relative.value_or(HUGE_VAL))));
-    if (command.count("--prepare") > 0 && arguments.passes.contains("calibration")) {
+    if (command.count("--prepare") > 0 && (arguments.passes.contains("calibration") ||
+                                           arguments.passes.contains("calibration-input"))) {
         arguments.passes["prepare"] = {arguments.check.options.inputs.preparation.text()};
     } else if (command.count("--prepare") > 0 && !arguments.checksOutputs) {
         throw Error(ErrorKind::BadOption,

@@ -52,6 +52,7 @@ if(ONNXSCOPE_SANITIZERS)
     add_pytest(running cli/test_inputs.py cli/test_running.py cli/test_profiling.py cli/test_diff.py)
     add_pytest(passes interop/test_batch.py interop/test_opsets.py interop/test_half.py interop/test_passes.py interop/test_rules.py
                interop/test_simplify.py interop/test_packed.py)
+    add_pytest(quantizing interop/test_quantize.py)
 else()
     add_subdirectory(benchmarks)
     set(launcher_pytorch ${with_pytorch})

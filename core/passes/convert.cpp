@@ -106,6 +106,8 @@ OutputCheckOptions checkOptionsFor(const Model& model, const Conversion& convers
         options.inputs.samples.emplace_back(folder);
     for (const std::string& words : textsOf(arguments, "prepare"))
         options.inputs.preparation = Preparation::parse(words);
+    // The error of quantizing is a mean, and no bound for each element.
+    if (conversion.quantization) return options;
     for (const std::string& allowed : textsOf(arguments, "max-error"))
         options.tolerance = {parseAmount(allowed), parseAmount(allowed)};
     return options;

@@ -1,6 +1,7 @@
 #include "core/runtime/sample_bench.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "core/base/channel.h"
 #include "core/base/os/system.h"
@@ -8,6 +9,7 @@
 #include "core/graph/graph_editor.h"
 #include "core/io/load.h"
 #include "core/io/save.h"
+#include "core/runtime/output_error.h"
 #include "core/runtime/runner.h"
 
 namespace onnxscope {
@@ -28,111 +30,185 @@ struct BenchRequest {
     std::vector<ModelInput> inputs;
 };
 
-Message calibrateInWorker(Message message, const TaskContext&) {
-    const BenchRequest request(message);
-    const auto how = message.fields.at("how").get<Calibrating>();
-    std::vector<ValueHistogram> histograms(message.fields.at("count").get<std::size_t>());
-    auto take = &ValueHistogram::widen;
-    const Session session = Session::asDeployed(
-        request.model, {.optimisation = Optimisation::None},
-        {.observer = [&](std::size_t probe, const TensorType& type, std::string_view bytes) {
-            (histograms.at(probe).*
-             take)({reinterpret_cast<const float*>(bytes.data()), type.count()});
-        }});
-    for (int round = how == Calibrating::Range ? 1 : 2; round > 0;
-         --round, take = &ValueHistogram::count) {
-        for (const Path& sample : request.choices.samples)
-            session.run(pointersTo(feedsOfSample(sample, request.choices, request.inputs)));
-    }
-    Json ranges = Json::array();
-    for (const ValueHistogram& histogram : histograms) {
-        const ValueRange range = histogram.rangeFor(how, message.fields.at("symmetric"));
-        ranges.push_back(histogram.wasSeen() ? Json{range.low, range.high} : Json());
-    }
-    return {ranges};
-}
-
-/// Of one output, over the samples.
-class OutputError {
+/// The means along axis 1, of a value and of its rounded form.
+class ChannelMeans {
 public:
-    void add(const Array& expected, const Array& found) {
-        isWhole_ = expected.type.isInteger() || expected.type.isString();
-        const std::vector<double> wanted = numbersOf(expected);
-        const std::vector<double> got =
-            expected.dims == found.dims ? numbersOf(found) : std::vector<double>();
-        for (std::size_t i = 0; i < wanted.size(); ++i) {
-            if (!std::isfinite(wanted[i])) continue;
-            // In another shape, nothing is right.
-            const double difference = got.empty() ? wanted[i] : got[i] - wanted[i];
-            lost_ += isWhole_                    ? got.empty() || difference != 0
-                     : std::isfinite(difference) ? difference * difference
-                                                 : HUGE_VAL;
-            const double deviation = wanted[i] - mean_;
-            mean_ += deviation / ++count_;
-            spread_ += deviation * (wanted[i] - mean_);
+    void add(const TensorType& type, std::span<const float> values, ByteGrid grid, bool isSigned) {
+        if (type.dims.size() < 2 || values.empty()) return;
+        const auto channels = static_cast<std::size_t>(type.dims[1]);
+        const std::size_t run = values.size() / type.dims[0] / channels;
+        const auto lowest = static_cast<float>(isSigned ? -128 : -grid.zero);
+        sums_.resize(channels);
+        count_ += values.size() / channels;
+        for (std::size_t first = 0; first < values.size(); first += run) {
+            auto& [exact, rounded] = sums_[first / run % channels];
+            for (const float value : values.subspan(first, run)) {
+                exact += value;
+                rounded +=
+                    grid.step * std::clamp(std::rint(value / grid.step), lowest, lowest + 255);
+            }
         }
     }
 
-    bool isEmpty() const { return count_ == 0; }
-    double relative() const {
-        constexpr double kWorst = 1000;
-        const double whole = isWhole_ ? count_ : spread_ > 0 ? spread_ : count_ * mean_ * mean_;
-        return lost_ == 0 ? 0 : std::min(kWorst, std::sqrt(lost_ / whole));
+    std::vector<double> means(std::size_t which) const {
+        std::vector<double> means;
+        for (const auto& sums : sums_) means.push_back(sums[which] / static_cast<double>(count_));
+        return means;
     }
 
 private:
-    static std::vector<double> numbersOf(const Array& array) {
-        if (!array.type.isString()) return array.numbers();
-        std::vector<double> hashes;
-        for (const std::string& text : array.strings)
-            hashes.push_back(static_cast<double>(std::hash<std::string>()(text)));
-        return hashes;
-    }
-
-    bool isWhole_ = false;
-    double count_ = 0;
-    double mean_ = 0;
-    double spread_ = 0;
-    double lost_ = 0;
+    std::vector<std::array<double, 2>> sums_;
+    std::uint64_t count_ = 0;
 };
 
-Message judgeInWorker(Message message, const TaskContext&) {
-    // A worker serves one bench, which judges on a bounded number of samples.
-    static std::map<Path, Session::Outputs> expected;
+Message calibrateInWorker(Message message, const TaskContext&) {
     const BenchRequest request(message);
-    const auto feedsOf = [&](const Path& sample) {
-        return feedsOfSample(sample, request.choices, request.inputs);
+    const auto how = message.fields.at("how").get<Calibrating>();
+    const bool isSymmetric = message.fields.at("symmetric");
+    const auto needsMeans = message.fields.at("means").get<std::vector<bool>>();
+    std::vector<ValueHistogram> histograms(needsMeans.size());
+    std::vector<ByteGrid> grids;
+    std::vector<ChannelMeans> means(needsMeans.size());
+    std::function<void(std::size_t, const TensorType&, std::span<const float>)> take;
+    const Session session = Session::asDeployed(
+        request.model, {.optimisation = Optimisation::None},
+        {.observer = [&](std::size_t probe, const TensorType& type, std::string_view bytes) {
+            take(probe, type, {reinterpret_cast<const float*>(bytes.data()), type.count()});
+        }});
+    const auto runAll = [&](decltype(take) observer) {
+        take = std::move(observer);
+        for (const Path& sample : request.choices.samples)
+            session.run(pointersTo(feedsOfSample(sample, request.choices, request.inputs)));
+    };
+    runAll([&](auto probe, auto&, auto values) { histograms.at(probe).widen(values); });
+    if (how != Calibrating::Range)
+        runAll([&](auto probe, auto&, auto values) { histograms[probe].count(values); });
+    for (const ValueHistogram& histogram : histograms)
+        grids.push_back(ByteGrid::over(histogram.rangeFor(how, isSymmetric), isSymmetric));
+    runAll([&](auto probe, auto& type, auto values) {
+        if (needsMeans[probe]) means[probe].add(type, values, grids[probe], isSymmetric);
+    });
+    Json found = Json::array();
+    for (std::size_t i = 0; i < grids.size(); ++i)
+        found.push_back(histograms[i].wasSeen() ? Json{grids[i].step, grids[i].zero,
+                                                       means[i].means(0), means[i].means(1)}
+                                                : Json());
+    return {found};
+}
+
+/// Each output's arrays. Texts become numbers that tell them apart.
+using Results = std::vector<std::vector<Array>>;
+
+Results resultsOf(Session::Outputs outputs) {
+    Results results;
+    for (auto& [name, arrays] : outputs) {
+        for (Array& array : arrays) {
+            if (!array.type.isString()) continue;
+            std::vector<double> hashes;
+            for (const std::string& text : array.strings)
+                hashes.push_back(static_cast<std::uint32_t>(std::hash<std::string>()(text)));
+            array = arrayOf({ElementType::kInt64}, array.dims, hashes);
+        }
+        results.push_back(std::move(arrays));
+    }
+    return results;
+}
+
+void storeResults(const Path& path, const Results& results) {
+    Json json = Json::array();
+    for (const std::vector<Array>& arrays : results) {
+        json.push_back(Json::array());
+        for (const Array& array : arrays)
+            json.back().push_back({array.type.code, array.dims,
+                                   Json::binary({array.bytes.begin(), array.bytes.end()})});
+    }
+    std::string bytes;
+    Json::to_cbor(json, bytes);
+    File::create(path).writeAt(0, bytes);
+}
+
+Results storedResults(const Path& path) {
+    const File file = File::openForReading(path);
+    Results results;
+    for (const Json& arrays : Json::from_cbor(file.read(0, file.status().version.size))) {
+        results.emplace_back();
+        for (const Json& array : arrays)
+            results.back().push_back(
+                {{array[0].get<std::int32_t>()},
+                 array[1].get<std::vector<std::int64_t>>(),
+                 {array[2].get_binary().begin(), array[2].get_binary().end()}});
+    }
+    return results;
+}
+
+Message judgeInWorker(Message message, const TaskContext&) {
+    const BenchRequest request(message);
+    const auto runOn = [&](const Session& session, const Path& sample) {
+        return resultsOf(
+            session.run(pointersTo(feedsOfSample(sample, request.choices, request.inputs))));
+    };
+    // The source's results are kept in the bench's folder, so that memory holds one sample's.
+    const auto fileOf = [&](const Path& sample) {
+        return request.model.parent_path() / cat("results-", std::filesystem::hash_value(sample));
     };
     {
         std::optional<Session> source;
         for (const Path& sample : request.choices.samples) {
-            if (expected.contains(sample)) continue;
+            if (statusOf(fileOf(sample))) continue;
             if (!source) source = Session::asDeployed(request.source);
-            expected[sample] = source->run(pointersTo(feedsOf(sample)));
+            storeResults(fileOf(sample), runOn(*source, sample));
         }
     }
     const Session session = Session::asDeployed(
         request.model,
         {.optimisation = message.fields.at("fused") ? Optimisation::All : Optimisation::None});
-    std::map<std::pair<std::size_t, std::size_t>, OutputError> errors;
-    for (const Path& sample : request.choices.samples) {
-        const Session::Outputs found = session.run(pointersTo(feedsOf(sample)));
-        for (std::size_t i = 0; i < found.size(); ++i) {
-            const std::vector<Array>& wanted = expected[sample].at(i).second;
-            const std::vector<Array>& got = found[i].second;
+    const Json parts = Json::parse(message.fields.at("parts").get<std::string>());
+    OutputErrors errors;
+    for (std::size_t number = 0; const Path& sample : request.choices.samples) {
+        const std::size_t group = message.fields.at("groups").at(number++);
+        const Results expected = storedResults(fileOf(sample));
+        Results found = runOn(session, sample);
+        for (std::size_t i = 0; i < expected.size(); ++i) {
+            found.at(i).resize(expected[i].size(), {{ElementType::kFloat32}, {0}});
             // A map's keys and values come in turns.
-            for (std::size_t part = 0; part < wanted.size(); ++part)
-                errors[{i, part % 2}].add(wanted[part],
-                                          part < got.size() ? got[part] : Array{{}, {-1}});
+            for (std::size_t item = 0; item < expected[i].size(); ++item)
+                errors.add(2 * (group * expected.size() + i) + item % 2,
+                           {parts.at(i)[0], parts[i][1]}, expected[i][item], found[i][item]);
         }
     }
-    std::erase_if(errors, [](const auto& entry) { return entry.second.isEmpty(); });
-    if (errors.empty())
+    const std::optional<double> worst = errors.worst();
+    if (!worst)
         throw Error(ErrorKind::BadOption, "No output has a finite value on the samples.",
                     "Give samples like those that the model will see.");
-    double worst = 0;
-    for (const auto& [output, error] : errors) worst = std::max(worst, error.relative());
-    return {Json{{"error", worst}}};
+    return {Json{{"error", *worst}}};
+}
+
+/// Those that a Concat joins last.
+OutputParts partsOfOutput(const Shapes& shapes, Value output) {
+    constexpr int kMostParts = 8;
+    const int rank = shapes.of(output).rank();
+    if (rank < 1) return {};
+    // The output's axis for each of the value's.
+    std::vector<int> axes(rank);
+    std::iota(axes.begin(), axes.end(), 0);
+    Node node = output.producer();
+    for (; node.is("Identity") || node.is("Cast") || node.is("Transpose");
+         node = node.input(0).producer()) {
+        if (!node.is("Transpose")) continue;
+        const std::vector<std::int64_t> order = node.integers("perm");
+        const std::vector<int> after = axes;
+        for (int i = 0; i < rank; ++i)
+            axes.at(order.empty() ? rank - 1 - i : order.at(i)) = after[i];
+    }
+    if (!node.is("Concat") || node.inputCount() > kMostParts) return {};
+    const std::int64_t axis = node.integer("axis", 0);
+    OutputParts parts{axes.at(axis < 0 ? axis + rank : axis)};
+    for (const Value input : node.inputs()) {
+        const Dim size = shapes.of(input).sizeAt(axis);
+        if (!size.isWhole()) return {};
+        parts.sizes.push_back(size.number);
+    }
+    return parts;
 }
 
 Message timeBothInWorker(Message message, const TaskContext&) {
@@ -158,12 +234,19 @@ const WorkerTask kTimeBoth{"time-both", timeBothInWorker};
 
 }  // namespace
 
-SampleBench::SampleBench(GraphPtr source, InputChoices choices, const Job& job)
-    : source_(std::move(source)),
+SampleBench::SampleBench(const Shapes& source, InputChoices choices, const Job& job)
+    : source_(source.graph),
       choices_(std::move(choices)),
       job_(job.silent()),
       folder_(temporaryFolder()),
-      sourceFile_(runnableFile(source_->model(), folder_.path() / "source.onnx", job_)) {}
+      sourceFile_(runnableFile(source_->model(), folder_.path() / "source.onnx", job_)) {
+    Json all = Json::array();
+    for (const Value output : source_->outputs(kMainGraph)) {
+        const OutputParts parts = partsOfOutput(source, output);
+        all.push_back({parts.axis, parts.sizes});
+    }
+    outputParts_ = all.dump();
+}
 
 Path SampleBench::write(const Model& model) {
     const Path path = folder_.path() / "trial.onnx";
@@ -183,11 +266,13 @@ Message SampleBench::call(const char* task, Message request, const std::vector<P
     }
 }
 
-ValueMap<std::optional<ValueRange>> SampleBench::calibrate(const std::vector<ValueId>& values,
-                                                           const std::vector<Path>& samples,
-                                                           Calibrating how, bool isSymmetric) {
+ValueMap<std::optional<ValueStatistics>> SampleBench::calibrate(
+    const std::vector<CalibratedValue>& values, const std::vector<Path>& samples, Calibrating how,
+    bool isSymmetric) {
     GraphEditor editor(source_);
-    for (std::int64_t number = 0; const ValueId id : values) {
+    std::vector<bool> needsMeans;
+    for (std::int64_t number = 0; const auto& [id, withMeans] : values) {
+        needsMeans.push_back(withMeans);
         const Value value = editor.graph().value(id);
         const Value watched = editor.newValue(id.scope, "watched");
         const Position position =
@@ -197,22 +282,34 @@ ValueMap<std::optional<ValueRange>> SampleBench::calibrate(const std::vector<Val
         editor.insert({kProbeOperator, {value}, {integerAttribute(kProbeAttribute, number++)}},
                       {watched}, position);
     }
-    const Json ranges = call(kCalibrateRanges.name,
-                             {Json{{"model", toUtf8(write(editor.commit(job_).graph->model()))},
-                                   {"count", values.size()},
-                                   {"how", how},
-                                   {"symmetric", isSymmetric}}},
-                             samples)
-                            .fields;
-    ValueMap<std::optional<ValueRange>> found;
+    const Json all = call(kCalibrateRanges.name,
+                          {Json{{"model", toUtf8(write(editor.commit(job_).graph->model()))},
+                                {"means", needsMeans},
+                                {"how", how},
+                                {"symmetric", isSymmetric}}},
+                          samples)
+                         .fields;
+    ValueMap<std::optional<ValueStatistics>> found;
     for (std::size_t i = 0; i < values.size(); ++i) {
-        if (!ranges.at(i).is_null()) found[values[i]] = {ranges[i][0], ranges[i][1]};
+        if (const Json& own = all.at(i); !own.is_null())
+            found[values[i].value] = {{own[0], own[1]}, own[2], own[3]};
     }
     return found;
 }
 
-double SampleBench::errorOf(const Model& model, const std::vector<Path>& samples, bool isFused) {
-    return call(kJudgeOutputs.name, {Json{{"model", toUtf8(write(model))}, {"fused", isFused}}},
+double SampleBench::errorOf(const Model& model, const std::vector<std::vector<Path>>& groups,
+                            bool isFused) {
+    std::vector<Path> samples;
+    std::vector<std::size_t> groupOfSample;
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+        std::ranges::copy(groups[group], std::back_inserter(samples));
+        groupOfSample.resize(samples.size(), group);
+    }
+    return call(kJudgeOutputs.name,
+                {Json{{"model", toUtf8(write(model))},
+                      {"fused", isFused},
+                      {"parts", outputParts_},
+                      {"groups", groupOfSample}}},
                 samples)
         .fields.at("error");
 }

@@ -4,25 +4,36 @@
 
 #include "core/base/os/scratch_folder.h"
 #include "core/base/worker.h"
-#include "core/graph/graph.h"
 #include "core/runtime/input_choices.h"
 #include "core/runtime/value_histogram.h"
+#include "core/shapes/shapes.h"
 
 namespace onnxscope {
+
+struct CalibratedValue {
+    ValueId value;
+    bool needsMeans = false;
+};
+
+struct ValueStatistics {
+    ByteGrid grid;
+    /// For each position along axis 1: of the values, and of the nearest ones of the grid.
+    std::vector<float> means;
+    std::vector<float> roundedMeans;
+};
 
 class SampleBench {
 public:
     /// The samples are files. All throw Error.
-    SampleBench(GraphPtr source, InputChoices choices, const Job& job);
+    SampleBench(const Shapes& source, InputChoices choices, const Job& job);
 
     /// For float32 values of any scope. Nothing for one that the samples never reach.
-    ValueMap<std::optional<ValueRange>> calibrate(const std::vector<ValueId>& values,
-                                                  const std::vector<Path>& samples, Calibrating how,
-                                                  bool isSymmetric);
-    /// Of its worst output: the root of the squared differences from the source's, over that
-    /// output's own squared deviations. For integers, the root of the share that differs.
+    ValueMap<std::optional<ValueStatistics>> calibrate(const std::vector<CalibratedValue>& values,
+                                                       const std::vector<Path>& samples,
+                                                       Calibrating how, bool isSymmetric);
+    /// Against the source, as OutputErrors measures it, on the worst group of samples.
     /// Without `isFused`, the runtime computes every node as it is written.
-    double errorOf(const Model& model, const std::vector<Path>& samples, bool isFused);
+    double errorOf(const Model& model, const std::vector<std::vector<Path>>& groups, bool isFused);
     /// The median seconds of the source and of the model, timed in turns.
     std::pair<double, double> latencies(const Model& model, const Path& sample);
 
@@ -31,6 +42,8 @@ private:
     Path write(const Model& model);
 
     GraphPtr source_;
+    /// Each output's OutputParts, as JSON.
+    std::string outputParts_;
     InputChoices choices_;
     Job job_;
     ScratchFolder folder_;

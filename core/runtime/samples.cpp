@@ -219,8 +219,10 @@ Feeds feedsOfSample(const Path& sample, const InputChoices& choices,
         if (!feeds.contains(input.name))
             throw Error(
                 ErrorKind::BadOption,
-                cat(quoteName(sample), " has no array for the input ", quote(input.name), "."),
-                "Save every input in it, by name.");
+                cat(sample.empty() ? "Nothing is given" : quoteName(sample) + " has no array",
+                    " for the input ", quote(input.name), "."),
+                sample.empty() ? "Give a value or a file for every input."
+                               : "Save every input in it, by name.");
         try {
             adoptSizes(input, feeds.at(input.name).dims, sizes);
         } catch (const Error& error) {

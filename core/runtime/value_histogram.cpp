@@ -11,6 +11,14 @@ constexpr std::size_t kHistogramBins = 2048;
 
 }  // namespace
 
+ByteGrid ByteGrid::over(ValueRange range, bool isSymmetric) {
+    constexpr float kLeastStep = 1e-12F;
+    if (range.low == range.high) return {};
+    if (isSymmetric) return {std::max(kLeastStep, range.high / 127), 0};
+    const float step = std::max(kLeastStep, range.high / 255 - range.low / 255);
+    return {step, static_cast<int>(std::lround(-range.low / step))};
+}
+
 void ValueHistogram::widen(std::span<const float> values) {
     for (const float value : values) {
         if (!std::isfinite(value)) continue;

@@ -16,6 +16,15 @@ struct ValueRange {
     float high = 0;
 };
 
+/// The 256 values of a quantized activation.
+struct ByteGrid {
+    float step = 1;
+    /// The code of 0. A symmetric grid has signed codes.
+    int zero = 0;
+
+    static ByteGrid over(ValueRange range, bool isSymmetric);
+};
+
 /// The finite numbers that one value takes, seen twice: for their range, and then counted in it.
 class ValueHistogram {
 public:

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import onnx
-from models import gemm_chain
+from models import product_chain
 from onnx import TensorProto, helper
 from timing import BUILD, ONNXSCOPE, Variant
 
@@ -20,7 +20,7 @@ def write_split_model(path: Path) -> Path:
     """Returns its data file, which is sparse: a save that read or wrote it would still show."""
     size = 4 * WIDTH * WIDTH
     data = path.with_suffix(".data")
-    graph = gemm_chain(WEIGHTS, WIDTH)
+    graph = product_chain(WEIGHTS, WIDTH, "Gemm")
     for index in range(WEIGHTS):
         tensor = graph.initializer.add(
             name=f"W{index}", data_type=TensorProto.FLOAT, dims=[WIDTH, WIDTH]

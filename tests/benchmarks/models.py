@@ -1,6 +1,7 @@
 """Writes the benchmark's models a weight at a time, so that they may be larger than memory."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from onnx import GraphProto, TensorProto, helper
@@ -16,9 +17,10 @@ def field_header(number: int, length: int) -> bytes:
     return bytes([*header, length])
 
 
-def gemm_chain(count: int, width: int) -> GraphProto:
+def product_chain(count: int, width: int, operator: str) -> GraphProto:
+    attributes: dict[str, Any] = {"transB": 1} if operator == "Gemm" else {}
     nodes = [
-        helper.make_node("Gemm", [f"Y{index}", f"W{index}"], [f"Y{index + 1}"], transB=1)
+        helper.make_node(operator, [f"Y{index}", f"W{index}"], [f"Y{index + 1}"], **attributes)
         for index in range(count)
     ]
     first, last = (
@@ -28,7 +30,7 @@ def gemm_chain(count: int, width: int) -> GraphProto:
     return helper.make_graph(nodes, "chain", [first], [last])
 
 
-def write_model(path: Path, count: int, width: int) -> Path:
+def write_model(path: Path, count: int, width: int, operator: str = "Gemm") -> Path:
     """One file with `count` float weights of `width` x `width`, even past 2 GiB."""
     size = 4 * width * width
     headers = []
@@ -36,8 +38,10 @@ def write_model(path: Path, count: int, width: int) -> Path:
         tensor = TensorProto(name=f"W{index}", data_type=TensorProto.FLOAT, dims=[width, width])
         start = tensor.SerializeToString() + field_header(9, size)
         headers.append(field_header(5, len(start) + size) + start)
-    graph = gemm_chain(count, width).SerializeToString()
-    model = helper.make_model(GraphProto(), opset_imports=[helper.make_opsetid("", 18)])
+    graph = product_chain(count, width, operator).SerializeToString()
+    model = helper.make_model(
+        GraphProto(), opset_imports=[helper.make_opsetid("", 18)], ir_version=9
+    )
     model.ClearField("graph")
 
     random = np.random.default_rng(0)
@@ -47,5 +51,6 @@ def write_model(path: Path, count: int, width: int) -> Path:
         for header in headers:
             file.write(header)
             for done in range(0, size, BLOCK_BYTES):
-                file.write(random.random(min(BLOCK_BYTES, size - done) // 4, np.float32).data)
+                length = min(BLOCK_BYTES, size - done) // 4
+                file.write(random.standard_normal(length, np.float32).data)
     return path

@@ -5,9 +5,9 @@
 #include <QBoxLayout>
 #include <QTextBrowser>
 
-#include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/passes/simplify/rule_list.h"
+#include "ui/convert/notes_view.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/figure_table.h"
 #include "ui/widgets/message_page.h"
@@ -17,22 +17,17 @@ namespace onnxscope::ui {
 
 ChangeView::ChangeView()
     : figures_(figureTable(tr("What changes"), {{}, tr("Before"), tr("After"), tr("Change")})),
-      notes_(new QTextBrowser),
+      notes_(notesView("notes")),
       message_(new MessagePage),
       error_(new MessagePage(icon("error", &Theme::error))) {
     figures_->setObjectName("change");
-    notes_->setObjectName("notes");
-    notes_->setAccessibleName(tr("Notes"));
-    notes_->setProperty("role", "quiet");
-    notes_->document()->setDocumentMargin(0);
     auto* page = new QWidget;
     auto* column = new QVBoxLayout(page);
     column->setContentsMargins({});
     column->setSpacing(kSpaceM);
     column->addWidget(figures_, 1);
     column->addWidget(notes_, 1);
-    for (QWidget* view : {static_cast<QWidget*>(figures_), static_cast<QWidget*>(notes_)})
-        view->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
+    figures_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
     addWidget(page);
     addWidget(message_);
     addWidget(error_);
@@ -54,12 +49,7 @@ void ChangeView::showChange(const Change& change, const std::vector<std::string>
     // The notes first, since they have the warnings.
     std::vector<std::string> lines = notes;
     lines.insert(lines.end(), change.interface.begin(), change.interface.end());
-    notes_->setPlainText(toQt(join(lines, "\n")));
-    QTextCursor all(notes_->document());
-    all.select(QTextCursor::Document);
-    QTextBlockFormat spaced;
-    spaced.setBottomMargin(kSpaceS);
-    all.mergeBlockFormat(spaced);
+    showNotes(*notes_, lines);
     notes_->setVisible(!lines.empty());
     setCurrentIndex(0);
 }

@@ -5,11 +5,13 @@
 #include <QPushButton>
 #include <QScreen>
 #include <QScrollArea>
+#include <QTabWidget>
 
 #include "core/passes/name_finder.h"
 #include "ui/convert/change_view.h"
 #include "ui/convert/convert_form.h"
 #include "ui/convert/output_check_pane.h"
+#include "ui/convert/quantize_page.h"
 #include "ui/diff/diff_page.h"
 #include "ui/jobs/task_bar.h"
 #include "ui/theme/theme.h"
@@ -24,6 +26,7 @@ ConvertDialog::ConvertDialog(Document& document, QWidget* parent)
       form_(new ConvertForm(document)),
       change_(new ChangeView),
       check_(new OutputCheckPane(source_->loaded, document.inputsAtSizes())),
+      pages_(new QTabWidget),
       showChanges_(new QPushButton(tr("Show changes"))),
       apply_(new QPushButton),
       save_(new QPushButton) {
@@ -34,6 +37,7 @@ ConvertDialog::ConvertDialog(Document& document, QWidget* parent)
     delay_.setInterval(kTypingMilliseconds);
     connect(&delay_, &QTimer::timeout, this, &ConvertDialog::startPreview);
     connect(form_, &ConvertForm::changed, this, &ConvertDialog::schedulePreview);
+    connect(pages_, &QTabWidget::currentChanged, this, &ConvertDialog::switchPage);
     connect(check_, &OutputCheckPane::stateChanged, this, &ConvertDialog::updateButtons);
     connect(check_, &OutputCheckPane::valueChosen, this, [this](const std::string& name) {
         if (apply()) emit valueChosen(name);
@@ -64,7 +68,13 @@ void ConvertDialog::arrange() {
     result->addWidget(plainLabel(tr("What changes"), "strong"));
     result->addWidget(change_, 1);
     result->addWidget(check_);
-    auto* middle = new QHBoxLayout;
+    pages_->setObjectName("convertPages");
+    for (const QString& title : {tr("Passes"), tr("Quantize")}) {
+        auto* page = new QWidget;
+        (new QHBoxLayout(page))->setContentsMargins(0, kSpaceL, 0, 0);
+        pages_->addTab(page, title);
+    }
+    auto* middle = static_cast<QHBoxLayout*>(pages_->widget(0)->layout());
     middle->setSpacing(kSpaceL);
     middle->addWidget(scroller, 4);
     middle->addLayout(result, 5);
@@ -90,11 +100,28 @@ void ConvertDialog::arrange() {
     column->setSpacing(kSpaceS);
     column->addWidget(plainLabel(tr("Convert"), "title"));
     column->addWidget(messageLabel(shownPath(document_.path()), "muted"));
-    column->addSpacing(kSpaceL);
-    column->addLayout(middle, 1);
+    column->addWidget(pages_, 1);
     column->addSpacing(kSpaceL);
     column->addLayout(bottom);
     resize(QSize(940, 760).boundedTo(screen()->availableSize() * 0.94));
+}
+
+void ConvertDialog::showQuantizing() {
+    pages_->setCurrentIndex(1);
+}
+
+bool ConvertDialog::isQuantizing() const {
+    return pages_->currentIndex() == 1;
+}
+
+void ConvertDialog::switchPage() {
+    if (quantizing_ == nullptr) {
+        quantizing_ = new QuantizePage(document_);
+        pages_->widget(1)->layout()->addWidget(quantizing_);
+        connect(quantizing_, &QuantizePage::changed, this, &ConvertDialog::schedulePreview);
+        resize(size().expandedTo({1180, 820}).boundedTo(screen()->availableSize() * 0.94));
+    }
+    schedulePreview();
 }
 
 void ConvertDialog::schedulePreview() {
@@ -106,8 +133,9 @@ void ConvertDialog::schedulePreview() {
 }
 
 void ConvertDialog::startPreview() {
-    Arguments arguments = form_->arguments();
-    if (arguments.contains("calibration"))
+    Arguments arguments = isQuantizing() ? quantizing_->arguments() : form_->arguments();
+    if (isQuantizing() && arguments.empty()) return;
+    if (!isQuantizing() && arguments.contains("calibration"))
         arguments["prepare"] = {document_.inputs().preparation.text()};
     if (arguments.empty()) {
         showPreview({});
@@ -128,17 +156,25 @@ void ConvertDialog::startPreview() {
                            checkOptionsFor(*source->loaded, result, arguments,
                                            source->model == source->loaded),
                            result.provenance,
-                           NameFinder(*source->graph).withoutIds(arguments)};
+                           NameFinder(*source->graph).withoutIds(arguments),
+                           result.quantization};
         },
         [this](Outcome<Preview> outcome) { showPreview(std::move(outcome)); });
 }
 
 void ConvertDialog::showPreview(Outcome<Preview> outcome) {
-    change_->setEnabled(true);
     if (outcome.value) {
         result_ = std::move(outcome.value->snapshot);
         provenance_ = outcome.value->provenance;
         step_ = outcome.value->step;
+    }
+    if (isQuantizing()) {
+        outcome.value ? quantizing_->showResult(outcome.value->quantization, outcome.value->notes)
+                      : quantizing_->showFailure(outcome.error);
+        return updateButtons();
+    }
+    change_->setEnabled(true);
+    if (outcome.value) {
         change_->showChange(outcome.value->change, outcome.value->notes, outcome.value->rules);
     } else {
         outcome.error ? change_->showError(*outcome.error)
@@ -158,7 +194,8 @@ void ConvertDialog::showPreview(Outcome<Preview> outcome) {
 void ConvertDialog::updateButtons() {
     using State = OutputCheckPane::State;
     const State state = check_->state();
-    const bool isInDoubt = state == State::Different || state == State::NotRun;
+    const bool isInDoubt = isQuantizing() ? quantizing_->missesAllowedError()
+                                          : state == State::Different || state == State::NotRun;
     apply_->setText(isInDoubt ? tr("&Apply anyway") : tr("&Apply"));
     save_->setText(isInDoubt ? tr("Sa&ve anyway…") : tr("Sa&ve As…"));
     // Going on after a failed check takes a click, never just Enter.
@@ -182,7 +219,9 @@ void ConvertDialog::showChanges() {
 }
 
 bool ConvertDialog::apply() {
-    if (result_ && !document_.push({tr("Convert"), step_}, result_)) return false;
+    if (result_ &&
+        !document_.push({isQuantizing() ? tr("Quantize") : tr("Convert"), step_}, result_))
+        return false;
     accept();
     return true;
 }

@@ -6,11 +6,14 @@
 #include "core/runtime/output_check.h"
 #include "ui/document/document.h"
 
+class QTabWidget;
+
 namespace onnxscope::ui {
 
 class ChangeView;
 class ConvertForm;
 class OutputCheckPane;
+class QuantizePage;
 
 /// Chooses passes, and shows what they make of the model before anything is kept.
 class ConvertDialog : public QDialog {
@@ -18,6 +21,8 @@ class ConvertDialog : public QDialog {
 
 public:
     ConvertDialog(Document& document, QWidget* parent);
+
+    void showQuantizing();
 
 signals:
     /// Both come after the result has been applied.
@@ -34,9 +39,12 @@ private:
         OutputCheckOptions check;
         std::shared_ptr<const Provenance> provenance;
         Arguments step;
+        std::shared_ptr<const QuantizationReport> quantization;
     };
 
     void arrange();
+    bool isQuantizing() const;
+    void switchPage();
     void schedulePreview();
     void startPreview();
     void showPreview(Outcome<Preview> outcome);
@@ -52,6 +60,9 @@ private:
     ConvertForm* form_;
     ChangeView* change_;
     OutputCheckPane* check_;
+    QTabWidget* pages_;
+    /// Null until it is first shown.
+    QuantizePage* quantizing_ = nullptr;
     QPushButton* showChanges_;
     QPushButton* apply_;
     QPushButton* save_;

@@ -59,6 +59,8 @@ public:
         onToolBar(addForModel(menu, tr("Conver&t…"), "Ctrl+R",
                               [](DocumentPage& page) { page.convert(); }),
                   "convert", tr("Convert"));
+        addForModel(menu, tr("Quanti&ze…"), "Ctrl+Shift+R",
+                    [](DocumentPage& page) { page.quantize(); });
         QAction* run = addForModel(menu, tr("R&un the Model"), "Ctrl+Return",
                                    [](DocumentPage& page) { page.run(); });
         run->setShortcuts({run->shortcut(), QKeySequence("Ctrl+Enter")});

@@ -111,12 +111,21 @@ void DocumentPage::connectTable(TensorView& table) {
 }
 
 void DocumentPage::convert() {
+    openConvertDialog();
+}
+
+void DocumentPage::quantize() {
+    openConvertDialog().showQuantizing();
+}
+
+ConvertDialog& DocumentPage::openConvertDialog() {
     auto* dialog = new ConvertDialog(*document_, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &ConvertDialog::saveRequested, this, &DocumentPage::askToSave,
             Qt::QueuedConnection);
     connect(dialog, &ConvertDialog::valueChosen, this, &DocumentPage::goToValue);
     dialog->open();
+    return *dialog;
 }
 
 void DocumentPage::goToValue(const std::string& name) {

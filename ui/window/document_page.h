@@ -8,6 +8,7 @@ class QVBoxLayout;
 
 namespace onnxscope::ui {
 
+class ConvertDialog;
 class GraphNavigator;
 class GraphPane;
 class GraphView;
@@ -41,6 +42,7 @@ public:
     /// The first picture then stays as it is.
     void postponeChecks() { checksAfterPicture_ = false; }
     void convert();
+    void quantize();
     /// Runs `proceed` at once, or after the user has agreed to lose the changes.
     void unlessUnsaved(const std::function<void()>& proceed);
     void reload();
@@ -61,6 +63,7 @@ signals:
     void openRequested(const onnxscope::Path& path);
 
 private:
+    ConvertDialog& openConvertDialog();
     QWidget* createViews();
     QWidget* createFindings();
     void createRunView();

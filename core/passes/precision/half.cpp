@@ -136,7 +136,7 @@ Pass halfPrecisionPass() {
              {.flag = "calibration",
               .kind = Parameter::Kind::Folder,
               .argument = "FOLDER",
-              .help = "Sample inputs, which show what else must stay float32",
+              .help = "Sample inputs, which show what else must stay more exact",
               .label = "Samples",
               .isOption = true,
               .placeholder = [](const Model&) { return std::string("A folder"); }},
@@ -144,8 +144,8 @@ Pass halfPrecisionPass() {
              {.flag = "max-error",
               .kind = Parameter::Kind::Choice,
               .argument = "X",
-              .help =
-                  "The error allowed on those samples (0.01 for float16, 0.1 for int4, else 0.05)",
+              .help = "The error allowed on those samples (0.01 for float16, 0.05 for bfloat16, "
+                      "else 0.1)",
               .label = "Their tolerance",
               .isOption = true,
               .placeholder =

@@ -114,10 +114,12 @@ std::vector<FloatWeight> floatWeightsOf(const Graph& graph) {
     return weights;
 }
 
-std::uint64_t bytesWhenQuantized(const Graph& graph, Scheme scheme, std::int64_t blockSize) {
-    std::uint64_t bytes = graph.model().tensorBytes();
-    for (const FloatWeight& weight : floatWeightsOf(graph))
-        bytes += weight.bytesAt(scheme, Precision::Scheme, blockSize) - weight.type.bytes();
+std::uint64_t bytesWhenQuantized(const Model& model, const std::vector<FloatWeight>& weights,
+                                 Scheme scheme, std::int64_t blockSize,
+                                 const Precisions& precisions) {
+    std::uint64_t bytes = model.tensorBytes();
+    for (std::size_t i = 0; i < weights.size(); ++i)
+        bytes += weights[i].bytesAt(scheme, precisions[i], blockSize) - weights[i].type.bytes();
     return bytes;
 }
 

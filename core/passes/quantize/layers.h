@@ -26,6 +26,7 @@ struct FloatWeight {
     bool isShared = false;
 
     int axis() const { return uses[0].axis; }
+    std::int64_t channels() const { return type.dims[axis()]; }
     /// Whether the scheme does more for it than to store it as int8.
     bool follows(Scheme scheme) const;
     /// With its scales and zero points.
@@ -34,5 +35,13 @@ struct FloatWeight {
 
 /// In the order of their first users.
 std::vector<FloatWeight> floatWeightsOf(const Graph& graph);
+
+/// One for each of those.
+using Precisions = std::vector<Precision>;
+
+/// Of all the model's tensors. Reads no weights.
+std::uint64_t bytesWhenQuantized(const Model& model, const std::vector<FloatWeight>& weights,
+                                 Scheme scheme, std::int64_t blockSize,
+                                 const Precisions& precisions);
 
 }  // namespace onnxscope

@@ -9,6 +9,13 @@
 
 namespace onnxscope {
 
+std::string speedText(const QuantizationReport::Measurement& measured) {
+    const double ratio = measured.secondsAfter / measured.secondsBefore;
+    return measured.isSlower()   ? formatFixed(ratio, 2) + "× slower"
+           : measured.isFaster() ? formatFixed(1 / ratio, 2) + "× as fast"
+                                 : "about as fast";
+}
+
 std::vector<std::string> sentencesOf(const QuantizationReport& report) {
     std::map<std::string, std::size_t> kinds;
     for (const QuantizationReport::Layer& layer : report.layers)
@@ -30,15 +37,10 @@ std::vector<std::string> sentencesOf(const QuantizationReport& report) {
     }
     const auto& [error, before, after] = *report.measured;
     sentences.push_back(cat("The outputs' error is ", formatNumber(error, 2),
-                            error > report.allowedError ? ", which is above the " : ", within the ",
+                            report.missesAllowedError() ? ", which is above the " : ", within the ",
                             formatNumber(report.allowedError, 2), " that is allowed."));
-    constexpr double kNoise = 1.05;
-    sentences.push_back(cat(
-        "Latency in ONNX Runtime on this CPU: ", formatLatency(before), " → ", formatLatency(after),
-        after > kNoise * before
-            ? cat(", so it is slower, by ", formatFixed(after / before, 2), "×.")
-        : before > kNoise * after ? cat(", which is ", formatFixed(before / after, 2), "× as fast.")
-                                  : ", which is about the same."));
+    sentences.push_back(cat("Latency in ONNX Runtime on this CPU: ", formatLatency(before), " → ",
+                            formatLatency(after), ", which is ", speedText(*report.measured), "."));
     return sentences;
 }
 

@@ -23,10 +23,6 @@ std::size_t choiceOf(const Arguments& arguments, const char* flag,
 
 }  // namespace
 
-double usualAllowedError(Scheme scheme) {
-    return scheme == Scheme::Int4Weights ? 0.1 : 0.05;
-}
-
 QuantizeOptions quantizeOptionsOf(const Arguments& arguments) {
     QuantizeOptions options{
         .scheme = static_cast<Scheme>(choiceOf(arguments, "quantize", kSchemeNames)),
@@ -37,9 +33,8 @@ QuantizeOptions quantizeOptionsOf(const Arguments& arguments) {
     const auto refuse = [](const std::string& cause, const char* remedy) {
         throw Error(ErrorKind::BadOption, cause, remedy);
     };
-    // TensorRT takes blocks of 64 or 128.
     const std::string blockSize =
-        textOf(arguments, "block-size", options.isForTensorRt ? "64" : "32");
+        textOf(arguments, "block-size", cat(usualBlockSize(options.isForTensorRt)));
     const std::uint64_t size = parseDigits(trim(blockSize)).value_or(0);
     if (!std::has_single_bit(size) || size < 16 || size > 256)
         refuse(cat("The block size cannot be ", quote(blockSize), "."),
@@ -50,7 +45,7 @@ QuantizeOptions quantizeOptionsOf(const Arguments& arguments) {
     if (options.isForTensorRt && options.scheme == Scheme::Int8Dynamic)
         refuse("TensorRT has neither DynamicQuantizeLinear nor MatMulInteger.",
                "Choose int8, with samples.");
-    if (!arguments.contains("calibration")) {
+    if (!arguments.contains("calibration") && !arguments.contains("calibration-input")) {
         if (options.scheme == Scheme::Int8)
             refuse(
                 "int8 needs samples, since the range of each activation can only be measured on "
@@ -61,12 +56,42 @@ QuantizeOptions quantizeOptionsOf(const Arguments& arguments) {
     }
     for (const std::string& folder : textsOf(arguments, "calibration"))
         std::ranges::copy(listSamples(folder), std::back_inserter(options.inputs.samples));
+    const std::vector<std::string> pairs = textsOf(arguments, "calibration-input");
+    for (std::size_t i = 0; i + 1 < pairs.size(); i += 2)
+        options.inputs.give(pairs[i], pairs[i + 1]);
+    if (options.inputs.samples.empty() && !pairs.empty()) options.inputs.samples.emplace_back();
     for (const std::string& words : textsOf(arguments, "prepare"))
         options.inputs.preparation = Preparation::parse(words);
     options.allowedError = arguments.contains("max-error")
                                ? parseAmount(textOf(arguments, "max-error"))
-                               : usualAllowedError(options.scheme);
+                               : kUsualAllowedError;
     return options;
+}
+
+Arguments calibrationArguments(const InputChoices& inputs) {
+    Arguments given;
+    for (const Path& sample : inputs.samples) given["calibration"].emplace_back(toUtf8(sample));
+    const auto give = [&given](const std::string& input, const std::string& value) {
+        std::vector<Argument>& pairs = given["calibration-input"];
+        pairs.insert(pairs.end(), {input, value});
+    };
+    for (const auto& [input, file] : inputs.files) give(input, toUtf8(file));
+    for (const auto& [input, text] : inputs.typed) give(input, text);
+    if (!given.empty() && inputs.preparation != Preparation())
+        given["prepare"] = {inputs.preparation.text()};
+    return given;
+}
+
+Arguments argumentsToChoose(const QuantizationReport& found,
+                            const std::vector<Precision>& precisions) {
+    Arguments given{{"no-search", {}}};
+    for (const QuantizationReport::Layer& layer : found.layers) {
+        const Precision precision = precisions[layer.weight];
+        if (layer.node && precision > layer.least)
+            given[precision == Precision::Float ? "keep-fp32" : "keep-int8"].emplace_back(
+                layer.node);
+    }
+    return given;
 }
 
 }  // namespace onnxscope

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "core/base/parallel.h"
-#include "core/model/decoding.h"
 #include "core/model/tensor_reader.h"
+#include "core/passes/quantize/bias.h"
 #include "core/weights/scan.h"
 
 namespace onnxscope {
@@ -20,14 +20,11 @@ std::vector<float> leastScalesOf(const QuantizationPlan& plan, const FloatWeight
     constexpr float kLeastScale = 1e-12F;
     std::vector<float> least(weight.type.dims[weight.axis()], kLeastScale);
     for (const WeightUse& use : weight.uses) {
-        const Value bias = channelBiasOf(plan, weight, use.node);
-        const auto range = plan.ranges.get(use.node.input(0).origin());
-        if (!bias || !range) continue;
-        ReadContext context;
-        const std::string bytes = sourceOf(plan.graph->model(), bias.constant())->readAll(context);
+        const auto bias = channelBiasOf(plan.graph->model(), weight, use.node);
+        const auto& input = plan.statistics.get(use.node.input(0).origin());
+        if (!bias || !input) continue;
         for (std::size_t i = 0; i < least.size(); ++i) {
-            const float needed = std::abs(storedAt<float>(bytes.data(), i)) /
-                                 gridOf(plan, *range).first / kLargestBias;
+            const float needed = std::abs((*bias)[i]) / input->grid.step / kLargestBias;
             if (std::isfinite(needed)) least[i] = std::max(least[i], needed);
         }
     }
@@ -60,38 +57,30 @@ std::optional<QuantizedWeight> roundWeight(const QuantizationPlan& plan, const F
 
 }  // namespace
 
-std::pair<float, int> gridOf(const QuantizationPlan& plan, ValueRange range) {
-    constexpr float kLeastStep = 1e-12F;
-    if (range.low == range.high) return {1.0F, 0};
-    if (plan.isForTensorRt) return {std::max(kLeastStep, range.high / 127), 0};
-    const float step = std::max(kLeastStep, range.high / 255 - range.low / 255);
-    return {step, static_cast<int>(std::lround(-range.low / step))};
-}
-
 Value resultOf(Node layer) {
     const Node next = layer.output().soleUser();
     return next.is("Relu") ? next.output() : layer.output();
 }
 
-Value channelBiasOf(const QuantizationPlan& plan, const FloatWeight& weight, Node layer) {
-    const Value bias = layer.input(2);
-    if (!bias.isConstant() || layer.real("alpha", 1) != 1 || layer.real("beta", 1) != 1) return {};
-    const Tensor& tensor = plan.graph->model().tensors[bias.constant()];
-    const bool fits = tensor.type.code == ElementType::kFloat32 && tensor.dims.size() == 1 &&
-                      tensor.dims[0] == weight.type.dims[weight.axis()];
-    return fits ? bias : Value();
-}
-
-std::vector<ValueId> valuesToCalibrate(const QuantizationPlan& plan) {
-    std::set<ValueId> values;
+std::vector<CalibratedValue> valuesToCalibrate(const QuantizationPlan& plan) {
+    std::map<ValueId, bool> needsMeans;
     for (const FloatWeight& weight : plan.weights) {
         for (const WeightUse& use : weight.uses) {
-            if (!weight.follows(Scheme::Int8) || use.node.is("Gather")) continue;
-            values.insert(use.node.input(0).origin());
-            if (use.node.is("Conv") && !plan.isForTensorRt) values.insert(resultOf(use.node));
+            const ValueId input = use.node.input(0).origin();
+            if (takesChannelBias(plan.graph->model(), weight, use.node) &&
+                use.node.integer("transA", 0) == 0)
+                needsMeans[input] = true;
+            if (plan.scheme != Scheme::Int8 || !weight.follows(Scheme::Int8) ||
+                use.node.is("Gather"))
+                continue;
+            needsMeans.try_emplace(input);
+            if (use.node.is("Conv") && !plan.isForTensorRt)
+                needsMeans.try_emplace(resultOf(use.node));
         }
     }
-    return {values.begin(), values.end()};
+    std::vector<CalibratedValue> values;
+    for (const auto& [value, withMeans] : needsMeans) values.push_back({value, withMeans});
+    return values;
 }
 
 void roundWeights(QuantizationPlan& plan, Precisions& precisions, SpillFile& spill,
@@ -118,8 +107,19 @@ void roundWeights(QuantizationPlan& plan, Precisions& precisions, SpillFile& spi
     runWorkers(wanted.size(), areEven ? threads : 1, [&](TaskQueue& queue) {
         while (const auto task = queue.take()) {
             const std::size_t i = wanted[*task];
-            if (!(slotOf(i) = roundWeight(plan, plan.weights[i], precisions[i], quantizer)))
+            const FloatWeight& weight = plan.weights[i];
+            const auto rounded = roundWeight(plan, weight, precisions[i], quantizer);
+            if (!rounded) {
                 precisions[i] = Precision::Float;
+                continue;
+            }
+            const bool follows = precisions[i] == Precision::Scheme;
+            auto& biases = slotOf(i).emplace(*rounded).biases;
+            for (const WeightUse& use : weight.uses)
+                biases.push_back(rounded->zeroPoints
+                                     ? std::nullopt
+                                     : correctedBias(plan, weight, use.node, *rounded,
+                                                     follows && plan.scheme == Scheme::Int8));
         }
     });
 }

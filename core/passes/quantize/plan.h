@@ -2,7 +2,7 @@
 
 #include "core/graph/graph_editor.h"
 #include "core/passes/quantize/layers.h"
-#include "core/runtime/value_histogram.h"
+#include "core/runtime/sample_bench.h"
 #include "core/weights/quantizer.h"
 
 namespace onnxscope {
@@ -14,24 +14,26 @@ struct QuantizationPlan {
     bool isForTensorRt = false;
     std::int64_t blockSize = 32;
     std::vector<FloatWeight> weights;
-    /// Of the values that Scheme::Int8 may quantize, in the scopes that define them.
-    ValueMap<std::optional<ValueRange>> ranges;
+    /// Of the values that were calibrated, in the scopes that define them.
+    ValueMap<std::optional<ValueStatistics>> statistics;
+
+    struct Rounded {
+        QuantizedWeight weight;
+        /// For each of its uses: the bias that makes up for the rounding, if any does.
+        std::vector<std::optional<std::vector<float>>> biases;
+    };
     /// For each weight, by its precision. One that has not been rounded so is empty.
-    std::vector<std::array<std::optional<QuantizedWeight>, 2>> rounded;
+    std::vector<std::array<std::optional<Rounded>, 2>> rounded;
+
+    const Rounded& roundedAt(std::size_t weight, Precision precision) const {
+        return rounded[weight][static_cast<std::size_t>(precision)].value();
+    }
 };
 
-/// By the plan's weights.
-using Precisions = std::vector<Precision>;
-
-/// The step and the zero point of an activation.
-std::pair<float, int> gridOf(const QuantizationPlan& plan, ValueRange range);
-
-/// The values whose ranges Scheme::Int8 needs.
-std::vector<ValueId> valuesToCalibrate(const QuantizationPlan& plan);
+/// Those whose ranges Scheme::Int8 needs, and those whose means can correct a bias.
+std::vector<CalibratedValue> valuesToCalibrate(const QuantizationPlan& plan);
 /// A Conv's result is quantized after the Relu that alone follows it, which runtimes then drop.
 Value resultOf(Node layer);
-/// Its bias, if that is constant and has one float32 for each channel. Else none.
-Value channelBiasOf(const QuantizationPlan& plan, const FloatWeight& weight, Node layer);
 
 /// Rounds the weights as the precisions need. One with NaN or an infinity becomes Float there.
 void roundWeights(QuantizationPlan& plan, Precisions& precisions, SpillFile& spill, const Job& job);

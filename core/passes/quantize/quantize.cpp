@@ -99,7 +99,7 @@ public:
 
     void run() {
         if (!options_.inputs.samples.empty()) setUpSamples();
-        if (options_.scheme == Scheme::Int8) calibrate();
+        if (bench_) calibrate();
         roundLeast();
         Precisions chosen = least_;
         QuantizationReport report{.bytesBefore = context_.source().model().tensorBytes(),
@@ -112,7 +112,8 @@ public:
             errors = std::move(found.effects);
             report.points = std::move(found.points);
             for (QuantizationReport::Point& point : report.points)
-                point.bytes = bytesOf(point.precisions);
+                point.bytes = bytesWhenQuantized(plan_.graph->model(), plan_.weights, plan_.scheme,
+                                                 plan_.blockSize, point.precisions);
             if (!found.chosen ||
                 std::ranges::min(report.points[*found.chosen].precisions) == Precision::Float)
                 throw Error(
@@ -129,10 +130,9 @@ public:
         if (bench_) {
             announce("Timing");
             const auto [before, after] = bench_->latencies(model, unseen_[0]);
-            report.measured = {bench_->errorOf(model, unseen_, !options_.isForTensorRt), before,
-                               after};
+            report.measured = {fairErrorOf(model), before, after};
         }
-        report.layers = layersOf(chosen, errors, result.provenance);
+        report.layers = layersOf(chosen, errors);
         context_.adopt(std::move(result));
         for (std::string& sentence : sentencesOf(report)) context_.note(std::move(sentence));
         context_.noteQuantization(std::move(report));
@@ -156,24 +156,48 @@ private:
             unseen_.empty()
                 ? "With one sample, the error is measured on the very sample that the choices were "
                   "made for."
-                : cat("The error is measured on ", countOf(unseen_.size(), "sample"), " that ",
-                      options_.scheme == Scheme::Int8 ? "calibration" : "the ranking of layers",
-                      " has not seen."));
+                : cat("Calibrated on ", countOf(seen_.size(), "sample"),
+                      ". The error is the larger of that on them and that on ",
+                      countOf(unseen_.size(), "other sample"), "."));
         if (unseen_.empty()) unseen_ = seen_;
-        bench_.emplace(plan_.graph, options_.inputs, context_.job);
+        bench_.emplace(*context_.shapes(ShapeSource::Declarations), options_.inputs, context_.job);
+    }
+
+    /// Spread evenly over those that calibration has seen.
+    std::vector<Path> someSeen(std::size_t most) const {
+        const std::size_t count = std::min(most, seen_.size());
+        std::vector<Path> some(count);
+        for (std::size_t i = 0; i < count; ++i) some[i] = seen_[i * seen_.size() / count];
+        return some;
+    }
+
+    /// A choice that passes on one group by luck seldom does on both.
+    double fairErrorOf(const Model& model) {
+        return bench_.value().errorOf(model, {unseen_, someSeen(unseen_.size())},
+                                      !options_.isForTensorRt);
     }
 
     void calibrate() {
+        const std::vector<CalibratedValue> values = valuesToCalibrate(plan_);
+        if (values.empty()) return;
         announce("Calibrating");
-        plan_.ranges = bench_.value().calibrate(valuesToCalibrate(plan_), seen_,
-                                                options_.calibrating, options_.isForTensorRt);
+        const bool needsRanges = plan_.scheme == Scheme::Int8;
+        plan_.statistics = bench_.value().calibrate(
+            values, seen_, needsRanges ? options_.calibrating : Calibrating::Range,
+            options_.isForTensorRt);
+        if (std::ranges::any_of(values, &CalibratedValue::needsMeans) &&
+            plan_.scheme != Scheme::Int4Weights)
+            context_.note(
+                "The biases of layers with int8 weights make up for the mean error of the "
+                "rounding.");
+        if (!needsRanges) return;
         std::vector<std::string> unreached;
         for (std::size_t i = 0; i < least_.size(); ++i) {
             for (const WeightUse& use : plan_.weights[i].uses) {
                 const bool isCalibrated =
-                    use.node.is("Gather") || (plan_.ranges.get(use.node.input(0).origin()) &&
+                    use.node.is("Gather") || (plan_.statistics.get(use.node.input(0).origin()) &&
                                               (!use.node.is("Conv") || options_.isForTensorRt ||
-                                               plan_.ranges.get(resultOf(use.node))));
+                                               plan_.statistics.get(resultOf(use.node))));
                 if (least_[i] != Precision::Scheme || isCalibrated) continue;
                 least_[i] = Precision::Int8Weight;
                 unreached.emplace_back(use.node.label());
@@ -198,17 +222,7 @@ private:
     }
 
     double weightErrorOf(std::size_t weight, Precision precision) const {
-        return precision == Precision::Float
-                   ? 0
-                   : plan_.rounded[weight][static_cast<std::size_t>(precision)].value().error;
-    }
-
-    std::uint64_t bytesOf(const Precisions& precisions) const {
-        std::uint64_t bytes = plan_.graph->model().tensorBytes();
-        for (std::size_t i = 0; i < precisions.size(); ++i)
-            bytes += plan_.weights[i].bytesAt(plan_.scheme, precisions[i], plan_.blockSize) -
-                     plan_.weights[i].type.bytes();
-        return bytes;
+        return precision == Precision::Float ? 0 : plan_.roundedAt(weight, precision).weight.error;
     }
 
     /// A layer's share of the work. Where that depends on open sizes, all count the same.
@@ -255,37 +269,37 @@ private:
             }
         }
         int trials = 0;
-        const auto on = [&](const std::vector<Path>& samples) {
-            return [&, samples](const Precisions& precisions) {
-                announce(cat("Trial ", ++trials, " on the samples"));
-                return bench_.value().errorOf(
-                    writeQuantized(plan_, precisions, context_.job.silent()).graph->model(),
-                    samples, !options_.isForTensorRt);
-            };
+        const auto trial = [&](const Precisions& precisions) {
+            announce(cat("Trial ", ++trials, " on the samples"));
+            return writeQuantized(plan_, precisions, context_.job.silent()).graph;
         };
-        constexpr std::size_t kQuickSamples = 6;
-        std::vector<Path> few;
-        for (std::size_t i = 0; i < std::min(kQuickSamples, seen_.size()); ++i)
-            few.push_back(seen_[i * seen_.size() / std::min(kQuickSamples, seen_.size())]);
+        const auto quickly = [&](const Precisions& precisions) {
+            constexpr std::size_t kQuickSamples = 6;
+            return bench_.value().errorOf(trial(precisions)->model(), {someSeen(kQuickSamples)},
+                                          !options_.isForTensorRt);
+        };
+        const auto fairly = [&](const Precisions& precisions) {
+            return fairErrorOf(trial(precisions)->model());
+        };
         // Each trial writes and loads the model.
         const auto groups = static_cast<std::size_t>(std::clamp(16.0 * kGiB / total, 8.0, 200.0));
-        return searchPrecisions(weights, {on(few), on(unseen_), groups, quantizesActivations},
+        return searchPrecisions(weights, {quickly, fairly, groups, quantizesActivations},
                                 options_.allowedError);
     }
 
     std::vector<QuantizationReport::Layer> layersOf(const Precisions& chosen,
-                                                    const std::vector<double>& errors,
-                                                    const Provenance& provenance) const {
+                                                    const std::vector<double>& errors) const {
         std::vector<QuantizationReport::Layer> layers;
         for (std::size_t i = 0; i < chosen.size(); ++i) {
             const FloatWeight& weight = plan_.weights[i];
             const bool follows = chosen[i] == Precision::Scheme;
             const bool isNibbles = follows && plan_.scheme == Scheme::Int4Weights;
             for (const WeightUse& use : weight.uses) {
-                const Node original = context_.source().node(context_.sourceOf(use.node.id()));
-                layers.push_back({provenance.resultOfNode.get(use.node),
-                                  std::string((original ? original : use.node).label()),
-                                  std::string(use.node.type()), i, chosen[i],
+                const NodeId own = context_.sourceOf(use.node.id());
+                const Node original =
+                    context_.source().node(own ? own : context_.inlinedFor(use.node));
+                layers.push_back({original, std::string((original ? original : use.node).label()),
+                                  std::string(use.node.type()), i, chosen[i], least_[i],
                                   chosen[i] == Precision::Float ? weight.type.element.name()
                                   : isNibbles                   ? "int4"
                                                                 : "int8",
@@ -333,6 +347,8 @@ Pass quantizePass() {
                               "Weights for each int4 scale (32; 64 for TensorRT)"),
                        option("calibrate-by", Kind::Choice, "least-error|percentile|range",
                               "How an activation's range is chosen"),
+                       option("calibration-input", Kind::KeyedPairs, "NAME=VALUE",
+                              "Numbers or a file for an input that the samples lack"),
                        option("keep-int8", Kind::Nodes, "NAME",
                               "A layer that only gets an int8 weight"),
                        option("no-search", Kind::Switch, "",

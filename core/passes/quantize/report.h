@@ -23,14 +23,15 @@ enum class Precision : std::uint8_t {
 
 struct QuantizationReport {
     struct Layer {
-        /// In the result, or empty.
+        /// In the source, or empty.
         NodeId node;
-        /// These two are as the source has them.
         std::string label;
         std::string op;
         /// Layers that share a weight have one number, and change together.
         std::size_t weight = 0;
         Precision precision = Precision::Scheme;
+        /// The least exact that it can take.
+        Precision least = Precision::Scheme;
         /// Of the stored weight.
         std::string type;
         bool computesInIntegers = false;
@@ -49,6 +50,10 @@ struct QuantizationReport {
         double error = 0;
         double secondsBefore = 0;
         double secondsAfter = 0;
+
+        /// By more than timings vary.
+        bool isSlower() const { return secondsAfter > 1.05 * secondsBefore; }
+        bool isFaster() const { return secondsBefore > 1.05 * secondsAfter; }
     };
 
     std::vector<Layer> layers;
@@ -59,9 +64,14 @@ struct QuantizationReport {
     double allowedError = 0;
     /// Nothing without samples.
     std::optional<Measurement> measured;
-};
 
-/// Of all the model's tensors, if every layer follows the scheme. Reads no weights.
-std::uint64_t bytesWhenQuantized(const Graph& graph, Scheme scheme, std::int64_t blockSize);
+    bool missesAllowedError() const { return measured && measured->error > allowedError; }
+    /// By the layers' weights.
+    std::vector<Precision> precisions() const {
+        std::vector<Precision> all(layers.empty() ? 0 : layers.back().weight + 1);
+        for (const Layer& layer : layers) all[layer.weight] = layer.precision;
+        return all;
+    }
+};
 
 }  // namespace onnxscope

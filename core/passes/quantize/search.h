@@ -32,7 +32,7 @@ struct SearchResult {
 struct SearchTrials {
     using Measure = std::function<double(const std::vector<Precision>&)>;
 
-    /// On a few samples that calibration has seen, and on those that it has not.
+    /// On a few samples that calibration has seen, and then also on those that it has not.
     Measure quickly;
     Measure fairly;
     /// Neighbours are measured together to keep within it.

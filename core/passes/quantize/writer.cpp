@@ -8,7 +8,7 @@
 #include "core/model/decoding.h"
 #include "core/model/structure.h"
 #include "core/model/tensor_reader.h"
-#include "core/passes/quantize/plan.h"
+#include "core/passes/quantize/bias.h"
 #include "core/weights/transforms.h"
 
 namespace onnxscope {
@@ -32,26 +32,36 @@ public:
             job.throwIfCancelled();
             if (precisions_[i] == Precision::Float) continue;
             weight_ = &plan_.weights[i];
-            rounded_ = &plan_.rounded[i][static_cast<std::size_t>(precisions_[i])].value();
+            const QuantizationPlan::Rounded& rounded = plan_.roundedAt(i, precisions_[i]);
+            rounded_ = &rounded.weight;
+            computesInIntegers_ = precisions_[i] == Precision::Scheme;
             stored_.clear();
             restored_.clear();
-            writeWeight(precisions_[i]);
+            writeWeight(precisions_[i], rounded.biases);
         }
         if (plan_.scheme == Scheme::Int8) connectActivations();
-        removeNewlyUnused(editor_);
+        // From the inside out, since subgraphs have stopped reading float weights.
+        std::vector<ScopeId> scopes = plan_.graph->scopes();
+        std::ranges::reverse(scopes);
+        for (const ScopeId scope : scopes) {
+            if (const Node holder = editor_.graph().holder(scope)) editor_.updateCaptures(holder);
+            removeNewlyUnused(editor_);
+        }
         return editor_.commit(job);
     }
 
 private:
-    void writeWeight(Precision precision) {
+    void writeWeight(Precision precision,
+                     const std::vector<std::optional<std::vector<float>>>& biases) {
         const bool isNibbles =
             precision == Precision::Scheme && plan_.scheme == Scheme::Int4Weights;
-        if (weight_->isShared) {
-            const Value value = weight_->value;
-            return editor_.replaceUses(value, restore(false, Position::before(value.users()[0])));
-        }
-        for (const WeightUse& use : weight_->uses) {
+        if (weight_->isShared) return writeShared();
+        for (std::size_t i = 0; const WeightUse& use : weight_->uses) {
             position_ = Position::before(use.node);
+            const std::optional<std::vector<float>>& bias = biases[i++];
+            if (bias)
+                editor_.setInput(use.node, 2,
+                                 biasConstant(use.node, "_corrected", floatList(*bias)));
             if (use.node.is("Gather") && !plan_.isForTensorRt) {
                 isNibbles ? gatherBlocks(use.node) : gatherRows(use.node);
             } else if (isNibbles && !plan_.isForTensorRt) {
@@ -60,13 +70,25 @@ private:
                 writeProduct(use.node, &QuantizedWriter::multiplyDynamically);
             } else if (precision == Precision::Scheme && plan_.scheme == Scheme::Int8 &&
                        !use.node.is("Gather")) {
-                writeStatic(use);
+                writeStatic(use,
+                            bias ? bias : channelBiasOf(plan_.graph->model(), *weight_, use.node));
+            } else if (use.isTransposed && !isNibbles) {
+                editor_.setInput(use.node, 1, restoreTurned());
             } else {
                 Value value = restore(isNibbles, position_);
                 if (use.isTransposed) value = add("Transpose", {value});
                 editor_.setInput(use.node, use.node.is("Gather") ? 0 : 1, value);
             }
         }
+    }
+
+    void writeShared() {
+        for (const WeightUse& use : weight_->uses) {
+            position_ = Position::before(use.node);
+            if (use.isTransposed) editor_.setInput(use.node, 1, restoreTurned());
+        }
+        const Value value = weight_->value;
+        editor_.replaceUses(value, restore(false, Position::before(value.users()[0])));
     }
 
     Value add(const char* type, std::vector<ValueId> inputs,
@@ -93,9 +115,14 @@ private:
                                      cat(weight_->value.name(), "_", suffix), tensor);
         return value;
     }
+    ValueId biasConstant(Node layer, const char* suffix, const SourcePtr& tensor) {
+        const std::string name = layer.input(2) ? std::string(layer.input(2).name())
+                                                : cat(weight_->value.name(), "_bias");
+        return editor_.constant(layer.scope(), name + suffix, tensor);
+    }
     ValueId codes() { return stored("quantized", rounded_->codes); }
     ValueId scales() { return stored("scale", rounded_->scales); }
-    std::int64_t channels() const { return weight_->type.dims[weight_->axis()]; }
+    std::int64_t channels() const { return weight_->channels(); }
     std::int64_t depth() const { return weight_->type.dims[1 - weight_->axis()]; }
     std::int64_t blocks() const { return rounded_->codes->type().dims[1]; }
 
@@ -134,6 +161,12 @@ private:
                                oriented(nibbles(*rounded_->codes, ElementType::kInt4, depth()))),
                         stored("scale", oriented(rounded_->scales))},
                        {axis, integerAttribute("block_size", plan_.blockSize)});
+    }
+
+    /// ONNX Runtime cannot load a Transpose between DequantizeLinear and MatMul.
+    Value restoreTurned() {
+        return narrowed(add("DequantizeLinear", {turnedCodes(), scales(), byteZeroPoints()},
+                            {integerAttribute("axis", 1 - weight_->axis())}));
     }
 
     /// The node takes the place of the one that makes the value, so that it keeps its name.
@@ -199,14 +232,17 @@ private:
              integerAttribute("bits", 4), integerAttribute("block_size", plan_.blockSize)});
     }
 
-    /// With the channels as columns. A tied table is stored once, and turned when the model is
-    /// loaded.
-    ValueId columnCodes() {
-        if (weight_->axis() == 1) return codes();
-        const bool isTied = !std::ranges::all_of(weight_->uses, &WeightUse::isProduct);
-        return isTied ? add("Transpose", {codes()}).id()
-                      : stored("quantized", transposed(rounded_->codes, {1, 0}));
+    /// A weight that is also read as it lies is stored once, and turned when the model is loaded.
+    ValueId turnedCodes() {
+        const auto turns = [this](const WeightUse& use) {
+            return use.isProduct() && (use.isTransposed || (computesInIntegers_ && use.axis == 0));
+        };
+        return !weight_->isShared && std::ranges::all_of(weight_->uses, turns)
+                   ? stored("turned", transposed(rounded_->codes, {1, 0}))
+                   : add("Transpose", {codes()}).id();
     }
+    /// With the channels as columns.
+    ValueId columnCodes() { return weight_->axis() == 1 ? codes() : turnedCodes(); }
 
     Value multiplyDynamically(Value input) {
         std::vector<ValueId>& parts = dynamic_[input];
@@ -234,16 +270,16 @@ private:
                                           casted(floatScalar(factor), weight_->type.element))});
         };
         const Value input = editor_.graph().value(node.input(0));
+        const Value bias = editor_.graph().node(node).input(2);
         Value result = times(
             (this->*multiply)(node.integer("transA", 0) != 0 ? add("Transpose", {input}) : input),
             "alpha");
-        if (node.input(2) && node.real("beta", 1) != 0)
-            result = add("Add", {result, times(node.input(2), "beta")});
+        if (bias && node.real("beta", 1) != 0) result = add("Add", {result, times(bias, "beta")});
         become(node, result);
     }
 
     /// Each layer gets a DequantizeLinear of its own, which the runtime fuses with it.
-    void writeStatic(const WeightUse& use) {
+    void writeStatic(const WeightUse& use, const std::optional<std::vector<float>>& bias) {
         const Node node = use.node;
         const bool turns = use.isProduct() && (use.isTransposed || weight_->uses.size() > 1);
         const int axis = !use.isProduct() ? 0 : turns ? 1 : use.axis;
@@ -252,38 +288,33 @@ private:
             add("DequantizeLinear", {turns ? columnCodes() : codes(), scales(), byteZeroPoints()},
                 {integerAttribute("axis", axis)}));
         if (turns) editor_.removeAttribute(node, "transB");
-        const Value bias = channelBiasOf(plan_, *weight_, node);
         if (!bias || plan_.isForTensorRt) return;
         ReadContext context;
-        const std::string values =
-            sourceOf(plan_.graph->model(), bias.constant())->readAll(context);
         const std::string weightScales = rounded_->scales->readAll(context);
-        const float inputScale = grids_.at(node.input(0).origin()).first;
+        const float inputScale = grids_.at(node.input(0).origin()).step;
         std::vector<float> steps;
         std::string wholes;
         for (std::int64_t i = 0; i < channels(); ++i) {
             const float step =
                 steps.emplace_back(inputScale * storedAt<float>(weightScales.data(), i));
-            const double exact = storedAt<float>(values.data(), i) / static_cast<double>(step);
+            const double exact = (*bias)[i] / static_cast<double>(step);
             if (!(std::abs(exact) < INT32_MAX)) return;
             const auto whole = static_cast<std::int32_t>(std::lround(exact));
             wholes.append(reinterpret_cast<const char*>(&whole), sizeof(whole));
         }
-        const auto constant = [&](const char* suffix, const SourcePtr& tensor) {
-            return editor_.constant(node.scope(), cat(bias.name(), suffix), tensor).id();
-        };
-        editor_.setInput(node, 2,
-                         add("DequantizeLinear",
-                             {constant("_quantized",
-                                       memorySource({{ElementType::kInt32}, {channels()}}, wholes)),
-                              constant("_scale", floatList(steps))},
-                             {integerAttribute("axis", 0)}));
+        editor_.setInput(
+            node, 2,
+            add("DequantizeLinear",
+                {biasConstant(node, "_quantized",
+                              memorySource({{ElementType::kInt32}, {channels()}}, wholes)),
+                 biasConstant(node, "_scale", floatList(steps))},
+                {integerAttribute("axis", 0)}));
     }
 
     /// Decides which values get a grid, and which nodes read them through it.
     void chooseActivations() {
         const auto give = [this](Value value) {
-            grids_[value.origin()] = gridOf(plan_, plan_.ranges.get(value.origin()).value());
+            grids_[value.origin()] = plan_.statistics.get(value.origin()).value().grid;
         };
         for (std::size_t i = 0; i < precisions_.size(); ++i) {
             for (const WeightUse& use : plan_.weights[i].uses) {
@@ -370,12 +401,13 @@ private:
     /// Of the weight that is being written.
     const FloatWeight* weight_ = nullptr;
     const QuantizedWeight* rounded_ = nullptr;
+    bool computesInIntegers_ = false;
     std::map<std::string, ValueId> stored_;
     std::map<int, Value> restored_;
 
     /// The outputs of each value's DynamicQuantizeLinear.
     std::map<ValueId, std::vector<ValueId>> dynamic_;
-    std::map<ValueId, std::pair<float, int>> grids_;
+    std::map<ValueId, ByteGrid> grids_;
     NodeMap<bool> isLayer_;
     /// Every user reads it through its grid.
     ValueMap<bool> isOnlyIntegers_;
