@@ -149,7 +149,8 @@ Message judgeInWorker(Message message, const TaskContext&) {
     };
     // The source's results are kept in the bench's folder, so that memory holds one sample's.
     const auto fileOf = [&](const Path& sample) {
-        return request.model.parent_path() / cat("results-", std::filesystem::hash_value(sample));
+        return request.model.parent_path() /
+               cat("results-", std::hash<std::string>()(toUtf8(sample)));
     };
     {
         std::optional<Session> source;

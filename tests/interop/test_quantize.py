@@ -296,7 +296,7 @@ def test_results_for_tensorrt_get_no_warning(quantize, onnxscope, sample, scheme
     for value in (*model.graph.input, *model.graph.output):
         value.type.tensor_type.shape.dim[0].dim_value = 2
     result = quantize(model, scheme, "--target", "tensorrt")
-    report = json.loads(onnxscope("check", result.path, "--tensorrt", "10.3", "--json").stdout)
+    report = json.loads(onnxscope("check", result.path, "--tensorrt", "11.1", "--json").stdout)
     assert [f for f in report["findings"] if f["severity"] in ("warning", "error")] == []
     points = [n.input[2] for n in result.nodes if "Linear" in n.op_type and len(n.input) > 2]
     assert points and not any(result.weights[name].any() for name in points)

@@ -72,12 +72,10 @@ private:
                        !use.node.is("Gather")) {
                 writeStatic(use,
                             bias ? bias : channelBiasOf(plan_.graph->model(), *weight_, use.node));
-            } else if (use.isTransposed && !isNibbles) {
-                editor_.setInput(use.node, 1, restoreTurned());
             } else {
-                Value value = restore(isNibbles, position_);
-                if (use.isTransposed) value = add("Transpose", {value});
-                editor_.setInput(use.node, use.node.is("Gather") ? 0 : 1, value);
+                editor_.setInput(
+                    use.node, use.node.is("Gather") ? 0 : 1,
+                    use.isTransposed ? restoreTurned(isNibbles) : restore(isNibbles, position_));
             }
         }
     }
@@ -85,7 +83,7 @@ private:
     void writeShared() {
         for (const WeightUse& use : weight_->uses) {
             position_ = Position::before(use.node);
-            if (use.isTransposed) editor_.setInput(use.node, 1, restoreTurned());
+            if (use.isTransposed) editor_.setInput(use.node, 1, restoreTurned(false));
         }
         const Value value = weight_->value;
         editor_.replaceUses(value, restore(false, Position::before(value.users()[0])));
@@ -98,7 +96,7 @@ private:
                                position_);
     }
 
-    Value castTo(ElementType type, Value value) {
+    Value castTo(ElementType type, ValueId value) {
         return add("Cast", {value}, {integerAttribute("to", type.code)});
     }
     /// From float32 to the weight's own type.
@@ -142,16 +140,45 @@ private:
         return padded == columns ? all : sliced(all, {{1, 0, 1, columns}});
     }
 
+    /// ONNX Runtime fails to fuse a DequantizeLinear whose constants lie in an enclosing graph. It
+    /// folds a Reshape into a constant of the subgraph.
+    ValueId local(ValueId value, const std::vector<std::int64_t>& dims) {
+        if (value.scope == position_.node.scope) return value;
+        return add("Reshape",
+                   {value, editor_.constant(position_.node.scope, "shape", int64List(dims))});
+    }
+
+    Value dequantized(bool isTurned) {
+        std::vector<std::int64_t> dims = weight_->type.dims;
+        if (isTurned) std::ranges::reverse(dims);
+        return add("DequantizeLinear",
+                   {local(isTurned ? turnedCodes() : codes(), dims), local(scales(), {channels()}),
+                    local(byteZeroPoints(), {channels()})},
+                   {integerAttribute("axis", isTurned ? 1 - weight_->axis() : weight_->axis())});
+    }
+
+    /// ONNX Runtime runs a DequantizeLinear each time, or joins it with a MatMul that then rounds
+    /// its input. It folds Cast and Mul as it loads, and computes as fast and exactly as with
+    /// floats.
+    bool restoresAtLoad() const {
+        return !plan_.isForTensorRt &&
+               (plan_.scheme == Scheme::Int8 || plan_.scheme == Scheme::Int8Dynamic);
+    }
+
     /// The float weight again, once for each scope.
     Value restore(bool isNibbles, Position position) {
+        if (isNibbles) position = Position::before(weight_->value.users()[0]);
         Value& value = restored_[position.node.scope];
         if (value) return value;
         position_ = position;
-        const onnx::AttributeProto axis =
-            integerAttribute("axis", isNibbles ? 1 - weight_->axis() : weight_->axis());
-        if (!isNibbles)
+        if (restoresAtLoad()) {
+            std::vector<std::int64_t> dims(weight_->type.dims.size(), 1);
+            dims[weight_->axis()] = channels();
             return value = narrowed(
-                       add("DequantizeLinear", {codes(), scales(), byteZeroPoints()}, {axis}));
+                       add("Mul", {castTo(kSingle, codes()),
+                                   stored("channel_scale", reshaped(rounded_->scales, dims))}));
+        }
+        if (!isNibbles) return value = narrowed(dequantized(false));
         const auto oriented = [this](const SourcePtr& rows) {
             return weight_->axis() == 0 ? rows : transposed(rows, {1, 0});
         };
@@ -160,13 +187,18 @@ private:
                        {stored("quantized",
                                oriented(nibbles(*rounded_->codes, ElementType::kInt4, depth()))),
                         stored("scale", oriented(rounded_->scales))},
-                       {axis, integerAttribute("block_size", plan_.blockSize)});
+                       {integerAttribute("axis", 1 - weight_->axis()),
+                        integerAttribute("block_size", plan_.blockSize)});
     }
 
-    /// ONNX Runtime cannot load a Transpose between DequantizeLinear and MatMul.
-    Value restoreTurned() {
-        return narrowed(add("DequantizeLinear", {turnedCodes(), scales(), byteZeroPoints()},
-                            {integerAttribute("axis", 1 - weight_->axis())}));
+    /// For a product that reads the weight through a Transpose.
+    Value restoreTurned(bool isNibbles) {
+        // ONNX Runtime cannot load a Transpose between an int8 DequantizeLinear and a MatMul.
+        if (!isNibbles && !restoresAtLoad()) return narrowed(dequantized(true));
+        const Position position = position_;
+        const Value value = restore(isNibbles, position);
+        position_ = position;
+        return add("Transpose", {value});
     }
 
     /// The node takes the place of the one that makes the value, so that it keeps its name.
@@ -282,11 +314,7 @@ private:
     void writeStatic(const WeightUse& use, const std::optional<std::vector<float>>& bias) {
         const Node node = use.node;
         const bool turns = use.isProduct() && (use.isTransposed || weight_->uses.size() > 1);
-        const int axis = !use.isProduct() ? 0 : turns ? 1 : use.axis;
-        editor_.setInput(
-            node, 1,
-            add("DequantizeLinear", {turns ? columnCodes() : codes(), scales(), byteZeroPoints()},
-                {integerAttribute("axis", axis)}));
+        editor_.setInput(node, 1, dequantized(turns && weight_->axis() == 0));
         if (turns) editor_.removeAttribute(node, "transB");
         if (!bias || plan_.isForTensorRt) return;
         ReadContext context;
