@@ -33,7 +33,9 @@ void addQuantization(Json& json, const QuantizationReport& report) {
                                   {"type", layer.type},
                                   {"error", layer.error},
                                   {"op", layer.op},
+                                  {"weight", layer.weightName},
                                   {"computes_in_integers", layer.computesInIntegers}});
+    json["layer_errors_of"] = report.wasSearched() ? "outputs" : "weights";
     json["points"] = Json::array();
     for (const QuantizationReport::Point& point : report.points)
         json["points"].push_back({{"tensor_bytes", point.bytes}, {"error", point.error}});
@@ -49,7 +51,7 @@ std::string layersText(QuantizationReport report) {
     std::ranges::stable_sort(report.layers, std::greater(), &QuantizationReport::Layer::error);
     TextTable table("lllr");
     table.addRow({"Layer", "Operator", "Weight",
-                  report.points.empty() ? "Its error" : "Effect on the outputs"});
+                  !report.wasSearched() ? "Its error" : "Effect on the outputs"});
     for (const auto& layer :
          std::span(report.layers).first(std::min(kMostRows, report.layers.size())))
         table.addRow({printable(layer.label, 60), printable(layer.op), layer.type,

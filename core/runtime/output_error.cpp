@@ -20,14 +20,45 @@ bool differOnlyInRows(const std::vector<std::int64_t>& first,
 
 }  // namespace
 
+OutputParts partsOfOutput(const Shapes& shapes, Value output) {
+    constexpr int kMostParts = 8;
+    const int rank = shapes.of(output).rank();
+    if (rank < 1) return {};
+    // The output's axis for each of the value's.
+    std::vector<int> axes(rank);
+    std::iota(axes.begin(), axes.end(), 0);
+    Node node = output.producer();
+    for (; node.is("Identity") || node.is("Cast") || node.is("Transpose");
+         node = node.input(0).producer()) {
+        if (!node.is("Transpose")) continue;
+        const std::vector<std::int64_t> order = node.integers("perm");
+        std::vector<std::int64_t> all(rank);
+        std::iota(all.begin(), all.end(), 0);
+        if (!order.empty() && !std::ranges::is_permutation(order, all)) return {};
+        const std::vector<int> after = axes;
+        for (int i = 0; i < rank; ++i)
+            axes.at(order.empty() ? rank - 1 - i : order.at(i)) = after[i];
+    }
+    if (!node.is("Concat") || node.inputCount() > kMostParts) return {};
+    const std::int64_t axis = node.integer("axis", 0);
+    if (axis < -rank || axis >= rank) return {};
+    OutputParts parts{axes.at(axis < 0 ? axis + rank : axis)};
+    for (const Value input : node.inputs()) {
+        const Dim size = shapes.of(input).sizeAt(axis);
+        if (!size.isWhole()) return {};
+        parts.sizes.push_back(size.number);
+    }
+    return parts;
+}
+
 void OutputErrors::Sums::add(const Array& expected, const Array& found) {
-    isWhole = expected.type.isInteger() || expected.type.code == ElementType::kBool;
+    isDiscrete = expected.type.isInteger() || expected.type.code == ElementType::kBool;
     const std::vector<double> wanted = expected.numbers();
     const std::vector<double> got = found.numbers();
     const std::size_t paired =
         differOnlyInRows(expected.dims, found.dims) ? std::min(wanted.size(), got.size()) : 0;
     const auto lose = [this](double difference) {
-        lost += isWhole ? 1 : std::isfinite(difference) ? difference * difference : HUGE_VAL;
+        lost += isDiscrete ? 1 : std::isfinite(difference) ? difference * difference : HUGE_VAL;
     };
     for (std::size_t i = 0; i < wanted.size(); ++i) {
         if (!std::isfinite(wanted[i])) continue;
@@ -59,7 +90,7 @@ std::optional<double> OutputErrors::worst() const {
     std::optional<double> worst;
     for (const auto& [key, sums] : sums_) {
         if (sums.count == 0 && sums.lost == 0) continue;
-        const double whole = sums.isWhole      ? sums.count
+        const double whole = sums.isDiscrete   ? sums.count
                              : sums.spread > 0 ? sums.spread
                                                : sums.count * sums.mean * sums.mean;
         worst = std::max(worst.value_or(0),

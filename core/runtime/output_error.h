@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/runtime/array.h"
+#include "core/shapes/shapes.h"
 
 namespace onnxscope {
 
@@ -14,6 +15,9 @@ struct OutputParts {
     /// Empty for an output that is judged as a whole.
     std::vector<std::int64_t> sizes;
 };
+
+/// Those that a Concat joins last.
+OutputParts partsOfOutput(const Shapes& shapes, Value output);
 
 class OutputErrors {
 public:
@@ -27,7 +31,7 @@ public:
 
 private:
     struct Sums {
-        bool isWhole = false;
+        bool isDiscrete = false;
         double count = 0;
         double mean = 0;
         double spread = 0;

@@ -1,7 +1,6 @@
 #include "core/runtime/sample_bench.h"
 
-#include <cmath>
-#include <numeric>
+#include <algorithm>
 
 #include "core/base/channel.h"
 #include "core/base/os/system.h"
@@ -30,37 +29,6 @@ struct BenchRequest {
     std::vector<ModelInput> inputs;
 };
 
-/// The means along axis 1, of a value and of its rounded form.
-class ChannelMeans {
-public:
-    void add(const TensorType& type, std::span<const float> values, ByteGrid grid, bool isSigned) {
-        if (type.dims.size() < 2 || values.empty()) return;
-        const auto channels = static_cast<std::size_t>(type.dims[1]);
-        const std::size_t run = values.size() / type.dims[0] / channels;
-        const auto lowest = static_cast<float>(isSigned ? -128 : -grid.zero);
-        sums_.resize(channels);
-        count_ += values.size() / channels;
-        for (std::size_t first = 0; first < values.size(); first += run) {
-            auto& [exact, rounded] = sums_[first / run % channels];
-            for (const float value : values.subspan(first, run)) {
-                exact += value;
-                rounded +=
-                    grid.step * std::clamp(std::rint(value / grid.step), lowest, lowest + 255);
-            }
-        }
-    }
-
-    std::vector<double> means(std::size_t which) const {
-        std::vector<double> means;
-        for (const auto& sums : sums_) means.push_back(sums[which] / static_cast<double>(count_));
-        return means;
-    }
-
-private:
-    std::vector<std::array<double, 2>> sums_;
-    std::uint64_t count_ = 0;
-};
-
 Message calibrateInWorker(Message message, const TaskContext&) {
     const BenchRequest request(message);
     const auto how = message.fields.at("how").get<Calibrating>();
@@ -85,13 +53,14 @@ Message calibrateInWorker(Message message, const TaskContext&) {
         runAll([&](auto probe, auto&, auto values) { histograms[probe].count(values); });
     for (const ValueHistogram& histogram : histograms)
         grids.push_back(ByteGrid::over(histogram.rangeFor(how, isSymmetric), isSymmetric));
-    runAll([&](auto probe, auto& type, auto values) {
-        if (needsMeans[probe]) means[probe].add(type, values, grids[probe], isSymmetric);
-    });
+    if (std::ranges::count(needsMeans, true) > 0)
+        runAll([&](auto probe, auto& type, auto values) {
+            if (needsMeans[probe]) means[probe].add(type.dims, values, grids[probe], isSymmetric);
+        });
     Json found = Json::array();
     for (std::size_t i = 0; i < grids.size(); ++i)
         found.push_back(histograms[i].wasSeen() ? Json{grids[i].step, grids[i].zero,
-                                                       means[i].means(0), means[i].means(1)}
+                                                       means[i].exact(), means[i].rounded()}
                                                 : Json());
     return {found};
 }
@@ -164,52 +133,29 @@ Message judgeInWorker(Message message, const TaskContext&) {
         request.model,
         {.optimisation = message.fields.at("fused") ? Optimisation::All : Optimisation::None});
     const Json parts = Json::parse(message.fields.at("parts").get<std::string>());
-    OutputErrors errors;
+    const auto groups = message.fields.at("groups").get<std::vector<std::size_t>>();
+    std::vector<OutputErrors> errors(groups.back() + 1);
     for (std::size_t number = 0; const Path& sample : request.choices.samples) {
-        const std::size_t group = message.fields.at("groups").at(number++);
-        const Results expected = storedResults(fileOf(sample));
+        OutputErrors& group = errors[groups.at(number++)];
+        Results expected = storedResults(fileOf(sample));
         Results found = runOn(session, sample);
         for (std::size_t i = 0; i < expected.size(); ++i) {
-            found.at(i).resize(expected[i].size(), {{ElementType::kFloat32}, {0}});
+            const std::size_t items = std::max(expected[i].size(), found.at(i).size());
+            for (Results* results : {&expected, &found})
+                (*results)[i].resize(items, {{ElementType::kFloat32}, {0}});
             // A map's keys and values come in turns.
-            for (std::size_t item = 0; item < expected[i].size(); ++item)
-                errors.add(2 * (group * expected.size() + i) + item % 2,
-                           {parts.at(i)[0], parts[i][1]}, expected[i][item], found[i][item]);
+            for (std::size_t item = 0; item < items; ++item)
+                group.add(2 * i + item % 2, {parts.at(i)[0], parts[i][1]}, expected[i][item],
+                          found[i][item]);
         }
     }
-    const std::optional<double> worst = errors.worst();
-    if (!worst)
+    if (std::ranges::none_of(errors,
+                             [](const OutputErrors& group) { return group.worst().has_value(); }))
         throw Error(ErrorKind::BadOption, "No output has a finite value on the samples.",
                     "Give samples like those that the model will see.");
-    return {Json{{"error", *worst}}};
-}
-
-/// Those that a Concat joins last.
-OutputParts partsOfOutput(const Shapes& shapes, Value output) {
-    constexpr int kMostParts = 8;
-    const int rank = shapes.of(output).rank();
-    if (rank < 1) return {};
-    // The output's axis for each of the value's.
-    std::vector<int> axes(rank);
-    std::iota(axes.begin(), axes.end(), 0);
-    Node node = output.producer();
-    for (; node.is("Identity") || node.is("Cast") || node.is("Transpose");
-         node = node.input(0).producer()) {
-        if (!node.is("Transpose")) continue;
-        const std::vector<std::int64_t> order = node.integers("perm");
-        const std::vector<int> after = axes;
-        for (int i = 0; i < rank; ++i)
-            axes.at(order.empty() ? rank - 1 - i : order.at(i)) = after[i];
-    }
-    if (!node.is("Concat") || node.inputCount() > kMostParts) return {};
-    const std::int64_t axis = node.integer("axis", 0);
-    OutputParts parts{axes.at(axis < 0 ? axis + rank : axis)};
-    for (const Value input : node.inputs()) {
-        const Dim size = shapes.of(input).sizeAt(axis);
-        if (!size.isWhole()) return {};
-        parts.sizes.push_back(size.number);
-    }
-    return parts;
+    Json worst = Json::array();
+    for (const OutputErrors& group : errors) worst.push_back(group.worst().value_or(0));
+    return {worst};
 }
 
 Message timeBothInWorker(Message message, const TaskContext&) {
@@ -298,8 +244,9 @@ ValueMap<std::optional<ValueStatistics>> SampleBench::calibrate(
     return found;
 }
 
-double SampleBench::errorOf(const Model& model, const std::vector<std::vector<Path>>& groups,
-                            bool isFused) {
+std::vector<double> SampleBench::errorsOf(const Model& model,
+                                          const std::vector<std::vector<Path>>& groups,
+                                          bool isFused) {
     std::vector<Path> samples;
     std::vector<std::size_t> groupOfSample;
     for (std::size_t group = 0; group < groups.size(); ++group) {
@@ -312,7 +259,7 @@ double SampleBench::errorOf(const Model& model, const std::vector<std::vector<Pa
                       {"parts", outputParts_},
                       {"groups", groupOfSample}}},
                 samples)
-        .fields.at("error");
+        .fields;
 }
 
 std::pair<double, double> SampleBench::latencies(const Model& model, const Path& sample) {

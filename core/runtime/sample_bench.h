@@ -31,9 +31,10 @@ public:
     ValueMap<std::optional<ValueStatistics>> calibrate(const std::vector<CalibratedValue>& values,
                                                        const std::vector<Path>& samples,
                                                        Calibrating how, bool isSymmetric);
-    /// Against the source, as OutputErrors measures it, on the worst group of samples.
+    /// Against the source, as OutputErrors measures it, on each group of samples.
     /// Without `isFused`, the runtime computes every node as it is written.
-    double errorOf(const Model& model, const std::vector<std::vector<Path>>& groups, bool isFused);
+    std::vector<double> errorsOf(const Model& model, const std::vector<std::vector<Path>>& groups,
+                                 bool isFused);
     /// The median seconds of the source and of the model, timed in turns.
     std::pair<double, double> latencies(const Model& model, const Path& sample);
 

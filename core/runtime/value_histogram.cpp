@@ -90,4 +90,28 @@ ValueRange ValueHistogram::rangeFor(Calibrating how, bool isSymmetric) const {
     return shaped(best);
 }
 
+void ChannelMeans::add(const std::vector<std::int64_t>& dims, std::span<const float> values,
+                       ByteGrid grid, bool isSigned) {
+    if (dims.size() < 2 || values.empty()) return;
+    const auto channels = static_cast<std::size_t>(dims[1]);
+    const std::size_t run = values.size() / dims[0] / channels;
+    const auto lowest = static_cast<float>(isSigned ? -128 : -grid.zero);
+    exact_.resize(channels);
+    rounded_.resize(channels);
+    count_ += values.size() / channels;
+    for (std::size_t first = 0; first < values.size(); first += run) {
+        const std::size_t channel = first / run % channels;
+        for (const float value : values.subspan(first, run)) {
+            exact_[channel] += value;
+            rounded_[channel] +=
+                grid.step * std::clamp(std::rint(value / grid.step), lowest, lowest + 255);
+        }
+    }
+}
+
+std::vector<double> ChannelMeans::meansOf(std::vector<double> sums) const {
+    for (double& sum : sums) sum /= static_cast<double>(count_);
+    return sums;
+}
+
 }  // namespace onnxscope

@@ -44,4 +44,21 @@ private:
     std::vector<std::uint64_t> counts_;
 };
 
+/// The mean of one value for each position along axis 1, as it is and on a grid.
+class ChannelMeans {
+public:
+    void add(const std::vector<std::int64_t>& dims, std::span<const float> values, ByteGrid grid,
+             bool isSigned);
+
+    std::vector<double> exact() const { return meansOf(exact_); }
+    std::vector<double> rounded() const { return meansOf(rounded_); }
+
+private:
+    std::vector<double> meansOf(std::vector<double> sums) const;
+
+    std::vector<double> exact_;
+    std::vector<double> rounded_;
+    std::uint64_t count_ = 0;
+};
+
 }  // namespace onnxscope

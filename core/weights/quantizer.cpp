@@ -23,12 +23,6 @@ std::string_view viewAsBytes(const std::vector<Number>& numbers) {
     return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(Number)};
 }
 
-void readFloats(const TensorSource& floats, std::uint64_t first, std::span<float> out,
-                ReadContext& context) {
-    floats.read(first * sizeof(float), {reinterpret_cast<char*>(out.data()), out.size_bytes()},
-                context);
-}
-
 double relativeErrorOf(const std::vector<RoundingError>& parts) {
     RoundingError sum;
     for (const RoundingError& part : parts) sum += part;
@@ -54,7 +48,7 @@ public:
     std::size_t forEachRun(std::size_t chunk, std::vector<float>& buffer, const Use& use) {
         const std::uint64_t first = chunk * kCachedFloats;
         buffer.resize(std::min(kCachedFloats, count_ - first));
-        readFloats(*floats_, first, buffer, context_);
+        readNumbers<float>(*floats_, first, buffer, context_);
         const std::uint64_t period = inner_ == 1 ? channels_ : inner_;
         for (std::size_t at = 0; at < buffer.size();) {
             const std::size_t length =
@@ -116,10 +110,10 @@ private:
             const std::uint64_t rows = std::min(blockSize_, depth_ - top);
             const std::span band(band_);
             if (count == channels_)
-                readFloats(floats, top * count, band.first(rows * count), context);
+                readNumbers<float>(floats, top * count, band.first(rows * count), context);
             for (std::uint64_t row = 0; count != channels_ && row < rows; ++row)
-                readFloats(floats, (top + row) * channels_ + first,
-                           band.subspan(row * count, count), context);
+                readNumbers<float>(floats, (top + row) * channels_ + first,
+                                   band.subspan(row * count, count), context);
             std::ranges::fill(band.subspan(rows * count), 0);
             if (!roundBand(count,
                            [block](std::uint64_t column) { return std::pair(column, block); }))
@@ -135,7 +129,7 @@ private:
             const std::uint64_t rows = std::min(atOnce, count - top);
             const std::uint64_t columns = rows * blocks_;
             rows_.resize(rows * depth_);
-            readFloats(floats, (first + top) * depth_, rows_, context);
+            readNumbers<float>(floats, (first + top) * depth_, rows_, context);
             band_.assign(blockSize_ * columns, 0);
             for (std::uint64_t column = 0; column < columns; ++column) {
                 const std::uint64_t start = column % blocks_ * blockSize_;

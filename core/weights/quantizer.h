@@ -9,6 +9,14 @@
 
 namespace onnxscope {
 
+/// From the element `first` on. The source has that type.
+template <class Number>
+void readNumbers(const TensorSource& source, std::uint64_t first, std::span<Number> out,
+                 ReadContext& context) {
+    source.read(first * sizeof(Number), {reinterpret_cast<char*>(out.data()), out.size_bytes()},
+                context);
+}
+
 struct QuantizedWeight {
     std::shared_ptr<SpillFile::Slot> codes;
     SourcePtr scales;

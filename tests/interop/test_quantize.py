@@ -79,6 +79,7 @@ BRANCHES = """(float[40,70] x, bool c) => (float[40,50] y) { y = If(c) <
 LAYERS = {
     "odd sizes": ("(float[40,37] x) => (float[40,51] y) { y = MatMul(x, w) }", (37, 51)),
     "batched": ("(float[4,10,96] x) => (float[4,10,50] y) { y = MatMul(x, w) }", (96, 50)),
+    "stack of matrices": ("(float[4,10,96] x) => (float[4,10,50] y) { y = MatMul(x, w) }", (4, 96, 50)),
     "gemm": ("(float[40,70] x) => (float[40,50] y) { y = Gemm(x, w, b) }", (70, 50)),
     "turned gemm": (
         """(float[70,40] x) => (float[40,50] y) {
@@ -252,6 +253,9 @@ def test_a_quantized_model_is_refused(quantize, refusal, first):
         (["int4-weights", "--block-size", "48"], "Choose 16, 32"),
         (["int8-weights", "--block-size", "32"], "Only int4-weights has blocks"),
         (["int8-dynamic", "--target", "tensorrt"], "TensorRT has neither"),
+        (["int4-weights", "--target", "tensorrt", "--block-size", "32"], "64 or 128"),
+        (["int8-weights", "--calibrate-by", "range"], "Only int8 has ranges"),
+        (["int8-weights", "--keep-fp32", "MatMul"], "Every layer is kept"),
         (["int8-weights", "--max-error", "0.1"], "measured on samples"),
         (["int8-weights", "--keep-int8", "third"], "no node or operator “third”"),
     ],
@@ -265,6 +269,21 @@ def test_named_layers_are_kept(quantize):
     result = quantize(model, "int4-weights", "--keep-int8", "first", "--keep-fp32", "z")
     assert types_of(result) == {"first": "int8", "second": "float32"}
     assert result.weights["b"].tobytes() == normal(64, 64, seed=1).tobytes()
+
+
+def test_each_call_of_a_function_is_a_layer_of_its_own(quantize):
+    text = """g (float[40,64] x) => (float[40,64] y) { [one] h = local.F(x, a) [two] y = local.F(h, b) }
+        <domain: "local", opset_import: ["" : 18]> F (x, w) => (y) { [product] y = MatMul(x, w) }"""
+    model = parsed(text, a=normal(64, 64), b=normal(64, 64, seed=1))
+    result = quantize(model, "int4-weights", "--keep-fp32", "b")
+    assert types_of(result) == {"one/product": "int4", "two/product": "float32"}
+
+
+@pytest.mark.parametrize(("bias", "is_fused"), [((1, 50), True), ((50,), True), ((40, 50), False)])
+def test_a_layer_is_said_to_compute_in_integers_only_if_it_does(quantize, bias, is_fused):
+    result = quantize(parsed("g " + LAYERS["gemm"][0], w=normal(70, 50), b=bias), "int8")
+    assert result.report["layers"][0]["computes_in_integers"] == is_fused
+    assert kernels_of(result)["QGemm"] == is_fused
 
 
 def test_int8_runs_in_integer_kernels(quantize, sample):

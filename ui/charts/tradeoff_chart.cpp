@@ -21,11 +21,27 @@ protected:
     }
 };
 
+/// At 1 and 3 times a power of ten, as far as there is room.
+class ErrorTicker : public QCPAxisTicker {
+protected:
+    int getSubTickCount(double) override { return 0; }
+    QVector<double> createTickVector(double, const QCPRange& range) override {
+        const auto first = static_cast<int>(std::floor(std::log10(range.lower)));
+        const auto last = static_cast<int>(std::ceil(std::log10(range.upper)));
+        QVector<double> ticks;
+        for (int power = first; power <= last; ++power) {
+            ticks << std::pow(10, power);
+            if (range.upper < 300 * range.lower) ticks << 3 * ticks.back();
+        }
+        return ticks;
+    }
+};
+
 }  // namespace
 
 TradeoffChart::TradeoffChart() : Chart(tr("Error of the outputs against size")) {
     yAxis->setScaleType(QCPAxis::stLogarithmic);
-    yAxis->setTicker(QSharedPointer<QCPAxisTickerLog>::create());
+    yAxis->setTicker(QSharedPointer<ErrorTicker>::create());
     yAxis->setNumberFormat("g");
     xAxis->setTicker(QSharedPointer<ByteTicker>::create());
     setFocusPolicy(Qt::StrongFocus);
@@ -39,11 +55,6 @@ void TradeoffChart::showPoints(const QuantizationReport& found, const Quantizati
     current_ = {current.bytesAfter,
                 current.measured.value_or(QuantizationReport::Measurement()).error,
                 current.precisions()};
-    // Small constants make a result a little larger than its point.
-    if (const auto same =
-            std::ranges::find(points_, current_.precisions, &QuantizationReport::Point::precisions);
-        same != points_.end())
-        current_ = *same;
     refresh();
 }
 

@@ -119,7 +119,10 @@ void ConvertDialog::switchPage() {
         quantizing_ = new QuantizePage(document_);
         pages_->widget(1)->layout()->addWidget(quantizing_);
         connect(quantizing_, &QuantizePage::changed, this, &ConvertDialog::schedulePreview);
-        resize(size().expandedTo({1180, 820}).boundedTo(screen()->availableSize() * 0.94));
+        QRect larger({},
+                     size().expandedTo({1180, 820}).boundedTo(screen()->availableSize() * 0.94));
+        larger.moveCenter(geometry().center());
+        setGeometry(larger);
     }
     schedulePreview();
 }

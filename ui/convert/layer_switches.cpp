@@ -30,7 +30,7 @@ LayerSwitches::LayerSwitches(SnapshotPtr source)
     table_->setSelectionMode(QAbstractItemView::SingleSelection);
     table_->setFocusPolicy(Qt::StrongFocus);
     table_->setTextElideMode(Qt::ElideMiddle);
-    pane_->findChild<QWidget*>("sidePane")->hide();
+    pane_->hideSidePaneButton();
     setChildrenCollapsible(false);
     addWidget(table_);
     addWidget(pane_);
@@ -38,7 +38,7 @@ LayerSwitches::LayerSwitches(SnapshotPtr source)
     connect(table_, &QTreeWidget::itemChanged, this, [this](const QTreeWidgetItem* row) {
         if (isShowing_) return;
         const Qt::CheckState state = row->checkState(kLayerName);
-        emit switched(layerOf(*row).weight, state == Qt::Checked     ? layerOf(*row).least
+        emit switched(layerOf(*row).weight, state == Qt::Checked     ? layerOf(*row).coarsest
                                             : state == Qt::Unchecked ? Precision::Float
                                                                      : Precision::Int8Weight);
     });
@@ -69,10 +69,10 @@ void LayerSwitches::showLayers(std::shared_ptr<const QuantizationReport> found) 
     const std::vector<QuantizationReport::Layer>& layers = found_->layers;
     const auto amounts = std::make_shared<NodeAmounts>();
     amounts->name =
-        (found_->points.empty() ? tr("error of the weight") : tr("effect on the outputs"))
+        (!found_->wasSearched() ? tr("error of the weight") : tr("effect on the outputs"))
             .toStdString();
     amounts->format = [](double error) { return formatNumber(error, 2); };
-    table_->headerItem()->setText(kLayerError, found_->points.empty() ? tr("Error") : tr("Effect"));
+    table_->headerItem()->setText(kLayerError, !found_->wasSearched() ? tr("Error") : tr("Effect"));
     std::vector<std::size_t> order(layers.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return layers[i].error; });
@@ -86,23 +86,24 @@ void LayerSwitches::showLayers(std::shared_ptr<const QuantizationReport> found) 
         row->setData(kLayerName, Qt::UserRole, static_cast<qulonglong>(i));
         row->setToolTip(kLayerName, plainToolTip(label + '\n' + toQt(printable(layer.op))));
         row->setFlags(
-            row->flags().setFlag(Qt::ItemIsUserTristate, layer.least == Precision::Scheme));
-        row->setDisabled(layer.least == Precision::Float || !layer.node);
+            row->flags().setFlag(Qt::ItemIsUserTristate, layer.coarsest == Precision::Scheme));
+        row->setDisabled(layer.coarsest == Precision::Float);
         if (!layer.node) continue;
         std::optional<double>& amount = amounts->ofNode[layer.node].amount;
         amount = std::max(amount.value_or(0), layer.error);
     }
-    navigator_->setAmounts(amounts);
     if (!document_->snapshot()) document_->showOnly(source_);
+    navigator_->setAmounts(amounts);
 }
 
 void LayerSwitches::showPrecisions(const std::vector<Precision>& precisions) {
     const QScopedValueRollback showing(isShowing_, true);
     for (QTreeWidgetItem* row : rows_) {
         const Precision precision = precisions[layerOf(*row).weight];
-        row->setCheckState(kLayerName, precision == Precision::Float      ? Qt::Unchecked
-                                       : precision == layerOf(*row).least ? Qt::Checked
-                                                                          : Qt::PartiallyChecked);
+        row->setCheckState(kLayerName, precision == Precision::Float ? Qt::Unchecked
+                                       : precision == layerOf(*row).coarsest
+                                           ? Qt::Checked
+                                           : Qt::PartiallyChecked);
     }
 }
 

@@ -40,6 +40,7 @@ QuantizeForm::QuantizeForm(const Document& document)
       calibrating_(choiceBox("calibrate-by", tr("Ranges by"),
                              {tr("Least error"), tr("Percentile"), tr("Whole range")})),
       blockSize_(choiceBox("block-size", tr("Block size"), {})) {
+    if (weights_.empty()) weights_ = floatWeightsOf(*source_->graph, true);
     form_->setContentsMargins({});
     form_->setHorizontalSpacing(kSpaceL);
     form_->setVerticalSpacing(kSpaceS + 2);
@@ -66,13 +67,12 @@ QuantizeForm::QuantizeForm(const Document& document)
         note->setContentsMargins(kSpaceXL, 0, 0, 0);
         form_->addRow(note);
     }
-    addHeading(tr("Accuracy"));
+    addHeading(tr("Samples"));
     folder_->setObjectName("samples");
     folder_->setAccessibleName(tr("Samples"));
     folder_->setPlaceholderText(runInputs_.givesAny() ? tr("The Run view's inputs")
-                                                      : tr("A folder"));
-    form_->addRow(tr("Samples"),
-                  withBrowseButton(folder_, folder_, tr("Samples"), BrowseFor::Folder));
+                                                      : tr("A folder of real inputs"));
+    form_->addRow(withBrowseButton(folder_, folder_, tr("Samples"), BrowseFor::Folder));
     allowedError_->setObjectName("allowed-error");
     allowedError_->setPlaceholderText(QString::number(kUsualAllowedError));
     allowedError_->setToolTip(
@@ -105,15 +105,13 @@ void QuantizeForm::showState() {
     // In the order of the schemes.
     const std::array notes{
         tr("Convolutions and products compute in integers. It needs samples."),
-        tr("Products compute in integers, with ranges that are found at each run. It suits "
-           "transformers."),
-        tr("The model computes in floats as before, so it loses the least."),
+        tr("Products compute in integers, without calibration. It suits transformers."),
+        tr("Only the weights are rounded, so it loses the least."),
         tr("Products and embeddings get 4 bits, in blocks. It suits language models.")};
     for (int i = 0; i < 2; ++i) {
         const Scheme offered = kOfferedSchemes[aims_->checkedId()][i];
         const auto place = static_cast<std::size_t>(offered);
-        schemes_->button(i)->setText(
-            tr("%1, about %2").arg(kSchemeNames[place], toQt(formatBytes(expectedBytes(offered)))));
+        schemes_->button(i)->setText(tr("%1: %2").arg(kSchemeNames[place], expectedSize(offered)));
         schemeNotes_[i]->setText(notes[place]);
     }
     allowedError_->setEnabled(hasSamples());
@@ -136,9 +134,10 @@ std::int64_t QuantizeForm::blockSize() const {
                                     : blockSize_->currentText().toInt();
 }
 
-std::uint64_t QuantizeForm::expectedBytes(Scheme scheme) const {
-    return bytesWhenQuantized(*source_->model, weights_, scheme, blockSize(),
-                              Precisions(weights_.size(), Precision::Scheme));
+QString QuantizeForm::expectedSize(Scheme scheme) const {
+    if (weights_.empty()) return tr("a size not known yet");
+    return tr("about %1")
+        .arg(toQt(formatBytes(bytesWhenQuantized(*source_->model, weights_, scheme, blockSize()))));
 }
 
 bool QuantizeForm::hasSamples() const {

@@ -22,7 +22,7 @@ public:
 
     Arguments arguments() const;
     /// Of the model's tensors, if every layer is quantized.
-    std::uint64_t expectedBytes(Scheme scheme) const;
+    QString expectedSize(Scheme scheme) const;
     bool hasSamples() const;
     Scheme scheme() const;
 

@@ -1,9 +1,11 @@
 #include "ui/convert/quantize_page.h"
 
 #include <QBoxLayout>
+#include <QPushButton>
 #include <QStackedWidget>
 #include <QTextBrowser>
 
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/elements.h"
 #include "core/passes/quantize/notes.h"
@@ -24,6 +26,7 @@ QuantizePage::QuantizePage(const Document& document)
       form_(new QuantizeForm(document)),
       stack_(new QStackedWidget),
       message_(new MessagePage),
+      start_(new QPushButton(tr("&Quantize"))),
       error_(new MessagePage(icon("error", &Theme::error))),
       figures_(figureTable(tr("Before and after"), {{}, tr("Before"), tr("After"), {}})),
       notes_(notesView("quantizeNotes")),
@@ -31,6 +34,10 @@ QuantizePage::QuantizePage(const Document& document)
       layers_(new LayerSwitches(source_)) {
     constexpr int kFormWidth = 290;
     form_->setFixedWidth(kFormWidth);
+    start_->setProperty("role", "primary");
+    start_->setAutoDefault(false);
+    message_->addControl(start_);
+    connect(start_, &QPushButton::clicked, this, &QuantizePage::start);
     stack_->addWidget(createResult());
     stack_->addWidget(message_);
     stack_->addWidget(error_);
@@ -77,9 +84,9 @@ void QuantizePage::startOver() {
     notes_->clear();
     const bool lacksSamples = form_->scheme() == Scheme::Int8 && !form_->hasSamples();
     message_->setText(
-        tr("From %1 to about %2")
+        tr("From %1 to %2")
             .arg(toQt(formatBytes(source_->model->tensorBytes())),
-                 toQt(formatBytes(form_->expectedBytes(form_->scheme())))),
+                 form_->expectedSize(form_->scheme())),
         form_->hasSamples() ? tr("Each layer is tried on the samples, and those that do the most "
                                  "harm are kept more "
                                  "exact. That adds to the size, and may take minutes.")
@@ -89,9 +96,7 @@ void QuantizePage::startOver() {
                  "Run view.")
             : tr("Without samples, only each weight's own error can be measured. Choose a "
                  "folder of real inputs to know what happens to the outputs."));
-    message_->setActions(lacksSamples
-                             ? std::vector<Action>()
-                             : std::vector<Action>{{tr("&Quantize"), [this] { start(); }}});
+    start_->setVisible(!lacksSamples);
     stack_->setCurrentWidget(message_);
     emit changed();
 }
@@ -99,7 +104,7 @@ void QuantizePage::startOver() {
 void QuantizePage::start() {
     isAsked_ = true;
     message_->setText(tr("Quantizing…"), tr("No file changes until you save."));
-    message_->setActions({});
+    start_->hide();
     stack_->setCurrentWidget(message_);
     emit changed();
 }
@@ -124,7 +129,7 @@ void QuantizePage::showResult(const std::shared_ptr<const QuantizationReport>& r
     chosen_ = report->precisions();
     missesAllowedError_ = report->missesAllowedError();
     layers_->showResult(*report);
-    chart_->setVisible(!found_->points.empty());
+    chart_->setVisible(found_->wasSearched());
     chart_->showPoints(*found_, *report);
     showFigures(*report);
     showNotes(*notes_, notes);
@@ -158,6 +163,13 @@ void QuantizePage::showFigures(const QuantizationReport& report) {
 }
 
 void QuantizePage::showFailure(const std::optional<Error>& error) {
+    if (found_) {
+        // The search may have taken minutes, so it stays for the next choice.
+        notes_->setEnabled(true);
+        return showNotes(
+            *notes_, {error ? cat(error->cause(), " ", error->remedy())
+                            : tr("Cancelled. Pick a point or a switch to go on.").toStdString()});
+    }
     startOver();
     if (!error) return;
     error_->setText(toQt(error->cause()), toQt(error->remedy()));

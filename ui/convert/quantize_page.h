@@ -5,7 +5,7 @@
 #include "core/passes/quantize/report.h"
 #include "ui/document/document.h"
 
-class QLabel;
+class QPushButton;
 class QStackedWidget;
 class QTextBrowser;
 class QTreeWidget;
@@ -51,6 +51,7 @@ private:
     QuantizeForm* form_;
     QStackedWidget* stack_;
     MessagePage* message_;
+    QPushButton* start_;
     MessagePage* error_;
     QTreeWidget* figures_;
     QTextBrowser* notes_;

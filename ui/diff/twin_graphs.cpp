@@ -52,7 +52,7 @@ QWidget* TwinGraphs::createTwin(std::size_t side) {
     twin.document = new Document(both);
     twin.navigator = new GraphNavigator(*twin.document, settings::graphSettings(), both);
     twin.pane = new GraphPane(*twin.document, *twin.navigator);
-    twin.pane->findChild<QWidget*>("sidePane")->hide();
+    twin.pane->hideSidePaneButton();
     twin.pane->view().setAccessibleName(side == 0 ? tr("The first graph") : tr("The second graph"));
     for (QWidget* part : twin.pane->findChildren<QWidget*>()) part->installEventFilter(this);
     QLabel* title = plainLabel(toQt(result_->titleOf(side)), "strong");

@@ -230,6 +230,10 @@ void GraphPane::stop() {
     navigator_.isBusy() ? navigator_.cancel() : navigator_.setLineage({});
 }
 
+void GraphPane::hideSidePaneButton() {
+    findChild<QWidget*>("sidePane")->hide();
+}
+
 void GraphPane::focusFind() {
     find_->setFocus();
     find_->selectAll();

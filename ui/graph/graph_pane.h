@@ -23,6 +23,8 @@ public:
     GraphPane(Document& document, GraphNavigator& navigator);
 
     GraphView& view() { return *view_; }
+    /// For a graph that has no side pane.
+    void hideSidePaneButton();
     void focusFind();
     void editInputSizes();
     /// Asks for a name, then writes the view or the whole graph in the background.

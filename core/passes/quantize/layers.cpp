@@ -17,15 +17,16 @@ bool isMatrixTranspose(Node node) {
 }
 
 /// The weight that the node applies, or none.
-std::pair<Value, WeightUse> weightUseOf(const Model& model, Node node) {
+std::pair<Value, WeightUse> weightUseOf(const Model& model, Node node, bool takesInputs) {
     WeightUse use{node};
     Value weight = node.input(node.is("Gather") ? 0 : 1).origin();
     if (use.isProduct() && isMatrixTranspose(weight.producer()) && !weight.isPinned()) {
         weight = weight.producer().input(0).origin();
         use.isTransposed = true;
     }
-    if (!weight.isConstant() || weight.isPinned() || node.hasOpenAttribute()) return {};
-    const std::size_t rank = model.tensors[weight.constant()].dims.size();
+    const bool isKnown = weight.isConstant() || (takesInputs && weight && weight.tensor() != kNone);
+    if (!isKnown || weight.isPinned() || node.hasOpenAttribute()) return {};
+    const std::size_t rank = model.tensors[weight.tensor()].dims.size();
     if (use.isProduct() && rank == 2) {
         use.axis = (node.integer("transB", 0) != 0) != use.isTransposed ? 0 : 1;
     } else if (node.is("ConvTranspose") && rank > 2) {
@@ -59,26 +60,35 @@ bool FloatWeight::follows(Scheme scheme) const {
     }
 }
 
+bool FloatWeight::sharesNibbles(std::int64_t blockSize) const {
+    return std::ranges::any_of(uses, &WeightUse::isProduct) &&
+           type.dims[1 - axis()] % (2 * blockSize) == 0;
+}
+
 std::uint64_t FloatWeight::bytesAt(Scheme scheme, Precision precision,
                                    std::int64_t blockSize) const {
     const auto channels = static_cast<std::uint64_t>(type.dims[axis()]);
     if (precision == Precision::Float) return type.bytes();
     if (precision == Precision::Int8Weight || scheme != Scheme::Int4Weights || !follows(scheme))
-        return type.count() + sizeof(float) * channels;
+        return type.count() + (sizeof(float) + 1) * channels;
     const std::uint64_t blocks = roundUp(type.count() / channels, blockSize) / blockSize;
-    return channels * (blocks * (blockSize / 2 + type.element.bits() / 8) + (blocks + 1) / 2);
+    const auto products = std::ranges::count_if(uses, &WeightUse::isProduct);
+    const int copies =
+        products > 0 && products < std::ssize(uses) && !sharesNibbles(blockSize) ? 2 : 1;
+    return channels *
+           (blocks * (copies * blockSize / 2 + type.element.bits() / 8) + (blocks + 1) / 2);
 }
 
-std::vector<FloatWeight> floatWeightsOf(const Graph& graph) {
+std::vector<FloatWeight> floatWeightsOf(const Graph& graph, bool takesInputs) {
     const Model& model = graph.model();
     std::vector<FloatWeight> weights;
     ValueMap<std::optional<std::size_t>> placeOf;
     NodeMap<Value> weightOf;
     for (const ScopeId scope : graph.scopes()) {
         for (const Node node : graph.nodes(scope)) {
-            const auto [weight, use] = weightUseOf(model, node);
+            const auto [weight, use] = weightUseOf(model, node, takesInputs);
             if (!weight) continue;
-            const Tensor& tensor = model.tensors[weight.constant()];
+            const Tensor& tensor = model.tensors[weight.tensor()];
             const std::int32_t code = tensor.type.code;
             if (tensor.elements < kFewestElements ||
                 (code != ElementType::kFloat32 && code != ElementType::kFloat16 &&
@@ -115,11 +125,10 @@ std::vector<FloatWeight> floatWeightsOf(const Graph& graph) {
 }
 
 std::uint64_t bytesWhenQuantized(const Model& model, const std::vector<FloatWeight>& weights,
-                                 Scheme scheme, std::int64_t blockSize,
-                                 const Precisions& precisions) {
+                                 Scheme scheme, std::int64_t blockSize) {
     std::uint64_t bytes = model.tensorBytes();
-    for (std::size_t i = 0; i < weights.size(); ++i)
-        bytes += weights[i].bytesAt(scheme, precisions[i], blockSize) - weights[i].type.bytes();
+    for (const FloatWeight& weight : weights)
+        bytes += weight.bytesAt(scheme, Precision::Scheme, blockSize) - weight.type.bytes();
     return bytes;
 }
 

@@ -29,19 +29,22 @@ struct FloatWeight {
     std::int64_t channels() const { return type.dims[axis()]; }
     /// Whether the scheme does more for it than to store it as int8.
     bool follows(Scheme scheme) const;
+    /// In int4, a table shares its codes with the product that is tied to it if its rows have whole
+    /// bytes of zero points.
+    bool sharesNibbles(std::int64_t blockSize) const;
     /// With its scales and zero points.
     std::uint64_t bytesAt(Scheme scheme, Precision precision, std::int64_t blockSize) const;
 };
 
-/// In the order of their first users.
-std::vector<FloatWeight> floatWeightsOf(const Graph& graph);
+/// In the order of their first users. `takesInputs` is for a forecast: an old export lists its
+/// weights as inputs until they are quantized.
+std::vector<FloatWeight> floatWeightsOf(const Graph& graph, bool takesInputs = false);
 
 /// One for each of those.
 using Precisions = std::vector<Precision>;
 
-/// Of all the model's tensors. Reads no weights.
+/// Of all the model's tensors, if every weight follows the scheme. Reads no weights.
 std::uint64_t bytesWhenQuantized(const Model& model, const std::vector<FloatWeight>& weights,
-                                 Scheme scheme, std::int64_t blockSize,
-                                 const Precisions& precisions);
+                                 Scheme scheme, std::int64_t blockSize);
 
 }  // namespace onnxscope

@@ -42,6 +42,10 @@ QuantizeOptions quantizeOptionsOf(const Arguments& arguments) {
     options.blockSize = static_cast<std::int64_t>(size);
     if (arguments.contains("block-size") && options.scheme != Scheme::Int4Weights)
         refuse("Only int4-weights has blocks.", "Leave out the block size.");
+    if (options.isForTensorRt && size != 64 && size != 128)
+        refuse("TensorRT takes blocks of 64 or 128.", "Choose one of those.");
+    if (arguments.contains("calibrate-by") && options.scheme != Scheme::Int8)
+        refuse("Only int8 has ranges to calibrate.", "Leave out --calibrate-by.");
     if (options.isForTensorRt && options.scheme == Scheme::Int8Dynamic)
         refuse("TensorRT has neither DynamicQuantizeLinear nor MatMulInteger.",
                "Choose int8, with samples.");
@@ -87,9 +91,9 @@ Arguments argumentsToChoose(const QuantizationReport& found,
     Arguments given{{"no-search", {}}};
     for (const QuantizationReport::Layer& layer : found.layers) {
         const Precision precision = precisions[layer.weight];
-        if (layer.node && precision > layer.least)
+        if (precision > layer.coarsest)
             given[precision == Precision::Float ? "keep-fp32" : "keep-int8"].emplace_back(
-                layer.node);
+                layer.weightName);
     }
     return given;
 }

@@ -4,6 +4,7 @@
 #include "core/passes/quantize/layers.h"
 #include "core/runtime/sample_bench.h"
 #include "core/weights/quantizer.h"
+#include "core/weights/transforms.h"
 
 namespace onnxscope {
 
@@ -29,6 +30,10 @@ struct QuantizationPlan {
         return rounded[weight][static_cast<std::size_t>(precision)].value();
     }
 };
+
+inline SourcePtr floatScalar(float value) {
+    return reshaped(floatList({value}), {});
+}
 
 /// Those whose ranges Scheme::Int8 needs, and those whose means can correct a bias.
 std::vector<CalibratedValue> valuesToCalibrate(const QuantizationPlan& plan);

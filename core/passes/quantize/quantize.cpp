@@ -1,14 +1,13 @@
 #include <algorithm>
 
 #include "core/model/elements.h"
-#include "core/passes/opset/inlining.h"
 #include "core/passes/precision/kept_nodes.h"
-#include "core/passes/precision/widening.h"
+#include "core/passes/quantize/bias.h"
 #include "core/passes/quantize/notes.h"
 #include "core/passes/quantize/options.h"
 #include "core/passes/quantize/plan.h"
+#include "core/passes/quantize/preparation.h"
 #include "core/passes/quantize/search.h"
-#include "core/runtime/half_types.h"
 #include "core/runtime/sample_bench.h"
 #include "core/shapes/footprint.h"
 
@@ -16,58 +15,8 @@ namespace onnxscope {
 
 namespace {
 
-template <class Test>
-bool hasNode(const Graph& graph, const Test& test) {
-    return std::ranges::any_of(graph.scopes(), [&](ScopeId scope) {
-        return std::ranges::any_of(graph.nodes(scope), test);
-    });
-}
-
-bool isQuantizedAlready(const Graph& graph) {
-    return hasNode(graph, [](Node node) {
-        return node.has(Trait::Quantizing) || !node.facts().weights.empty();
-    });
-}
-
-/// Whether a weight is computed from constants, or is scaled by what follows its layer.
-bool needsFolding(const Graph& graph) {
-    return hasNode(graph, [](Node node) {
-        const Node maker = node.input(1).origin().producer();
-        const bool isLayer =
-            node.is("Conv") || node.is("ConvTranspose") || node.is("MatMul") || node.is("Gemm");
-        return node.is("BatchNormalization") ||
-               (isLayer && maker && !maker.is("Constant") && !maker.is("Transpose") &&
-                maker.input(0).isStored());
-    });
-}
-
-void prepareToQuantize(PassContext& context, const QuantizeOptions& options) {
-    if (options.scheme == Scheme::Int8 && isQuantizedAlready(*context.graph()))
-        throw Error(ErrorKind::BadOption, "The model is quantized already.",
-                    "Start from its float form.");
-    inlineFunctions(context);
-    Arguments first;
-    const int needed = options.scheme == Scheme::Int4Weights && options.isForTensorRt ? 21 : 13;
-    if (const int opset = standardOpset(context.model()); opset > 0 && opset < needed)
-        first["opset"] = {cat(needed)};
-    if (options.scheme == Scheme::Int8 || needsFolding(*context.graph())) first["simplify"];
-    if (!first.empty()) {
-        const GraphPtr before = context.graph();
-        Conversion prepared = applyStep(before, pipelineOf(first), context.job);
-        std::erase(prepared.notes, "There was nothing to simplify.");
-        if (!prepared.rules.empty())
-            prepared.notes.emplace_back(
-                "Simplified first, which folds BatchNorm and constants into the weights.");
-        context.adopt(std::move(prepared));
-    }
-    for (const ElementType half :
-         {ElementType{ElementType::kFloat16}, ElementType{ElementType::kBfloat16}}) {
-        if (options.scheme != Scheme::Int8 || !usesType(context.model(), half.code)) continue;
-        widenToFloat32(context, half, false);
-        context.note(
-            cat("What is not quantized now computes in float32, in place of ", half.name(), "."));
-    }
-}
+/// Of the samples that are held back, and of the others.
+constexpr std::size_t kMostJudged = 32;
 
 class Quantization {
 public:
@@ -76,44 +25,31 @@ public:
           options_(options),
           plan_{context.graph(), options.scheme, options.isForTensorRt, options.blockSize,
                 floatWeightsOf(*context.graph())} {
-        if (plan_.weights.empty())
-            throw isQuantizedAlready(*plan_.graph)
-                ? Error(ErrorKind::BadOption, "The model is quantized already.",
-                        "Start from its float form.")
-                : Error(ErrorKind::BadOption,
-                        "No Conv, MatMul, Gemm or Gather has a constant float weight to quantize.",
-                        "If its weights are listed as inputs, remove them from the inputs.");
-        const KeptNodes floats = keptNodesOf(context.source(), arguments, "keep-fp32");
-        const KeptNodes bytes = keptNodesOf(context.source(), arguments, "keep-int8");
-        for (const FloatWeight& weight : plan_.weights) {
-            const auto isIn = [&](const KeptNodes& kept) {
-                return std::ranges::any_of(
-                    weight.uses, [&](const WeightUse& use) { return kept.has(context, use.node); });
-            };
-            least_.push_back(isIn(floats) ? Precision::Float
-                             : isIn(bytes) || !weight.follows(options.scheme)
-                                 ? Precision::Int8Weight
-                                 : Precision::Scheme);
-        }
+        for (const FloatWeight& weight : plan_.weights)
+            coarsest_.push_back(weight.follows(options.scheme) && fuses(weight)
+                                    ? Precision::Scheme
+                                    : Precision::Int8Weight);
+        keep(arguments, "keep-int8", Precision::Int8Weight);
+        keep(arguments, "keep-fp32", Precision::Float);
     }
 
     void run() {
         if (!options_.inputs.samples.empty()) setUpSamples();
         if (bench_) calibrate();
-        roundLeast();
-        Precisions chosen = least_;
+        roundCoarsest();
+        Precisions chosen = coarsest_;
         QuantizationReport report{.bytesBefore = context_.source().model().tensorBytes(),
                                   .allowedError = options_.allowedError};
         std::vector<double> errors;
-        for (std::size_t i = 0; i < least_.size(); ++i)
-            errors.push_back(weightErrorOf(i, least_[i]));
+        for (std::size_t i = 0; i < coarsest_.size(); ++i)
+            errors.push_back(weightErrorOf(i, coarsest_[i]));
         if (bench_ && options_.searches) {
             SearchResult found = search();
             errors = std::move(found.effects);
             report.points = std::move(found.points);
-            for (QuantizationReport::Point& point : report.points)
-                point.bytes = bytesWhenQuantized(plan_.graph->model(), plan_.weights, plan_.scheme,
-                                                 plan_.blockSize, point.precisions);
+            if (found.groupSize > 1)
+                context_.note(cat("Layers were tried ", found.groupSize,
+                                  " at a time, and each group's effect is shared out among them."));
             if (!found.chosen ||
                 std::ranges::min(report.points[*found.chosen].precisions) == Precision::Float)
                 throw Error(
@@ -130,7 +66,14 @@ public:
         if (bench_) {
             announce("Timing");
             const auto [before, after] = bench_->latencies(model, unseen_[0]);
-            report.measured = {fairErrorOf(model), before, after};
+            report.measured = {judgedErrorOf(model), before, after};
+        }
+        for (std::size_t i = 0; i < chosen.size(); ++i) {
+            if (chosen[i] != Precision::Float &&
+                std::ranges::any_of(plan_.roundedAt(i, chosen[i]).biases,
+                                    [](const auto& bias) { return bias.has_value(); }))
+                context_.note(
+                    "Biases were corrected for the mean error that rounding makes on the samples.");
         }
         report.layers = layersOf(chosen, errors);
         context_.adopt(std::move(result));
@@ -139,26 +82,62 @@ public:
     }
 
 private:
-    void announce(const std::string& activity) const {
+    /// ONNX Runtime's integer kernels take no bias but an int32 for each channel.
+    bool fuses(const FloatWeight& weight) const {
+        return plan_.scheme != Scheme::Int8 || plan_.isForTensorRt ||
+               std::ranges::all_of(weight.uses, [&](const WeightUse& use) {
+                   return !use.node.input(2) ||
+                          takesChannelBias(plan_.graph->model(), weight, use.node);
+               });
+    }
+
+    /// A weight's name is as the report has it, after inlining and folding.
+    void keep(const Arguments& arguments, const char* flag, Precision precision) {
+        std::multimap<std::string_view, std::size_t> byName;
+        for (std::size_t i = 0; i < coarsest_.size(); ++i)
+            byName.emplace(plan_.weights[i].value.name(), i);
+        std::vector<Argument> others;
+        for (const Argument& argument : argumentsOf(arguments, flag)) {
+            const auto* name = std::get_if<std::string>(&argument);
+            auto [found, end] = byName.equal_range(name != nullptr ? std::string_view(*name) : "");
+            if (found == end) others.push_back(argument);
+            for (; found != end; ++found) coarsest_[found->second] = precision;
+        }
+        const KeptNodes kept = keptNodesOf(context_.source(), {{flag, others}}, flag);
+        bool keepsAny = others.empty();
+        for (std::size_t i = 0; i < coarsest_.size(); ++i) {
+            for (const WeightUse& use : plan_.weights[i].uses) {
+                if (!kept.has(context_, use.node)) continue;
+                coarsest_[i] = precision;
+                keepsAny = true;
+            }
+        }
+        if (!keepsAny)
+            context_.note(cat("What --", flag, " names is no layer with a weight to quantize."));
+    }
+
+    void announce(const std::string& activity, std::size_t done = 0, std::size_t total = 0) const {
         context_.job.throwIfCancelled();
-        if (context_.job.onProgress) context_.job.onProgress({.activity = activity});
+        if (context_.job.onProgress)
+            context_.job.onProgress(
+                {.done = done, .total = total, .activity = activity, .countsRuns = true});
     }
 
     /// Every other one is held back, so that a sorted folder is covered on both sides.
     void setUpSamples() {
-        constexpr std::size_t kMostUnseen = 32;
         const std::vector<Path>& all = options_.inputs.samples;
         const std::size_t stride =
-            std::max<std::size_t>(2, (all.size() + kMostUnseen - 1) / kMostUnseen);
+            std::max<std::size_t>(2, (all.size() + kMostJudged - 1) / kMostJudged);
         for (std::size_t i = 0; i < all.size(); ++i)
             (i % stride == 1 ? unseen_ : seen_).push_back(all[i]);
         context_.note(
             unseen_.empty()
                 ? "With one sample, the error is measured on the very sample that the choices were "
                   "made for."
-                : cat("Calibrated on ", countOf(seen_.size(), "sample"),
-                      ". The error is the larger of that on them and that on ",
-                      countOf(unseen_.size(), "other sample"), "."));
+                : cat("The error is measured on ", countOf(unseen_.size(), "sample"), " that ",
+                      unseen_.size() == 1 ? "was" : "were",
+                      " held back, and on as many of the other ", formatCount(seen_.size()),
+                      ". The larger counts."));
         if (unseen_.empty()) unseen_ = seen_;
         bench_.emplace(*context_.shapes(ShapeSource::Declarations), options_.inputs, context_.job);
     }
@@ -171,10 +150,28 @@ private:
         return some;
     }
 
+    std::vector<double> errorsOn(const Model& model, const std::vector<std::vector<Path>>& groups) {
+        return bench_.value().errorsOf(model, groups, !options_.isForTensorRt);
+    }
+
     /// A choice that passes on one group by luck seldom does on both.
-    double fairErrorOf(const Model& model) {
-        return bench_.value().errorOf(model, {unseen_, someSeen(unseen_.size())},
-                                      !options_.isForTensorRt);
+    double judgedErrorOf(const Model& model) {
+        return std::ranges::max(errorsOn(model, {unseen_, someSeen(unseen_.size())}));
+    }
+
+    /// The few that it harms the most. On easy ones, a classifier shows no layer's effect.
+    std::vector<Path> hardestSamples(const Model& quantized) {
+        constexpr std::size_t kMostHardest = 6;
+        std::vector<std::vector<Path>> singles;
+        for (const Path& sample : someSeen(kMostJudged)) singles.push_back({sample});
+        std::vector<double> errors = errorsOn(quantized, singles);
+        std::vector<Path> hardest;
+        while (hardest.size() < std::min(kMostHardest, singles.size())) {
+            const auto worst = std::ranges::max_element(errors);
+            hardest.push_back(singles[worst - errors.begin()][0]);
+            *worst = -1;
+        }
+        return hardest;
     }
 
     void calibrate() {
@@ -185,21 +182,16 @@ private:
         plan_.statistics = bench_.value().calibrate(
             values, seen_, needsRanges ? options_.calibrating : Calibrating::Range,
             options_.isForTensorRt);
-        if (std::ranges::any_of(values, &CalibratedValue::needsMeans) &&
-            plan_.scheme != Scheme::Int4Weights)
-            context_.note(
-                "The biases of layers with int8 weights make up for the mean error of the "
-                "rounding.");
         if (!needsRanges) return;
         std::vector<std::string> unreached;
-        for (std::size_t i = 0; i < least_.size(); ++i) {
+        for (std::size_t i = 0; i < coarsest_.size(); ++i) {
             for (const WeightUse& use : plan_.weights[i].uses) {
                 const bool isCalibrated =
                     use.node.is("Gather") || (plan_.statistics.get(use.node.input(0).origin()) &&
                                               (!use.node.is("Conv") || options_.isForTensorRt ||
                                                plan_.statistics.get(resultOf(use.node))));
-                if (least_[i] != Precision::Scheme || isCalibrated) continue;
-                least_[i] = Precision::Int8Weight;
+                if (coarsest_[i] != Precision::Scheme || isCalibrated) continue;
+                coarsest_[i] = Precision::Int8Weight;
                 unreached.emplace_back(use.node.label());
             }
         }
@@ -209,13 +201,21 @@ private:
                     quoteSome(unreached), "."));
     }
 
-    void roundLeast() {
-        const Precisions wanted = least_;
-        roundWeights(plan_, least_, spill_, context_.job);
+    void roundCoarsest() {
+        const Precisions wanted = coarsest_;
+        roundWeights(plan_, coarsest_, spill_, context_.job);
         std::vector<std::string> spoilt;
-        for (std::size_t i = 0; i < least_.size(); ++i) {
-            if (least_[i] != wanted[i]) spoilt.emplace_back(plan_.weights[i].value.name());
+        for (std::size_t i = 0; i < coarsest_.size(); ++i) {
+            if (coarsest_[i] != wanted[i]) spoilt.emplace_back(plan_.weights[i].value.name());
         }
+        if (std::ranges::min(coarsest_) == Precision::Float)
+            throw spoilt.empty()
+                ? Error(ErrorKind::BadOption, "Every layer is kept in floats.",
+                        "Leave at least one to quantize.")
+                : Error(ErrorKind::BadOption,
+                        cat("The weights to quantize have NaN or an infinity: ", quoteSome(spoilt),
+                            "."),
+                        "Export the model again.");
         if (!spoilt.empty())
             context_.note(
                 cat("Not quantized, since they have NaN or an infinity: ", quoteSome(spoilt), "."));
@@ -248,7 +248,7 @@ private:
         const auto total = static_cast<double>(plan_.graph->model().tensorBytes());
         // Restoring a weight takes time at every run, which a small one does not repay.
         constexpr double kSmallShare = 0.002;
-        Precisions middle = least_;
+        Precisions middle = coarsest_;
         for (std::size_t i = 0; i < middle.size(); ++i) {
             const bool isSmall =
                 static_cast<double>(plan_.weights[i].type.bytes()) < kSmallShare * total;
@@ -256,10 +256,10 @@ private:
         }
         roundWeights(plan_, middle, spill_, context_.job);
         const std::vector<double> work =
-            quantizesActivations ? workShares() : std::vector<double>(least_.size());
-        std::vector<SearchedWeight> weights(least_.size());
-        for (std::size_t i = 0; i < least_.size(); ++i) {
-            for (const Precision precision : std::set{least_[i], middle[i], Precision::Float}) {
+            quantizesActivations ? workShares() : std::vector<double>(coarsest_.size());
+        std::vector<SearchedWeight> weights(coarsest_.size());
+        for (std::size_t i = 0; i < coarsest_.size(); ++i) {
+            for (const Precision precision : std::set{coarsest_[i], middle[i], Precision::Float}) {
                 const auto bytes = static_cast<double>(
                     plan_.weights[i].bytesAt(plan_.scheme, precision, plan_.blockSize));
                 // Size counts more than time.
@@ -268,22 +268,23 @@ private:
                      weightErrorOf(i, precision)});
             }
         }
-        int trials = 0;
-        const auto trial = [&](const Precisions& precisions) {
-            announce(cat("Trial ", ++trials, " on the samples"));
+        const auto written = [&](const Precisions& precisions) {
             return writeQuantized(plan_, precisions, context_.job.silent()).graph;
         };
-        const auto quickly = [&](const Precisions& precisions) {
-            constexpr std::size_t kQuickSamples = 6;
-            return bench_.value().errorOf(trial(precisions)->model(), {someSeen(kQuickSamples)},
-                                          !options_.isForTensorRt);
+        const std::vector<Path> hardest = hardestSamples(written(coarsest_)->model());
+        const auto estimate = [&](const Precisions& precisions, std::size_t done, std::size_t all) {
+            announce("Trying each layer", done, all);
+            return errorsOn(written(precisions)->model(), {hardest})[0];
         };
-        const auto fairly = [&](const Precisions& precisions) {
-            return fairErrorOf(trial(precisions)->model());
+        const auto measure = [&](const Precisions& precisions) {
+            announce("Choosing the layers to keep");
+            const GraphPtr graph = written(precisions);
+            return QuantizationReport::Point{graph->model().tensorBytes(),
+                                             judgedErrorOf(graph->model()), precisions};
         };
         // Each trial writes and loads the model.
         const auto groups = static_cast<std::size_t>(std::clamp(16.0 * kGiB / total, 8.0, 200.0));
-        return searchPrecisions(weights, {quickly, fairly, groups, quantizesActivations},
+        return searchPrecisions(weights, {estimate, measure, groups, quantizesActivations},
                                 options_.allowedError);
     }
 
@@ -298,13 +299,17 @@ private:
                 const NodeId own = context_.sourceOf(use.node.id());
                 const Node original =
                     context_.source().node(own ? own : context_.inlinedFor(use.node));
-                layers.push_back({original, std::string((original ? original : use.node).label()),
-                                  std::string(use.node.type()), i, chosen[i], least_[i],
-                                  chosen[i] == Precision::Float ? weight.type.element.name()
-                                  : isNibbles                   ? "int4"
-                                                                : "int8",
-                                  follows && !isNibbles && !use.node.is("Gather"),
-                                  weight.type.bytes(), errors[i]});
+                layers.push_back(
+                    {original,
+                     std::string((original && !context_.inlinedFor(use.node) ? original : use.node)
+                                     .label()),
+                     std::string(use.node.type()), std::string(weight.value.name()), i, chosen[i],
+                     coarsest_[i],
+                     chosen[i] == Precision::Float ? weight.type.element.name()
+                     : isNibbles                   ? "int4"
+                                                   : "int8",
+                     follows && !isNibbles && !use.node.is("Gather"), weight.type.bytes(),
+                     errors[i]});
             }
         }
         return layers;
@@ -314,7 +319,7 @@ private:
     const QuantizeOptions& options_;
     QuantizationPlan plan_;
     /// The least exact that each weight can be.
-    Precisions least_;
+    Precisions coarsest_;
     SpillFile spill_;
     std::optional<SampleBench> bench_;
     std::vector<Path> seen_;
@@ -350,7 +355,7 @@ Pass quantizePass() {
                        option("calibration-input", Kind::KeyedPairs, "NAME=VALUE",
                               "Numbers or a file for an input that the samples lack"),
                        option("keep-int8", Kind::Nodes, "NAME",
-                              "A layer that only gets an int8 weight"),
+                              "A layer, an operator or a weight that is only stored as int8"),
                        option("no-search", Kind::Switch, "",
                               "Measure on the samples, but keep only the layers that are named"),
                        option("keep-fp32", Kind::Nodes),
@@ -359,12 +364,7 @@ Pass quantizePass() {
                        option("max-error", Kind::Choice)},
         .needsConstantWeights = true,
         .narrowsShapes = true,
-        .validate =
-            [](const Graph& source, const Arguments& arguments) {
-                quantizeOptionsOf(arguments);
-                for (const char* flag : {"keep-fp32", "keep-int8"})
-                    keptNodesOf(source, arguments, flag);
-            },
+        .validate = [](const Graph&, const Arguments& arguments) { quantizeOptionsOf(arguments); },
         .run = quantizeModel};
 }
 

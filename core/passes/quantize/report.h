@@ -27,16 +27,18 @@ struct QuantizationReport {
         NodeId node;
         std::string label;
         std::string op;
+        std::string weightName;
         /// Layers that share a weight have one number, and change together.
         std::size_t weight = 0;
         Precision precision = Precision::Scheme;
         /// The least exact that it can take.
-        Precision least = Precision::Scheme;
+        Precision coarsest = Precision::Scheme;
         /// Of the stored weight.
         std::string type;
         bool computesInIntegers = false;
         std::uint64_t floatBytes = 0;
-        /// With samples: of the outputs, if only this layer follows the scheme. Else of its weight.
+        /// After a search: of the outputs, if only this layer follows the scheme. Else of its
+        /// weight.
         double error = 0;
     };
     /// A choice that was measured.
@@ -65,6 +67,7 @@ struct QuantizationReport {
     /// Nothing without samples.
     std::optional<Measurement> measured;
 
+    bool wasSearched() const { return !points.empty(); }
     bool missesAllowedError() const { return measured && measured->error > allowedError; }
     /// By the layers' weights.
     std::vector<Precision> precisions() const {

@@ -20,10 +20,9 @@ public:
     }
 
     SearchResult run(double allowedError) {
-        measureAlone(0);
-        trials_.quantizesActivations ? measureAlone(1) : estimateMiddles();
+        SearchResult result{.groupSize = measureAlone()};
+        if (!trials_.quantizesActivations) estimateMiddles();
         rankMoves();
-        SearchResult result;
         for (const std::vector<double>& squares : squares_)
             result.effects.push_back(std::sqrt(squares[0]));
 
@@ -61,17 +60,23 @@ private:
         double worth = 0;
     };
 
-    void measureAlone(std::size_t option) {
-        std::vector<std::size_t> measured;
-        for (std::size_t i = 0; i < weights_.size(); ++i) {
-            const auto& options = weights_[i].options;
-            if (option < options.size() && options[option].precision != Precision::Float)
-                measured.push_back(i);
+    /// Returns how many weights were tried together.
+    std::size_t measureAlone() {
+        const std::size_t size = (weights_.size() + trials_.mostGroups - 1) / trials_.mostGroups;
+        std::vector<std::pair<std::size_t, std::vector<std::size_t>>> groups;
+        for (std::size_t option = 0; option < (trials_.quantizesActivations ? 2 : 1); ++option) {
+            for (std::size_t i = 0; i < weights_.size(); ++i) {
+                // The last option is Float.
+                if (option + 1 >= weights_[i].options.size()) continue;
+                if (groups.empty() || groups.back().first != option ||
+                    groups.back().second.size() == size)
+                    groups.push_back({option, {}});
+                groups.back().second.push_back(i);
+            }
         }
-        const std::size_t size = (measured.size() + trials_.mostGroups - 1) / trials_.mostGroups;
-        for (std::size_t first = 0; first < measured.size(); first += size) {
-            const auto group =
-                std::span(measured).subspan(first, std::min(size, measured.size() - first));
+        for (std::size_t done = 0; const auto& trial : groups) {
+            const std::size_t option = trial.first;
+            const std::vector<std::size_t>& group = trial.second;
             const auto shareOf = [&](std::size_t i) {
                 return std::pow(weights_[i].options[option].weightError, 2) + 1e-20;
             };
@@ -81,9 +86,10 @@ private:
                 precisions[i] = weights_[i].options[option].precision;
                 shares += shareOf(i);
             }
-            const double square = std::pow(trials_.quickly(precisions), 2);
+            const double square = std::pow(trials_.estimate(precisions, done++, groups.size()), 2);
             for (const std::size_t i : group) squares_[i][option] = square * shareOf(i) / shares;
         }
+        return size;
     }
 
     void estimateMiddles() {
@@ -124,7 +130,8 @@ private:
             point.precisions[move.weight] =
                 std::max(point.precisions[move.weight],
                          weights_[move.weight].options[move.option].precision);
-        return point.error = trials_.fairly(point.precisions);
+        point = trials_.measure(point.precisions);
+        return point.error;
     }
 
     const std::vector<SearchedWeight>& weights_;

@@ -23,18 +23,19 @@ struct SearchedWeight {
 struct SearchResult {
     /// For each weight: the outputs' error if it alone takes its first option.
     std::vector<double> effects;
-    /// Their bytes are not filled in.
     std::vector<QuantizationReport::Point> points;
-    /// The first that is within the error, if any is.
+    /// So many weights were tried together.
+    std::size_t groupSize = 1;
+    /// The first point that is within the error, if any is.
     std::optional<std::size_t> chosen;
 };
 
 struct SearchTrials {
-    using Measure = std::function<double(const std::vector<Precision>&)>;
-
-    /// On a few samples that calibration has seen, and then also on those that it has not.
-    Measure quickly;
-    Measure fairly;
+    /// The error on a few samples. It is told how many such trials are done, and will be.
+    std::function<double(const std::vector<Precision>&, std::size_t done, std::size_t all)>
+        estimate;
+    /// Also on those that calibration has not seen.
+    std::function<QuantizationReport::Point(const std::vector<Precision>&)> measure;
     /// Neighbours are measured together to keep within it.
     std::size_t mostGroups = 0;
     /// Then an option's effect cannot be told from its weight's error.

@@ -8,8 +8,8 @@
 #include "core/model/decoding.h"
 #include "core/model/structure.h"
 #include "core/model/tensor_reader.h"
+#include "core/passes/quantize/activations.h"
 #include "core/passes/quantize/bias.h"
-#include "core/weights/transforms.h"
 
 namespace onnxscope {
 
@@ -17,17 +17,12 @@ namespace {
 
 constexpr ElementType kSingle{ElementType::kFloat32};
 
-SourcePtr floatScalar(float value) {
-    return reshaped(floatList({value}), {});
-}
-
 class QuantizedWriter {
 public:
     QuantizedWriter(const QuantizationPlan& plan, const Precisions& precisions)
         : plan_(plan), precisions_(precisions), editor_(plan.graph) {}
 
     Edited write(const Job& job) {
-        if (plan_.scheme == Scheme::Int8) chooseActivations();
         for (std::size_t i = 0; i < precisions_.size(); ++i) {
             job.throwIfCancelled();
             if (precisions_[i] == Precision::Float) continue;
@@ -39,7 +34,7 @@ public:
             restored_.clear();
             writeWeight(precisions_[i], rounded.biases);
         }
-        if (plan_.scheme == Scheme::Int8) connectActivations();
+        if (plan_.scheme == Scheme::Int8) quantizeActivations(editor_, plan_, precisions_);
         // From the inside out, since subgraphs have stopped reading float weights.
         std::vector<ScopeId> scopes = plan_.graph->scopes();
         std::ranges::reverse(scopes);
@@ -233,12 +228,8 @@ private:
     }
 
     void gatherBlocks(Node node) {
-        // With whole bytes in each row, a table shares its codes with the product that is tied to
-        // it.
-        const bool sharesCodes = std::ranges::any_of(weight_->uses, &WeightUse::isProduct) &&
-                                 depth() % (2 * plan_.blockSize) == 0;
         std::vector<ValueId> inputs;
-        if (sharesCodes) {
+        if (weight_->sharesNibbles(plan_.blockSize)) {
             inputs = {
                 add("Reshape", {codes(), stored("rows", int64List({channels(), depth() / 2}))}),
                 node.input(1), scales(), stored("zero_point", rounded_->zeroPoints)};
@@ -319,7 +310,7 @@ private:
         if (!bias || plan_.isForTensorRt) return;
         ReadContext context;
         const std::string weightScales = rounded_->scales->readAll(context);
-        const float inputScale = grids_.at(node.input(0).origin()).step;
+        const float inputScale = plan_.statistics.get(node.input(0).origin()).value().grid.step;
         std::vector<float> steps;
         std::string wholes;
         for (std::int64_t i = 0; i < channels(); ++i) {
@@ -339,89 +330,6 @@ private:
                 {integerAttribute("axis", 0)}));
     }
 
-    /// Decides which values get a grid, and which nodes read them through it.
-    void chooseActivations() {
-        const auto give = [this](Value value) {
-            grids_[value.origin()] = plan_.statistics.get(value.origin()).value().grid;
-        };
-        for (std::size_t i = 0; i < precisions_.size(); ++i) {
-            for (const WeightUse& use : plan_.weights[i].uses) {
-                if (precisions_[i] != Precision::Scheme || use.node.is("Gather")) continue;
-                give(use.node.input(0));
-                isLayer_[use.node] = true;
-                if (!use.node.is("Conv") || plan_.isForTensorRt) continue;
-                give(resultOf(use.node));
-                isOnlyIntegers_[resultOf(use.node)] = true;
-            }
-        }
-        // A node between integers and a quantized layer computes in integers too.
-        const auto isIntegers = [this](Value value) { return isOnlyIntegers_.get(value.origin()); };
-        for (const ScopeId scope : plan_.graph->scopes()) {
-            for (const Node node : plan_.graph->nodes(scope)) {
-                const bool joins = node.is("Add") || node.is("Concat") ||
-                                   node.is("GlobalAveragePool") || node.is("AveragePool");
-                const bool picks = node.is("MaxPool") && node.outputCount() == 1;
-                if (!(joins || picks) || !std::ranges::all_of(node.inputs(), isIntegers)) continue;
-                const Value result = picks ? node.output() : resultOf(node);
-                if (picks) grids_[result] = grids_.at(node.input(0).origin());
-                isOnlyIntegers_[result] = grids_.contains(result);
-            }
-        }
-    }
-
-    /// TensorRT fuses the Add of a residual block if its short path is quantized too.
-    bool isShortcut(Node node, Value value) const {
-        const Value other = node.input(node.input(0).origin() == value ? 1 : 0);
-        return plan_.isForTensorRt && node.is("Add") && isLayer_.get(other.madeBy("Conv"));
-    }
-
-    void connectActivations() {
-        const ElementType type{plan_.isForTensorRt ? ElementType::kInt8 : ElementType::kUint8};
-        std::map<ValueId, std::vector<ValueId>> pairs;
-        const auto throughGrid = [&](Value value, Value read, Node user) {
-            position_ = Position::before(user);
-            std::vector<ValueId>& parts = pairs[read];
-            if (parts.empty()) {
-                const auto [step, zero] = grids_.at(value);
-                const ValueId scale =
-                    editor_.constant(user.scope(), cat(value.name(), "_scale"), floatScalar(step));
-                const ValueId point =
-                    editor_.constant(user.scope(), cat(value.name(), "_zero_point"),
-                                     memorySource({type}, std::string(1, static_cast<char>(zero))));
-                const ValueId whole = editor_.compute({"QuantizeLinear", {read, scale, point}},
-                                                      cat(value.name(), "_quantized"), position_);
-                parts = {whole, scale, point};
-            }
-            return parts;
-        };
-        for (const ScopeId scope : plan_.graph->scopes()) {
-            for (const Node node : plan_.graph->nodes(scope)) {
-                for (int i = 0; i < node.inputCount(); ++i) {
-                    const Value value = node.input(i).origin();
-                    if (!grids_.contains(value) ||
-                        editor_.graph().node(node).input(i) != node.input(i) ||
-                        !((i == 0 && isLayer_.get(node)) || isOnlyIntegers_.get(value) ||
-                          isShortcut(node, value)))
-                        continue;
-                    const std::vector<ValueId> parts = throughGrid(value, node.input(i), node);
-                    editor_.setInput(node, i,
-                                     editor_.compute({"DequantizeLinear", parts},
-                                                     cat(value.name(), "_dequantized"), position_));
-                }
-            }
-        }
-        // An output comes from its integers too, or its Conv could not make them.
-        for (const Value output : plan_.graph->outputs(kMainGraph)) {
-            if (!isOnlyIntegers_.get(output)) continue;
-            const Node producer = output.producer();
-            const Value exact = editor_.newValue(kMainGraph, cat(output.name(), "_float"));
-            const std::vector<ValueId> parts = throughGrid(output, output, producer);
-            editor_.setOutput(producer, 0, exact);
-            editor_.setInput(editor_.graph().value(parts[0]).producer(), 0, exact);
-            editor_.insert({"DequantizeLinear", parts}, {output}, Position::after(producer));
-        }
-    }
-
     const QuantizationPlan& plan_;
     const Precisions& precisions_;
     GraphEditor editor_;
@@ -435,10 +343,6 @@ private:
 
     /// The outputs of each value's DynamicQuantizeLinear.
     std::map<ValueId, std::vector<ValueId>> dynamic_;
-    std::map<ValueId, ByteGrid> grids_;
-    NodeMap<bool> isLayer_;
-    /// Every user reads it through its grid.
-    ValueMap<bool> isOnlyIntegers_;
 };
 
 }  // namespace
