@@ -62,6 +62,12 @@ void OutputErrors::Sums::add(const Array& expected, const Array& found) {
     };
     for (std::size_t i = 0; i < wanted.size(); ++i) {
         if (!std::isfinite(wanted[i])) continue;
+        // A mask's huge values would make any error of the others look small.
+        constexpr double kMasked = -9000;
+        hasNumbers = true;
+        if (!isDiscrete && i < paired && wanted[i] < kMasked &&
+            std::abs(got[i] / wanted[i] - 1) < 1e-3)
+            continue;
         if (i >= paired || got[i] != wanted[i]) lose(i < paired ? got[i] - wanted[i] : wanted[i]);
         const double deviation = wanted[i] - mean;
         mean += deviation / ++count;
@@ -89,7 +95,7 @@ std::optional<double> OutputErrors::worst() const {
     constexpr double kWorst = 1000;
     std::optional<double> worst;
     for (const auto& [key, sums] : sums_) {
-        if (sums.count == 0 && sums.lost == 0) continue;
+        if (!sums.hasNumbers && sums.lost == 0) continue;
         const double whole = sums.isDiscrete   ? sums.count
                              : sums.spread > 0 ? sums.spread
                                                : sums.count * sums.mean * sums.mean;

@@ -32,6 +32,7 @@ public:
 private:
     struct Sums {
         bool isDiscrete = false;
+        bool hasNumbers = false;
         double count = 0;
         double mean = 0;
         double spread = 0;

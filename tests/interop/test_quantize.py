@@ -110,6 +110,9 @@ LAYERS = {
         (50, 70),
     ),
     "in branches": (BRANCHES, (70, 50)),
+    "bias in an Add": ("(float[4,10,70] x) => (float[4,10,50] y) { p = MatMul(x, w) y = Add(p, b) }", (70, 50)),
+    "weight on the left": ("(float[70,40] x) => (float[50,40] y) { y = MatMul(w, x) }", (50, 70)),
+    "einsum": ('(float[40,70] x) => (float[40,50] y) { y = Einsum<equation="nk,ok->no">(x, w) }', (50, 70)),
     "conv": (
         "(float[2,6,9,9] x) => (float[2,50,7,7] y) { y = Conv<group=2>(x, w, b) }",
         (50, 3, 3, 3),
@@ -297,6 +300,54 @@ def test_int8_runs_in_integer_kernels(quantize, sample):
     assert output_error(result, oracle.feeds_for(model, {}, 20)) < 0.1
 
 
+@pytest.mark.parametrize("batch", ["2", "n"])
+def test_a_linear_layer_runs_in_an_integer_kernel(convert, samples, batch):
+    text = f"g (float[{batch},9,64] x) => (float[{batch},9,50] y) {{ p = MatMul(x, w) y = Add(p, b) }}"
+    flags = samples(lambda seed: {"x": normal(2, 9, 64, seed=seed)})
+    result = convert(parsed(text, w=normal(64, 50), b=(50,)), "--quantize", "int8", *flags)
+    assert kernels_of(result)["MatMulIntegerToFloat"] == 1
+
+
+def test_a_pool_with_dilations_of_one(quantize):
+    text = """g (float[1,8,9,9] x) => (float[1,8,8,8] y) { c = Conv(x, a)
+        p = AveragePool<kernel_shape=[2,2], dilations=[1,1]>(c) y = Conv(p, b) }"""
+    model = parsed(text, 19, a=normal(8, 8, 1, 1), b=normal(8, 8, 1, 1, seed=1))
+    assert kernels_of(quantize(model, "int8"))["QLinearAveragePool"] == 1
+
+
+def test_a_cache_in_float16_may_grow(convert, samples):
+    text = """g (float16[1,s,32] x, float16[1,2,p,16] k, float16[1,2,p,16] v, int32[1] n, int32 t)
+        => (float16[1,s,32] y, float16[1,2,t,16] keys, float16[1,2,t,16] values) { q = MatMul(x, w)
+        h, ks, vs = com.microsoft.GroupQueryAttention<num_heads=2, kv_num_heads=2>(q, x, x, k, v, n, t)
+        y, keys, values =
+            com.microsoft.GroupQueryAttention<num_heads=2, kv_num_heads=2>(h, x, x, k, v, n, t) }"""
+    model = parsed(text, w=normal(32, 32, dtype=np.float16) / 6)
+    for name in ("ks", "vs"):
+        model.graph.output.add().CopyFrom(model.graph.output[1])
+        model.graph.output[-1].name = name
+    feeds = {"x": normal(1, 1, 32, dtype="e"), "n": np.array([5], "i"), "t": np.array(6, "i")}
+    feeds |= dict.fromkeys("kv", normal(1, 2, 5, 16, dtype="e"))
+    result = convert(model, "--quantize", "int8", *samples(lambda _: feeds, 2))
+    assert output_error(result, feeds) < 0.05
+
+
+def test_recurrent_weights_are_stored_as_int8(quantize):
+    text = "g (float[5,2,40] x) => (float[5,1,2,32] y) { y = LSTM<hidden_size=32>(x, w, r) }"
+    model = parsed(text, w=normal(1, 128, 40) / 6, r=normal(1, 128, 32) / 6)
+    result = quantize(model, "int8-weights")
+    assert result.operators["DequantizeLinear"] == 2
+    assert 0 < output_error(result, oracle.feeds_for(model, {})) < 0.02
+
+
+def test_a_table_of_ids_stays_exact_and_is_noted(convert):
+    text = """g (int64[3] i, float[3,64] x) => (int64[3,64] ids, float[3,64] y) {
+        r = Gather(table, i) ids = Cast<to=7>(r) y = MatMul(x, w) }"""
+    table = np.arange(6400, dtype=np.float32).reshape(100, 64)
+    result = convert(parsed(text, table=table, w=normal(64, 64)), "--quantize", "int8-weights")
+    assert result.weights["table"].tobytes() == table.tobytes()
+    assert "25.0 KiB of floats are not quantized. They are read by “Gather”" in result.notes
+
+
 def test_products_do_not_saturate(convert, samples):
     """Without VNNI, two products of 255 and 127 would not fit 16 bits."""
     text = "g (float[8,64] x) => (float[8,64] y) { y = MatMul(x, w) }"
@@ -352,6 +403,21 @@ def test_the_layer_that_does_the_harm_is_found(convert, samples, scheme):
     strict = convert(model, *flags, "--max-error", 0.012)
     assert output_error(strict, unseen) < 0.014
     assert strict.path.stat().st_size > 1.3 * 5 * 96 * 96
+
+
+@pytest.mark.parametrize("flags", [["int8-weights"], ["int4-weights", "--keep-int8", "MatMul"]])
+def test_the_runtime_does_not_round_the_input_of_an_int8_weight(convert, flags):
+    model = fragile_chain()
+    result = convert(model, "--quantize", *flags)
+    assert output_error(result, oracle.feeds_for(model, {})) < 0.03
+
+
+def test_a_mask_does_not_hide_the_error(convert, samples):
+    text = "g (float[40,64] x) => (float[40,64] y) { p = MatMul(x, w) y = Where(keep, p, low) }"
+    model = parsed(text, w=normal(64, 64), keep=np.arange(64) % 3 > 0, low=np.float32(-1e9))
+    flags = samples(lambda seed: oracle.feeds_for(model, {}, seed))
+    result = convert(model, "--quantize", "int4-weights", *flags, "--no-search")
+    assert result.report["output_error"] == pytest.approx(0.08, abs=0.01)
 
 
 def test_an_error_that_cannot_be_met_is_refused(refusal, samples):

@@ -6,7 +6,7 @@ target_link_libraries(onnxscope_window_driver PUBLIC onnxscope_ui onnxscope_test
 
 set(launcher_test_importing ${with_pytorch})
 foreach(name test_viewing test_graph test_saving test_timings test_weights_view test_checking
-             test_editing test_graph_editing test_history test_running test_diff test_import_offer test_importing test_desktop)
+             test_editing test_graph_editing test_history test_running test_diff test_quantizing test_import_offer test_importing test_desktop)
     onnxscope_add_test(${name} SOURCES ${name}.cpp LAUNCHER ${launcher_${name}}
                        LIBRARIES onnxscope_window_driver QCustomPlotQt6::QCustomPlotQt6)
     # Optimising the tests themselves takes far longer than it saves.
@@ -26,7 +26,7 @@ onnxscope_add_test(test_scheme SOURCES test_scheme.cpp LIBRARIES onnxscope_ui Qt
                    LAUNCHER dbus-run-session --)
 set_tests_properties(test_scheme PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
 
-foreach(name manual_pictures run_pictures editing_picture)
+foreach(name manual_pictures run_pictures editing_picture quantizing_picture)
     add_executable(${name} ${name}.cpp)
     target_link_libraries(${name} PRIVATE onnxscope_window_driver)
 endforeach()

@@ -88,8 +88,11 @@ void convertToHalf(PassContext& context, const Arguments& arguments) {
     inlineFunctions(context);
     spellConstantsAsTensors(context);
     if (const ElementType other{isBfloat ? ElementType::kFloat16 : ElementType::kBfloat16};
-        usesType(context.model(), other.code))
+        usesType(context.model(), other.code)) {
         widenToFloat32(context, other, arguments.contains("convert-io"));
+        context.note(
+            cat("The model had ", other.name(), ". What cannot have the new type is now float32."));
+    }
     const KeptNodes kept = keptNodesOf(context.source(), arguments, "keep-fp32");
     noteKeptNodesThatAreGone(context, kept.nodes);
     if (!kept.ambiguous.empty())

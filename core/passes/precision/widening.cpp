@@ -36,6 +36,13 @@ void shieldEnd(GraphEditor& editor, Value end, ElementType own) {
                          static_cast<int>(std::ranges::find(outputs, end) - outputs.begin()), wide);
         editor.insert({"Cast", {wide}, {integerAttribute("to", own.code)}}, {end},
                       Position::after(producer));
+        // ONNX Runtime would else take an attention's grown cache to be as long as the past.
+        const std::vector<Declaration>& ends = editor.declarations(kMainGraph, Declared::AsOutput);
+        onnx::TypeProto type = std::ranges::find(ends, end.id(), &Declaration::value)->info->type();
+        type.mutable_tensor_type()->set_elem_type(kWide.code);
+        std::vector<Declaration> list = editor.declarations(kMainGraph, Declared::Within);
+        list.push_back(editor.declaration(wide, type));
+        editor.setDeclarations(kMainGraph, Declared::Within, std::move(list));
     } else {
         editor.insert({"Cast", {end}, {integerAttribute("to", kWide.code)}}, {wide},
                       {{kMainGraph, kNone}});
@@ -66,8 +73,6 @@ void widenToFloat32(PassContext& context, ElementType from, bool widensEnds) {
         if (isSet) shieldEnd(editor, editor.graph().value(end), from);
     });
     context.commit(editor);
-    context.note(
-        cat("The model had ", from.name(), ". What cannot have the new type is now float32."));
 }
 
 }  // namespace onnxscope

@@ -34,6 +34,11 @@ public:
             for (const Node node : plan_.graph->nodes(scope)) {
                 const bool joins = node.is("Add") || node.is("Concat") ||
                                    node.is("GlobalAveragePool") || node.is("AveragePool");
+                // The runtime's integer AveragePool does not know this attribute.
+                if (node.is("AveragePool") && isIntegers(node.input(0)) &&
+                    std::ranges::all_of(node.integers("dilations"),
+                                        [](std::int64_t step) { return step == 1; }))
+                    editor_.removeAttribute(node, "dilations");
                 const bool picks = node.is("MaxPool") && node.outputCount() == 1;
                 if (!(joins || picks) || !std::ranges::all_of(node.inputs(), isIntegers)) continue;
                 const Value result = picks ? node.output() : resultOf(node);

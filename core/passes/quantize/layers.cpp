@@ -26,6 +26,12 @@ std::pair<Value, WeightUse> weightUseOf(const Model& model, Node node, bool take
     }
     const bool isKnown = weight.isConstant() || (takesInputs && weight && weight.tensor() != kNone);
     if (!isKnown || weight.isPinned() || node.hasOpenAttribute()) return {};
+    // A table of ids or positions must stay exact.
+    if (node.is("Gather") && std::ranges::any_of(node.output().users(), [](Node user) {
+            return user.is("Cast") &&
+                   ElementType{static_cast<std::int32_t>(user.integer("to", 0))}.isInteger();
+        }))
+        return {};
     const std::size_t rank = model.tensors[weight.tensor()].dims.size();
     if (use.isProduct() && rank == 2) {
         use.axis = (node.integer("transB", 0) != 0) != use.isTransposed ? 0 : 1;
@@ -38,6 +44,27 @@ std::pair<Value, WeightUse> weightUseOf(const Model& model, Node node, bool take
         return {};
     }
     return {weight, use};
+}
+
+/// Weights that can only be stored in fewer bits, each with its axis of channels.
+std::vector<std::pair<Value, WeightUse>> storedWeightsOf(const Model& model, Node node) {
+    std::vector<std::pair<int, int>> places;
+    if (node.is("LSTM") || node.is("GRU") || node.is("RNN")) places = {{1, 1}, {2, 1}};
+    if (node.is("Einsum")) places = {{0, 0}, {1, 0}};
+    if (node.is("MatMul") || node.is("Gemm")) places = {{0, 0}};
+    if (!node.isStandard() && node.type() == "Attention") places = {{1, 1}};
+    if (!node.isStandard() && node.type() == "EmbedLayerNormalization") places = {{2, 0}, {3, 0}};
+    std::vector<std::pair<Value, WeightUse>> uses;
+    for (const auto& [input, axis] : places) {
+        const Value weight = node.input(input).origin();
+        if (!weight.isConstant() || weight.isPinned()) continue;
+        // Each channel must be long enough to pay for its scale.
+        const Tensor& tensor = model.tensors[weight.constant()];
+        if (tensor.dims.size() > 1 &&
+            tensor.elements >= 16 * static_cast<std::uint64_t>(tensor.dims[axis]))
+            uses.push_back({weight, {node, axis}});
+    }
+    return uses;
 }
 
 }  // namespace
@@ -55,7 +82,10 @@ bool FloatWeight::follows(Scheme scheme) const {
     switch (scheme) {
         case Scheme::Int8: return all(isMatrixProduct, isConv, isLookup) && !all(isLookup);
         case Scheme::Int8Dynamic: return all(isMatrixProduct, isLookup) && !all(isLookup);
-        case Scheme::Int4Weights: return all(isMatrixProduct, isLookup);
+        // ONNX Runtime cannot look up 4-bit rows of bfloat16.
+        case Scheme::Int4Weights:
+            return type.element.code == ElementType::kBfloat16 ? all(isMatrixProduct)
+                                                               : all(isMatrixProduct, isLookup);
         default: return false;
     }
 }
@@ -84,26 +114,24 @@ std::vector<FloatWeight> floatWeightsOf(const Graph& graph, bool takesInputs) {
     std::vector<FloatWeight> weights;
     ValueMap<std::optional<std::size_t>> placeOf;
     NodeMap<Value> weightOf;
+    const auto add = [&](Value weight, const WeightUse& use) {
+        const Tensor& tensor = model.tensors[weight.tensor()];
+        if (tensor.elements < kFewestElements || !isQuantizable(tensor.type)) return;
+        std::optional<std::size_t>& place = placeOf[weight];
+        if (!place) {
+            place = weights.size();
+            weights.push_back({weight, {tensor.type, {tensor.dims.begin(), tensor.dims.end()}}});
+        }
+        FloatWeight& known = weights[*place];
+        known.uses.push_back(use);
+        known.isShared |= use.axis != known.axis();
+    };
     for (const ScopeId scope : graph.scopes()) {
         for (const Node node : graph.nodes(scope)) {
-            const auto [weight, use] = weightUseOf(model, node, takesInputs);
-            if (!weight) continue;
-            const Tensor& tensor = model.tensors[weight.tensor()];
-            const std::int32_t code = tensor.type.code;
-            if (tensor.elements < kFewestElements ||
-                (code != ElementType::kFloat32 && code != ElementType::kFloat16 &&
-                 code != ElementType::kBfloat16))
-                continue;
-            std::optional<std::size_t>& place = placeOf[weight];
-            if (!place) {
-                place = weights.size();
-                weights.push_back(
-                    {weight, {tensor.type, {tensor.dims.begin(), tensor.dims.end()}}});
-            }
-            FloatWeight& known = weights[*place];
-            known.uses.push_back(use);
-            known.isShared |= use.axis != known.axis();
-            weightOf[node] = weight;
+            if (const auto [weight, use] = weightUseOf(model, node, takesInputs); weight)
+                add(weightOf[node] = weight, use);
+            // The loop below finds that these are shared.
+            for (const auto& [weight, use] : storedWeightsOf(model, node)) add(weight, use);
         }
     }
     for (const ScopeId scope : graph.scopes()) {

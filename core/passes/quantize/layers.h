@@ -4,6 +4,11 @@
 
 namespace onnxscope {
 
+inline bool isQuantizable(ElementType type) {
+    return type.code == ElementType::kFloat32 || type.code == ElementType::kFloat16 ||
+           type.code == ElementType::kBfloat16;
+}
+
 /// A node that multiplies by a weight, or looks rows up in it.
 struct WeightUse {
     Node node;

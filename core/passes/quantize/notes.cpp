@@ -2,12 +2,38 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/elements.h"
 
 namespace onnxscope {
+
+std::optional<std::string> sentenceOnOtherFloats(const Graph& graph,
+                                                 const std::vector<FloatWeight>& weights) {
+    constexpr std::uint64_t kLargeTensor = 4096;
+    const Model& model = graph.model();
+    std::set<int> counted;
+    for (const FloatWeight& weight : weights) counted.insert(weight.value.tensor());
+    std::set<std::string> users;
+    std::uint64_t bytes = 0;
+    for (const ScopeId scope : graph.scopes()) {
+        for (const Node node : graph.nodes(scope)) {
+            for (const Value input : node.inputs()) {
+                const TensorId id = input ? input.origin().tensor() : TensorId();
+                if (id == kNone || model.tensors[id].elements < kLargeTensor ||
+                    !isQuantizable(model.tensors[id].type) || !counted.insert(id).second)
+                    continue;
+                users.emplace(node.type());
+                bytes += model.tensors[id].bytes;
+            }
+        }
+    }
+    if (bytes <= model.tensorBytes() / 20) return std::nullopt;
+    return cat(formatBytes(bytes), " of floats are not quantized. They are read by ",
+               quoteSome({users.begin(), users.end()}), ".");
+}
 
 std::string speedText(const QuantizationReport::Measurement& measured) {
     const double ratio = measured.secondsAfter / measured.secondsBefore;
@@ -27,6 +53,8 @@ std::vector<std::string> sentencesOf(const QuantizationReport& report) {
     std::vector<std::string> sentences{cat(
         "Weights: ", formatBytes(report.bytesBefore), " → ", formatBytes(report.bytesAfter), " (",
         formatShare(report.bytesAfter, report.bytesBefore), "). Layers: ", join(parts, ", "), ".")};
+    if (report.bytesAfter >= report.bytesBefore)
+        sentences.emplace_back("The model is no smaller than before.");
     if (!report.measured) {
         const auto& worst = std::ranges::max(report.layers, {}, &QuantizationReport::Layer::error);
         sentences.push_back(cat(

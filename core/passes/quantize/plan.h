@@ -15,6 +15,8 @@ struct QuantizationPlan {
     bool isForTensorRt = false;
     std::int64_t blockSize = 32;
     std::vector<FloatWeight> weights;
+    /// Null without samples.
+    ShapesPtr shapes;
     /// Of the values that were calibrated, in the scopes that define them.
     ValueMap<std::optional<ValueStatistics>> statistics;
 

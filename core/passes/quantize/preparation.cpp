@@ -54,6 +54,12 @@ void prepareToQuantize(PassContext& context, const QuantizeOptions& options) {
     if (!first.empty()) {
         const GraphPtr before = context.graph();
         Conversion prepared = applyStep(before, pipelineOf(first), context.job);
+        // Folding may spell out indices or masks that outweigh what quantizing saves.
+        if (first.contains("simplify") &&
+            prepared.model()->tensorBytes() > before->model().tensorBytes() / 20 * 21) {
+            first["skip-rule"] = {"fold-constants"};
+            prepared = applyStep(before, pipelineOf(first), context.job);
+        }
         std::erase(prepared.notes, "There was nothing to simplify.");
         if (!prepared.rules.empty())
             prepared.notes.emplace_back(
@@ -69,9 +75,11 @@ void prepareToQuantize(PassContext& context, const QuantizeOptions& options) {
     }
     if (!floatWeightsOf(*context.graph()).empty()) return;
     if (isQuantizedAlready(*context.graph())) refuseQuantized();
-    throw Error(ErrorKind::BadOption,
-                "No Conv, MatMul, Gemm or Gather has a constant float weight to quantize.",
-                "If its weights are listed as inputs, remove them from the inputs.");
+    if (!floatWeightsOf(*context.graph(), true).empty())
+        throw Error(ErrorKind::BadOption, "The weights are listed as inputs, so they could be fed.",
+                    "Make them constants first (--remove-initializer-inputs).");
+    throw Error(ErrorKind::BadOption, "No layer has a weight to quantize.",
+                "That takes a constant of 64 or more float32, float16 or bfloat16 numbers.");
 }
 
 }  // namespace onnxscope

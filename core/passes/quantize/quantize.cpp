@@ -67,6 +67,11 @@ public:
             announce("Timing");
             const auto [before, after] = bench_->latencies(model, unseen_[0]);
             report.measured = {judgedErrorOf(model), before, after};
+            if (plan_.isForTensorRt)
+                context_.note(
+                    "TensorRT was not run. The error is that of each node computed as it is "
+                    "written. ONNX Runtime's own integer kernels may do much worse with this "
+                    "model.");
         }
         for (std::size_t i = 0; i < chosen.size(); ++i) {
             if (chosen[i] != Precision::Float &&
@@ -77,6 +82,8 @@ public:
         }
         report.layers = layersOf(chosen, errors);
         context_.adopt(std::move(result));
+        if (auto sentence = sentenceOnOtherFloats(*plan_.graph, plan_.weights))
+            context_.note(*sentence);
         for (std::string& sentence : sentencesOf(report)) context_.note(std::move(sentence));
         context_.noteQuantization(std::move(report));
     }
@@ -139,7 +146,8 @@ private:
                       " held back, and on as many of the other ", formatCount(seen_.size()),
                       ". The larger counts."));
         if (unseen_.empty()) unseen_ = seen_;
-        bench_.emplace(*context_.shapes(ShapeSource::Declarations), options_.inputs, context_.job);
+        plan_.shapes = context_.shapes(ShapeSource::Declarations);
+        bench_.emplace(*plan_.shapes, options_.inputs, context_.job);
     }
 
     /// Spread evenly over those that calibration has seen.
@@ -227,8 +235,7 @@ private:
 
     /// A layer's share of the work. Where that depends on open sizes, all count the same.
     std::vector<double> workShares() const {
-        const ShapesPtr shapes =
-            withFootprint(context_.shapes(ShapeSource::Declarations), context_.job.silent());
+        const ShapesPtr shapes = withFootprint(plan_.shapes, context_.job.silent());
         std::vector<double> shares;
         double total = 0;
         for (const FloatWeight& weight : plan_.weights) {

@@ -146,15 +146,17 @@ private:
     Value dequantized(bool isTurned) {
         std::vector<std::int64_t> dims = weight_->type.dims;
         if (isTurned) std::ranges::reverse(dims);
+        int axis = isTurned ? 1 - weight_->axis() : weight_->axis();
+        // With the axis 1, ONNX Runtime 1.26 joins it with a MatMul that then rounds its input too.
+        if (!computesInIntegers_ && !plan_.isForTensorRt && dims.size() == 2 && axis == 1)
+            axis = -1;
         return add("DequantizeLinear",
                    {local(isTurned ? turnedCodes() : codes(), dims), local(scales(), {channels()}),
                     local(byteZeroPoints(), {channels()})},
-                   {integerAttribute("axis", isTurned ? 1 - weight_->axis() : weight_->axis())});
+                   {integerAttribute("axis", axis)});
     }
 
-    /// ONNX Runtime runs a DequantizeLinear each time, or joins it with a MatMul that then rounds
-    /// its input. It folds Cast and Mul as it loads, and computes as fast and exactly as with
-    /// floats.
+    /// ONNX Runtime runs a DequantizeLinear each time, but folds Cast and Mul as it loads.
     bool restoresAtLoad() const {
         return !plan_.isForTensorRt &&
                (plan_.scheme == Scheme::Int8 || plan_.scheme == Scheme::Int8Dynamic);
@@ -301,12 +303,21 @@ private:
         become(node, result);
     }
 
+    /// ONNX Runtime makes a float Gemm of such a MatMul and Add, before it looks for integers.
+    bool wouldBecomeGemm(Node layer, Node next) const {
+        if (plan_.isForTensorRt || !layer.is("MatMul") || !next.is("Add")) return false;
+        const ValueInfo& input = plan_.shapes->of(layer.input(0));
+        return input.rank() <= 2 || input.elementCount();
+    }
+
     /// Each layer gets a DequantizeLinear of its own, which the runtime fuses with it.
     void writeStatic(const WeightUse& use, const std::optional<std::vector<float>>& bias) {
         const Node node = use.node;
         const bool turns = use.isProduct() && (use.isTransposed || weight_->uses.size() > 1);
         editor_.setInput(node, 1, dequantized(turns && weight_->axis() == 0));
         if (turns) editor_.removeAttribute(node, "transB");
+        if (const Node next = node.output().soleUser(); wouldBecomeGemm(node, next))
+            editor_.setOperator(next, "", "Sum", 1);
         if (!bias || plan_.isForTensorRt) return;
         ReadContext context;
         const std::string weightScales = rounded_->scales->readAll(context);
