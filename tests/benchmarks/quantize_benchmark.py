@@ -61,6 +61,8 @@ def main() -> None:
         if not options.tenfold:
             return
         write_model(heavy, 400, WIDTH, "MatMul")
+        (reading,) = medians([Variant("cat", ["sh", "-c", 'cat "$0" > /dev/null', heavy])], 1)
+        print(f"| Reading alone | 14,400 | `cat` | {reading:.2f} | | | |")
         for scheme, peer in peer_seconds.items():
             variant = Variant("onnxscope", ours(scheme, heavy, targets[0]))
             (median,) = medians([variant], 1)

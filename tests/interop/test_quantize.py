@@ -79,7 +79,10 @@ BRANCHES = """(float[40,70] x, bool c) => (float[40,50] y) { y = If(c) <
 LAYERS = {
     "odd sizes": ("(float[40,37] x) => (float[40,51] y) { y = MatMul(x, w) }", (37, 51)),
     "batched": ("(float[4,10,96] x) => (float[4,10,50] y) { y = MatMul(x, w) }", (96, 50)),
-    "stack of matrices": ("(float[4,10,96] x) => (float[4,10,50] y) { y = MatMul(x, w) }", (4, 96, 50)),
+    "stack of matrices": (
+        "(float[4,10,96] x) => (float[4,10,50] y) { y = MatMul(x, w) }",
+        (4, 96, 50),
+    ),
     "gemm": ("(float[40,70] x) => (float[40,50] y) { y = Gemm(x, w, b) }", (70, 50)),
     "turned gemm": (
         """(float[70,40] x) => (float[40,50] y) {
@@ -110,9 +113,15 @@ LAYERS = {
         (50, 70),
     ),
     "in branches": (BRANCHES, (70, 50)),
-    "bias in an Add": ("(float[4,10,70] x) => (float[4,10,50] y) { p = MatMul(x, w) y = Add(p, b) }", (70, 50)),
+    "bias in an Add": (
+        "(float[4,10,70] x) => (float[4,10,50] y) { p = MatMul(x, w) y = Add(p, b) }",
+        (70, 50),
+    ),
     "weight on the left": ("(float[70,40] x) => (float[50,40] y) { y = MatMul(w, x) }", (50, 70)),
-    "einsum": ('(float[40,70] x) => (float[40,50] y) { y = Einsum<equation="nk,ok->no">(x, w) }', (50, 70)),
+    "einsum": (
+        '(float[40,70] x) => (float[40,50] y) { y = Einsum<equation="nk,ok->no">(x, w) }',
+        (50, 70),
+    ),
     "conv": (
         "(float[2,6,9,9] x) => (float[2,50,7,7] y) { y = Conv<group=2>(x, w, b) }",
         (50, 3, 3, 3),
@@ -302,7 +311,9 @@ def test_int8_runs_in_integer_kernels(quantize, sample):
 
 @pytest.mark.parametrize("batch", ["2", "n"])
 def test_a_linear_layer_runs_in_an_integer_kernel(convert, samples, batch):
-    text = f"g (float[{batch},9,64] x) => (float[{batch},9,50] y) {{ p = MatMul(x, w) y = Add(p, b) }}"
+    text = (
+        f"g (float[{batch},9,64] x) => (float[{batch},9,50] y) {{ p = MatMul(x, w) y = Add(p, b) }}"
+    )
     flags = samples(lambda seed: {"x": normal(2, 9, 64, seed=seed)})
     result = convert(parsed(text, w=normal(64, 50), b=(50,)), "--quantize", "int8", *flags)
     assert kernels_of(result)["MatMulIntegerToFloat"] == 1

@@ -94,7 +94,7 @@ void TradeoffChart::paintLabels(QPainter& painter) {
     drawTitle(painter, accessibleName());
     const double height = fontMetrics().height();
     const QRectF plot = axisRect()->rect();
-    drawLabel(painter, {plot.left(), 0, plot.width(), kHeaderHeight},
+    drawLabel(painter, {plot.left(), 0, plot.width(), kHeaderHeight - kSpaceM},
               tr("Click a point to take it"), theme().muted, Qt::AlignRight);
     if (allowed_ > 0)
         drawLabel(painter,

@@ -3,12 +3,14 @@
 #include <QBoxLayout>
 
 #include "ui/charts/tradeoff_chart.h"
+#include "ui/theme/theme.h"
 
 namespace onnxscope::ui {
 
 TradeoffView::TradeoffView() : chart_(new TradeoffChart) {
     auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
+    setProperty("role", "surface");
+    row->setContentsMargins(kSpaceM, kSpaceS, 0, 0);
     row->addWidget(chart_);
     chart_->setObjectName("tradeoff");
     chart_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QWidget>
+#include <QFrame>
 
 #include "core/passes/quantize/report.h"
 
@@ -9,7 +9,7 @@ namespace onnxscope::ui {
 class TradeoffChart;
 
 /// That chart, without QCustomPlot's header.
-class TradeoffView : public QWidget {
+class TradeoffView : public QFrame {
     Q_OBJECT
 
 public:

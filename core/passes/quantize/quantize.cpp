@@ -142,9 +142,8 @@ private:
                 ? "With one sample, the error is measured on the very sample that the choices were "
                   "made for."
                 : cat("The error is measured on ", countOf(unseen_.size(), "sample"), " that ",
-                      unseen_.size() == 1 ? "was" : "were",
-                      " held back, and on as many of the other ", formatCount(seen_.size()),
-                      ". The larger counts."));
+                      unseen_.size() == 1 ? "was" : "were", " held back, and on ", unseen_.size(),
+                      " of the others", ". The larger counts."));
         if (unseen_.empty()) unseen_ = seen_;
         plan_.shapes = context_.shapes(ShapeSource::Declarations);
         bench_.emplace(*plan_.shapes, options_.inputs, context_.job);
