@@ -284,7 +284,8 @@ def test_named_layers_are_kept(quantize):
 
 
 def test_each_call_of_a_function_is_a_layer_of_its_own(quantize):
-    text = """g (float[40,64] x) => (float[40,64] y) { [one] h = local.F(x, a) [two] y = local.F(h, b) }
+    text = """g (float[40,64] x) => (float[40,64] y) {
+        [one] h = local.F(x, a) [two] y = local.F(h, b) }
         <domain: "local", opset_import: ["" : 18]> F (x, w) => (y) { [product] y = MatMul(x, w) }"""
     model = parsed(text, a=normal(64, 64), b=normal(64, 64, seed=1))
     result = quantize(model, "int4-weights", "--keep-fp32", "b")
@@ -329,7 +330,8 @@ def test_a_pool_with_dilations_of_one(quantize):
 def test_a_cache_in_float16_may_grow(convert, samples):
     text = """g (float16[1,s,32] x, float16[1,2,p,16] k, float16[1,2,p,16] v, int32[1] n, int32 t)
         => (float16[1,s,32] y, float16[1,2,t,16] keys, float16[1,2,t,16] values) { q = MatMul(x, w)
-        h, ks, vs = com.microsoft.GroupQueryAttention<num_heads=2, kv_num_heads=2>(q, x, x, k, v, n, t)
+        h, ks, vs =
+            com.microsoft.GroupQueryAttention<num_heads=2, kv_num_heads=2>(q, x, x, k, v, n, t)
         y, keys, values =
             com.microsoft.GroupQueryAttention<num_heads=2, kv_num_heads=2>(h, x, x, k, v, n, t) }"""
     model = parsed(text, w=normal(32, 32, dtype=np.float16) / 6)
