@@ -4,6 +4,8 @@
 #include <cstdlib>
 
 #include <QApplication>
+#include <QDir>
+#include <QFontDatabase>
 #include <QTranslator>
 
 #include "app/commands.h"
@@ -32,6 +34,13 @@ void installTranslation() {
     const QString folder = QApplication::applicationDirPath() + "/../share/onnxscope/translations";
     if (translator->load(QLocale(), "onnxscope", "_", folder))
         QApplication::installTranslator(translator);
+}
+
+/// The archive carries these. Other installations take them from the system.
+void installFonts() {
+    const QDir folder(QApplication::applicationDirPath() + "/../share/onnxscope/fonts");
+    for (const QFileInfo& font : folder.entryInfoList(QDir::Files))
+        QFontDatabase::addApplicationFont(font.filePath());
 }
 
 }  // namespace
@@ -65,6 +74,7 @@ std::unique_ptr<QApplication> startApplication(bool offscreen, const std::string
     QApplication::setApplicationVersion(ONNXSCOPE_VERSION);
     QApplication::setDesktopFileName("org.onnxscope.onnxscope");
     installTranslation();
+    installFonts();
     const auto named = theme == "dark" ? ui::ThemeChoice::Dark : ui::ThemeChoice::Light;
     ui::applyTheme(theme.empty() ? ui::settings::themeChoice() : named);
     return application;

@@ -2,7 +2,10 @@
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/onnxscope)
-install(TARGETS onnxscope_core onnxscope_onnx EXPORT onnxscope
+if(TARGET onnxscope_passes)
+    set(tools onnxscope_passes)
+endif()
+install(TARGETS onnxscope_core onnxscope_onnx ${tools} EXPORT onnxscope
         ARCHIVE COMPONENT library
         FILE_SET HEADERS COMPONENT library)
 install(EXPORT onnxscope NAMESPACE onnxscope:: FILE onnxscope-targets.cmake

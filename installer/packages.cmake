@@ -1,9 +1,8 @@
-# The .deb and the relocatable .tar.gz. They hold the program, and not the library.
-set(CPACK_GENERATOR DEB TGZ)
+# The .deb. It holds the program, and not the library.
+set(CPACK_GENERATOR DEB)
 set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} onnxscope program /)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-set(CPACK_PACKAGE_FILE_NAME onnxscope-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "The onnxscope maintainers <maintainers@onnxscope.invalid>")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Inspect, split, check and convert ONNX models of any size")
 set(CPACK_PACKAGE_DESCRIPTION "Shows a model's graph and where its bytes are without loading its weights,

@@ -144,4 +144,9 @@ make_packages() {
     say "packaging"
     (umask 022 && cpack --config "$ROOT/build/release/CPackConfig.cmake" -B "$ROOT/build" >&2 </dev/null) ||
         fail "CPack failed; its message is above"
+    local version
+    version=$("$ROOT/build/release/onnxscope" --version)
+    (umask 022 && "$ROOT/installer/make-archive" "$ROOT/build/release" \
+        "$ROOT/build/onnxscope-${version##* }-linux-$(uname -m).tar.gz" >&2 </dev/null) ||
+        fail "the archive could not be made; the message is above"
 }
