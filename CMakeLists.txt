@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(onnxscope VERSION 0.1.0 LANGUAGES CXX)
 
 option(ONNXSCOPE_BUILD_APP "Build the window and the command line" ${PROJECT_IS_TOP_LEVEL})
+option(ONNXSCOPE_BUILD_TOOLS "Build onnxscope::tools even without the program" OFF)
 option(ONNXSCOPE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ONNXSCOPE_INSTALL "Add the rules to install and package" ${PROJECT_IS_TOP_LEVEL})
 option(ONNXSCOPE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)

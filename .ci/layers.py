@@ -10,7 +10,7 @@ from pathlib import Path
 
 CORE = (
     "include base ops model graph shapes weights idioms io check runtime passes view diff run "
-    "bench pytorch"
+    "bench pytorch tools"
 )
 UI = (
     "theme widgets settings jobs charts document "

@@ -60,11 +60,11 @@ target_precompile_headers(onnxscope_core PRIVATE
     <filesystem> <functional>
 )
 
-if(NOT ONNXSCOPE_BUILD_APP AND NOT ONNXSCOPE_BUILD_TESTS)
+if(NOT ONNXSCOPE_BUILD_TOOLS AND NOT ONNXSCOPE_BUILD_APP AND NOT ONNXSCOPE_BUILD_TESTS)
     return()
 endif()
 
-# Apart from the installed library, so that its users need no ONNX Runtime.
+# A library of its own, so that those who only load and save need no ONNX Runtime.
 find_package(onnxruntime CONFIG REQUIRED)
 get_target_property(runtime_library onnxruntime::onnxruntime LOCATION)
 set(ONNXSCOPE_RUNTIME_LIBRARY ${runtime_library} CACHE INTERNAL "")
@@ -73,12 +73,15 @@ find_path(RUNTIME_INCLUDE_DIR onnxruntime/core/session/onnxruntime_cxx_api.h REQ
 embed_text(pytorch/export_failures.py)
 embed_text(pytorch/export_to_onnx.py)
 add_library(onnxscope_passes STATIC)
-add_folders(onnxscope_passes runtime passes diff run pytorch)
+add_folders(onnxscope_passes runtime passes diff run pytorch tools)
+add_library(onnxscope::tools ALIAS onnxscope_passes)
+set_target_properties(onnxscope_passes PROPERTIES EXPORT_NAME tools)
+target_sources(onnxscope_passes PUBLIC FILE_SET HEADERS BASE_DIRS include FILES include/onnxscope/tools.h)
 target_include_directories(onnxscope_passes PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # Only its headers: the library is loaded when it is needed.
 target_include_directories(onnxscope_passes SYSTEM PRIVATE ${RUNTIME_INCLUDE_DIR})
 target_link_libraries(onnxscope_passes
     PUBLIC onnxscope_core
-    PRIVATE onnxscope_onnx nlohmann_json::nlohmann_json utf8cpp
+    PRIVATE onnxscope_onnx $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:utf8cpp>
 )
 target_precompile_headers(onnxscope_passes REUSE_FROM onnxscope_core)

@@ -1,8 +1,9 @@
+#include "core/io/model_file.h"
+
 #include "core/base/text.h"
 #include "core/io/load.h"
 #include "core/io/save.h"
 #include "core/model/tensor_reader.h"
-#include "onnxscope/onnxscope.h"
 
 namespace onnxscope {
 
@@ -26,6 +27,15 @@ struct ModelFile::State {
 
 ModelFile::ModelFile(const Path& path, const LoadOptions& options, const Job& job)
     : state_(std::make_shared<State>(loadModel(path, options, job))) {}
+
+const ModelPtr& ModelFileAccess::modelOf(const ModelFile& file) {
+    return file.state_->model;
+}
+
+ModelFile ModelFileAccess::withModel(ModelFile file, ModelPtr model) {
+    file.state_ = std::make_shared<ModelFile::State>(std::move(model));
+    return file;
+}
 
 const std::vector<TensorInfo>& ModelFile::tensors() const {
     return state_->tensors;

@@ -11,3 +11,9 @@ endif()
 
 add_executable(split split.cpp)
 target_link_libraries(split PRIVATE onnxscope::core)
+
+# A fetched onnxscope has this target if ONNXSCOPE_BUILD_TOOLS is on.
+if(TARGET onnxscope::tools)
+    add_executable(simplify simplify.cpp)
+    target_link_libraries(simplify PRIVATE onnxscope::tools)
+endif()

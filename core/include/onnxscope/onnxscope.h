@@ -48,6 +48,7 @@ public:
                      const Job& job = {}) const;
 
 private:
+    friend struct ModelFileAccess;
     struct State;
     std::shared_ptr<State> state_;
 };
