@@ -13,6 +13,7 @@
 #include "ui/save/save_dialog.h"
 #include "ui/settings/settings.h"
 #include "ui/timings/compare_dialog.h"
+#include "ui/window/command_list.h"
 #include "ui/window/help_dialogs.h"
 
 using namespace onnxscope;
@@ -149,6 +150,21 @@ private slots:
         click(sheet, "Close");
         driver.window->menuBar()->actions().back()->menu()->actions().back()->trigger();
         driver.waitForText("GNU General Public License");
+    }
+
+    void aCommandIsFoundByItsWords() {
+        WindowDriver driver;
+        driver.press(Qt::Key_P, Qt::ControlModifier | Qt::ShiftModifier);
+        auto& commands = driver.visible<CommandList>();
+        auto* field = commands.findChild<QLineEdit*>();
+        // Without a model it is listed, but cannot be run.
+        retype(commands, "command", "weights split");
+        QTest::keyClick(field, Qt::Key_Return);
+        QVERIFY(commands.isVisible());
+        retype(commands, "command", "HELP");
+        QTest::keyClick(field, Qt::Key_Down);
+        QTest::keyClick(field, Qt::Key_Return);
+        driver.visible<ShortcutsDialog>();
     }
 
     void noTwoCommandsShareAShortcut() {

@@ -10,6 +10,7 @@
 #include "ui/settings/settings.h"
 #include "ui/widgets/browse_button.h"
 #include "ui/widgets/plain_text.h"
+#include "ui/window/command_list.h"
 #include "ui/window/document_page.h"
 #include "ui/window/edit_menu.h"
 #include "ui/window/folder_page.h"
@@ -118,6 +119,8 @@ public:
     void addHelpMenu() {
         MainWindow* window = window_;
         QMenu* menu = window->menuBar()->addMenu(tr("&Help"));
+        add(menu, tr("&Find a Command…"), "Ctrl+Shift+P",
+            [window] { (new CommandList(*window))->open(); });
         add(menu, tr("&Keyboard Shortcuts"), "F1",
             [window] { (new ShortcutsDialog(*window))->open(); });
         add(menu, tr("&About onnxscope"), "", [window] { (new AboutDialog(*window))->open(); });

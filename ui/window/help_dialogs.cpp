@@ -100,9 +100,10 @@ AboutDialog::AboutDialog(QWidget& window) : QDialog(&window) {
     content->addWidget(new IconView(icon("app"), 56));
     content->addWidget(plainLabel("onnxscope " + QApplication::applicationVersion(), "title"));
     content->addWidget(messageLabel(
-        tr("See, split and merge ONNX models of any size. It never uses the network.")));
+        tr("See, split, check and convert ONNX models of any size. It never uses the network.")));
     content->addWidget(messageLabel(
-        tr("Built with Qt %1, QCustomPlot, ONNX, protobuf, Abseil, CLI11, nlohmann-json and "
+        tr("Built with Qt %1, QCustomPlot, ONNX, ONNX Runtime, protobuf, Abseil, CLI11, "
+           "nlohmann-json and "
            "xxHash. Because of QCustomPlot, this program is distributed under the "
            "GNU General Public License, version 3 or later, with no warranty. The notices are "
            "installed in share/doc/onnxscope.")
