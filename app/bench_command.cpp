@@ -114,15 +114,16 @@ void addVariantOptions(CLI::App& command, ComparisonOptions& options) {
     command
         .add_option_function<Words>(
             "--variants", setKinds,
-            "Some of single,external,shards,per-tensor,protobuf,python,copy,safetensors (all but "
-            "the last)")
+            "Some of single,external,shards,per-tensor,protobuf,python,copy,safetensors (default: "
+            "all but safetensors)")
         ->type_name("LIST")
         ->delimiter(',')
         ->check(CLI::IsMember(kKinds).description(""))
         ->allow_extra_args(false);
-    addText(command, "--threads", "LIST", "Thread counts for external data (1,2,4,8)",
+    addText(command, "--threads", "LIST", "Thread counts for external data (default: 1,2,4,8)",
             [&options](const std::string& text) { options.threads = parseThreadCounts(text); });
-    addText(command, "--flush", "yes|no|both", "Time flushed saves, unflushed ones or both (yes)",
+    addText(command, "--flush", "yes|no|both",
+            "Time flushed saves, unflushed ones or both (default: yes)",
             [&options](const std::string& which) {
                 options.flushed = which != "no";
                 options.unflushed = which != "yes";
@@ -133,7 +134,7 @@ void addVariantOptions(CLI::App& command, ComparisonOptions& options) {
         "--runtime-load", [&options] { options.timeLoading = timeRuntimeLoading; },
         "Also time how long ONNX Runtime takes to load each result");
     addText(command, "--python", "PROGRAM",
-            "A Python with onnx, onnx_ir or onnx_light (the one on PATH)",
+            "A Python with onnx, onnx_ir or onnx_light (default: the one on PATH)",
             [&options](const std::string& path) { options.python = path; });
 }
 
@@ -143,24 +144,27 @@ void addBenchOptions(CLI::App& command, BenchArguments& arguments) {
         addText(command, "MODEL", "", "The model to save; without one, a model is generated",
                 [&options](const std::string& path) { options.model = path; });
     addLoadOptions(command, options.load);
-    addWholeNumber(command, "--weights", options.generated.weightCount, "Weights to generate (40)")
+    addWholeNumber(command, "--weights", options.generated.weightCount,
+                   "Weights to generate (default: 40)")
         ->excludes(model);
-    addWholeNumber(command, "--width", options.generated.width, "Their width and height (3072)")
+    addWholeNumber(command, "--width", options.generated.width,
+                   "The width and height of each generated weight (default: 3072)")
         ->excludes(model);
-    addText(command, "--folder", "DIR", "Where to write: its disk is what is measured (.)",
+    addText(command, "--folder", "DIR",
+            "Where to write; its disk is measured (default: the current folder)",
             [&options](const std::string& path) { options.folder = path; });
     addWholeNumber(command, "--repeat", options.repeats,
-                   "Runs of each variant, after a warm-up (5)");
+                   "Runs of each variant, after a warm-up (default: 5)");
     addVariantOptions(command, options);
     command
         .add_option("--baseline", arguments.baseline,
-                    "Words of the label to give ratios to (protobuf)")
+                    "Compare with the variant whose label has these words (default: protobuf)")
         ->type_name("WORDS");
     command.add_flag("--json", arguments.json, "Print the result as JSON");
     command.add_flag("--csv", arguments.csv, "Print every run as CSV")->excludes("--json");
     command.add_option("--chart", arguments.chart, "Also write the charts, as .png, .svg or .pdf")
         ->type_name("FILE");
-    addThemeOption(command, arguments.theme, "Colours of the charts (light)");
+    addThemeOption(command, arguments.theme, "Colours of the charts (default: light)");
     addHistoryOption(command, arguments.history);
 }
 

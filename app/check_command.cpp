@@ -131,9 +131,9 @@ void addCheckOptions(CLI::App& command, CheckArguments& arguments) {
         ->needs(version)
         ->excludes("--json");
     addSize(command, "--workspace", arguments.engine.workspaceBytes,
-            "The command's workspace, such as 4GiB")
+            "The workspace in the trtexec command, such as 4GiB")
         ->needs(version);
-    command.add_flag("--fp16", arguments.engine.fp16, "Have the command allow float16")
+    command.add_flag("--fp16", arguments.engine.fp16, "Allow float16 in the trtexec command")
         ->needs(version);
     addTexts(command, "--shape-values", "NAME=VALUES",
              "The values of an input that decides a shape: size=1x3x64x64, or MIN:OPT:MAX",

@@ -36,8 +36,8 @@ Registration::Registration(const Subcommand& subcommand) {
 
 int runCommandLine(int argc, char** argv) {
     CLI::App app(
-        "Inspects ONNX models of any size, checks and converts them, and saves them in another "
-        "shape.\n"
+        "Inspects ONNX models of any size, checks and converts them, and splits or merges their "
+        "weights.\n"
         "Without a subcommand it opens the window.",
         "onnxscope");
     app.set_version_flag("--version", "onnxscope " ONNXSCOPE_VERSION);

@@ -17,16 +17,18 @@ std::vector<CLI::Option*> addRunOptions(CLI::App& command, CompareArguments& arg
                                         const char* sizesName) {
     OutputCheckOptions& options = arguments.options;
     std::vector<CLI::Option*> all = addInputOptions(command, options.inputs, sizesName);
-    all.insert(
-        all.end(),
-        {addAmount(command, "--atol", "X", "Absolute tolerance (1e-4; wider in half precision)",
-                   [&arguments](double number) { arguments.absolute = number; }),
-         addAmount(command, "--rtol", "X", "Relative tolerance (likewise)",
-                   [&arguments](double number) { arguments.relative = number; }),
-         command.add_flag("--intermediates", options.comparesIntermediates,
-                          "Also find the first node that diverges or yields NaN"),
-         addAmount(command, "--timeout", "SECONDS", "For running both models (300)",
-                   [&options](double number) { options.secondsAllowed = number; })});
+    all.insert(all.end(),
+               {addAmount(command, "--atol", "X",
+                          "Absolute tolerance (default: 1e-4; wider in half precision)",
+                          [&arguments](double number) { arguments.absolute = number; }),
+                addAmount(command, "--rtol", "X",
+                          "Relative tolerance (default: 1e-4; wider in half precision)",
+                          [&arguments](double number) { arguments.relative = number; }),
+                command.add_flag("--intermediates", options.comparesIntermediates,
+                                 "Also find the first node that diverges or yields NaN"),
+                addAmount(command, "--timeout", "SECONDS",
+                          "The time limit for running both models (default: 300)",
+                          [&options](double number) { options.secondsAllowed = number; })});
     return all;
 }
 

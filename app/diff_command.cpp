@@ -164,7 +164,7 @@ Action defineDiff(CLI::App& command) {
         arguments->second = path;
     })->required();
     addWholeNumber(command, "--rows", arguments->rows,
-                   "List so many of each kind of difference (20)");
+                   "How many differences of each kind to list (default: 20)");
     return [arguments] { return runDiff(*arguments); };
 }
 

@@ -177,7 +177,7 @@ int runImport(ImportArguments arguments) {
 void addExportOptions(CLI::App& command, ImportRequest& request) {
     command.option_defaults()->group("Exporting");
     addText(command, "--python", "PROGRAM",
-            "A Python with PyTorch (the window's, or one that is found)",
+            "A Python with PyTorch (default: the one chosen in the window, or one that is found)",
             [&request](const std::string& path) { request.python = path; });
     addTexts(command, "--input", "[KEYWORD=]SHAPE[:TYPE]",
              "An example input, as in 1x3x224x224, mask=1x128:int64 or use_cache=False",
@@ -193,7 +193,7 @@ void addExportOptions(CLI::App& command, ImportRequest& request) {
     };
     addNames("--input-names", request.inputNames, "Names for the inputs, with commas");
     addNames("--output-names", request.outputNames, "Names for the outputs, with commas");
-    addText(command, "--opset", "N", "The opset to write (the exporter's own)",
+    addText(command, "--opset", "N", "The opset to write (default: the exporter's own)",
             [&request](const std::string& text) {
                 readOption("--opset", [&] {
                     request.opset = static_cast<int>(parseWholeNumber(text, 0, INT_MAX));
@@ -215,13 +215,15 @@ void addImportCheckOptions(CLI::App& command, ImportRequest& request) {
     auto* skip = command.add_flag_callback(
         "--no-check", [&request] { request.checksOutputs = false; },
         "Do not compare the outputs with PyTorch's");
-    skip->excludes(
-        addAmount(command, "--atol", "X", "Absolute tolerance (1e-4; wider for half precision)",
-                  [&request](double number) { request.absoluteTolerance = number; }),
-        addAmount(command, "--rtol", "X", "Relative tolerance (likewise)",
-                  [&request](double number) { request.relativeTolerance = number; }),
-        addAmount(command, "--timeout", "SECONDS", "For each run in ONNX Runtime (300)",
-                  [&request](double number) { request.checkSecondsAllowed = number; }));
+    skip->excludes(addAmount(command, "--atol", "X",
+                             "Absolute tolerance (default: 1e-4; wider for half precision)",
+                             [&request](double number) { request.absoluteTolerance = number; }),
+                   addAmount(command, "--rtol", "X",
+                             "Relative tolerance (default: 1e-4; wider in half precision)",
+                             [&request](double number) { request.relativeTolerance = number; }),
+                   addAmount(command, "--timeout", "SECONDS",
+                             "The time limit for each run in ONNX Runtime (default: 300)",
+                             [&request](double number) { request.checkSecondsAllowed = number; }));
 }
 
 void addImportOptions(CLI::App& command, ImportArguments& arguments) {

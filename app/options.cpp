@@ -122,12 +122,14 @@ void addSaveOptions(CLI::App& command, SaveArguments& arguments) {
 
 void addSplitOptions(CLI::App& command, SaveOptions& options) {
     auto* location =
-        command.add_option("--location", options.location, "Name of the data file (OUT.data)")
+        command
+            .add_option("--location", options.location, "Name of the data file (default: OUT.data)")
             ->type_name("NAME");
-    auto* threshold =
-        addSize(command, "--threshold", options.threshold, "Move tensors from this size up (1024)");
+    auto* threshold = addSize(command, "--threshold", options.threshold,
+                              "The smallest tensor to move, in bytes (default: 1024)");
     auto* align = addSize(command, "--align", options.alignment,
-                          "Align every tensor; 0 for none (4k for those from 64k up)");
+                          "Start each tensor at a multiple of SIZE, or 0 for none (default: 4k for "
+                          "tensors of 64k or more)");
     auto* shards = addSize(command, "--max-file-size", options.maxFileSize,
                            "Write shards of at most this size");
     auto* perTensor =

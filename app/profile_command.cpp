@@ -230,20 +230,21 @@ Action defineProfile(CLI::App& command) {
     constexpr std::uint64_t kMostRuns = 1'000'000;
     const auto arguments = std::make_shared<ProfileArguments>();
     addModelOptions(command, arguments->source);
-    addWholeNumber(command, "--rows", arguments->rows, "The slowest so many in each table (10)", 1);
+    addWholeNumber(command, "--rows", arguments->rows,
+                   "Rows in each table, the slowest first (default: 10)", 1);
     auto* imported =
         addText(command, "--from", "FILE", "Read a profile of ONNX Runtime or trtexec instead",
                 [arguments](const std::string& path) { arguments->imported = path; });
     const std::size_t common = command.get_options().size() + 1;
     addInputOptions(command, arguments->inputs);
     addWholeNumber(command, "--repeat", arguments->repeat,
-                   "Timed runs (as many as take two seconds)", 1, kMostRuns);
-    addText(command, "--against", "MODEL", "Time this model too, in turns",
+                   "Timed runs (default: as many as take two seconds)", 1, kMostRuns);
+    addText(command, "--against", "MODEL", "Compare with this model, timing the two alternately",
             [arguments](const std::string& path) { arguments->other = path; });
     addThreads(command, "--against-threads", arguments->otherRuntime.threads,
-               "Likewise, with so many threads");
+               "Compare with a run on N threads");
     addOptimisation(command, "--against-optimisation", arguments->otherRuntime.optimisation,
-                    "Likewise, at this level");
+                    "Compare with a run at this optimisation level");
     addSweep(command, "--batches", arguments->batches, "Also time these batch sizes");
     addSweep(command, "--thread-counts", arguments->threadCounts,
              "Also time these numbers of threads");

@@ -141,7 +141,8 @@ void addRenderOptions(CLI::App& command, RenderArguments& arguments) {
             [&arguments](const std::string& path) { arguments.target = path; })
         ->required();
     command
-        .add_option("--expand", arguments.expand, "Which groups to open (auto: as the window does)")
+        .add_option("--expand", arguments.expand,
+                    "Which groups to open (default: auto, as in the window)")
         ->type_name("auto|all|none")
         ->check(CLI::IsMember({"auto", "all", "none"}).description(""));
     command.add_option("--body", arguments.body, "Draw this function or subgraph")
@@ -161,20 +162,20 @@ void addRenderOptions(CLI::App& command, RenderArguments& arguments) {
     };
     auto* weights = addMeasure("--by-weight", Measure::Weights,
                                "Colour the cards by the size of their weights");
-    auto* activations = addMeasure("--by-activations", Measure::Activations,
-                                   "Colour them by the size of what they make")
-                            ->excludes(weights);
-    addMeasure("--by-multiply-adds", Measure::MultiplyAdds, "Colour them by their multiply-adds")
+    auto* activations =
+        addMeasure("--by-activations", Measure::Activations, "Colour the cards by activation size")
+            ->excludes(weights);
+    addMeasure("--by-multiply-adds", Measure::MultiplyAdds, "Colour the cards by multiply-adds")
         ->excludes(weights, activations);
     addInputSizesOption(command, arguments.inputSizes);
     const auto isScale = [](const std::string& text) {
         const double scale = std::strtod(text.c_str(), nullptr);
         return scale >= 0.05 && scale <= 8 ? "" : "use a number from 0.05 to 8";
     };
-    command.add_option("--scale", arguments.scale, "Pixels to a unit in a PNG (2)")
+    command.add_option("--scale", arguments.scale, "The magnification of a PNG (default: 2)")
         ->type_name("X")
         ->check(isScale);
-    addThemeOption(command, arguments.theme, "Colours (light)");
+    addThemeOption(command, arguments.theme, "Colours (default: light)");
 }
 
 Action defineRender(CLI::App& command) {

@@ -32,12 +32,13 @@ std::vector<CLI::Option*> addInputOptions(CLI::App& command, InputChoices& choic
                      "Feed an array, a picture, a WAV file or a folder; or NAME=1,2,3",
                      [&choices](const Words& words) { takeInputs(words, choices); }),
             addText(command, "--prepare", "WORDS",
-                    "For pictures and sounds, as in letterbox,bgr,imagenet",
+                    "How to preprocess pictures and sounds, as in letterbox,bgr,imagenet",
                     [&choices](const std::string& words) {
                         readOption("--prepare",
                                    [&] { choices.preparation = Preparation::parse(words); });
                     }),
-            addWholeNumber(command, "--seed", choices.seed, "For the made-up inputs (0)")};
+            addWholeNumber(command, "--seed", choices.seed,
+                           "The seed of the made-up inputs (default: 0)")};
 }
 
 CLI::Option* addThreads(CLI::App& command, const char* name, unsigned& threads, const char* help) {
@@ -58,18 +59,19 @@ CLI::Option* addOptimisation(CLI::App& command, const char* name, Optimisation& 
 
 void addRuntimeOptions(CLI::App& command, RuntimeOptions& options) {
     command.option_defaults()->group("The runtime");
-    addThreads(command, "--threads", options.threads, "For each operator (0: one for each core)");
+    addThreads(command, "--threads", options.threads,
+               "Threads for each operator (default: one for each core)");
     addOptimisation(command, "--optimisation", options.optimisation,
-                    "none, basic, extended or all (all)");
-    addAmount(command, "--timeout", "SECONDS", "For each step (300)",
+                    "none, basic, extended or all (default: all)");
+    addAmount(command, "--timeout", "SECONDS", "The time limit for each step (default: 300)",
               [&options](double number) { options.secondsAllowed = number; });
-    addSize(command, "--max-memory", options.bytesAllowed, "Stop it above this (what is free)");
-    addText(command, "--runtime", "FILE", "Your own libonnxruntime. It is code, and is run",
+    addSize(command, "--max-memory", options.bytesAllowed,
+            "Stop the run if it uses more memory than this (default: the free memory)");
+    addText(command, "--runtime", "FILE", "Your own libonnxruntime. Its code is executed",
             [&options](const std::string& path) { options.library = path; });
     addText(command, "--provider", "NAME", "Its execution provider, as in cuda,device_id=1",
             [&options](const std::string& name) { options.provider = name; });
-    addText(command, "--custom-ops", "FILE",
-            "A library of custom operators. It is code, and is run",
+    addText(command, "--custom-ops", "FILE", "A library of custom operators. Its code is executed",
             [&options](const std::string& path) { options.customOperators = path; });
 }
 

@@ -18,7 +18,7 @@ namespace onnxscope {
 namespace {
 
 constexpr std::size_t kMaxSuggestions = 8;
-constexpr std::string_view kSaveAgain = "Split or merge the model, which mends this.";
+constexpr std::string_view kSaveAgain = "Split or merge the model to fix this.";
 
 struct StorageRule {
     std::string_view name;
@@ -113,7 +113,7 @@ private:
                          std::string::npos;
               });
         files({"data-file-elsewhere", Severity::Error,
-               "Data files that are read from where you pointed, where no runtime will look",
+               "Data files found only at a location that you gave, where no runtime will look",
                kSaveAgain},
               [&](const SourceFile& file) { return file.relocated || needsGrant(file); });
         files({"data-file-link", Severity::Warning,

@@ -175,7 +175,7 @@ TrtexecCommand trtexecCommand(const Path& model, const std::vector<ModelInput>& 
     std::erase_if(unbound, [&](const std::string& name) { return inputSizes.contains(name); });
     if (!unbound.empty())
         command.notes.push_back(
-            cat("The command has 1 for what has no size: ", quoteSome(unbound), "."));
+            cat("These dimensions have no size, so the command uses 1: ", quoteSome(unbound), "."));
     command.text = join(words, " ");
     return command;
 }

@@ -43,7 +43,7 @@ void replaySteps(PassContext& context, const Arguments& arguments) {
     const std::size_t culprit = stepThatBreaks(source, steps, context.job);
     throw stepError(
         culprit + 1, steps[culprit],
-        {ErrorKind::BadOption, "It breaks the model, and no later step mends it. " + fault,
+        {ErrorKind::BadOption, "This step breaks the model, and no later step fixes it. " + fault,
          "Nothing was changed."});
 }
 

@@ -52,9 +52,9 @@ void askForConnections(Document& document, const Path& path, QWidget* parent) {
     dialog->addText(EditDialog::tr("What each input of %1 takes").arg(shownName(path)), "");
     QFormLayout* form = newForm();
     dialog->column().addLayout(form);
-    dialog->addText(
-        EditDialog::tr("An output that is connected is no longer one. Names that clash get a "
-                       "number, and the older opset is raised."));
+    dialog->addText(EditDialog::tr(
+        "A connected output is removed from the model's outputs. Names that clash get a "
+        "number, and the older opset is raised."));
     const auto boxes = std::make_shared<std::vector<std::pair<std::string, const QComboBox*>>>();
     using Second = std::pair<GraphPtr, std::map<std::string, std::string>>;
     dialog->runner().start(

@@ -84,7 +84,8 @@ RuntimeOptions RuntimeDialog::chosen() const {
     // From another folder, the same words would name another file.
     if (std::ranges::any_of(std::array{options.library, options.customOperators},
                             [](const Path& path) { return !path.empty() && path.is_relative(); }))
-        throw Error(ErrorKind::BadOption, "A library's path is not whole.", "Begin it with “/”.");
+        throw Error(ErrorKind::BadOption, "A library's path must be absolute.",
+                    "Begin it with “/”.");
     if (trust_->isEnabled() && !trust_->isChecked())
         throw Error(ErrorKind::BadOption, "These files would be run as code.",
                     "Say that you trust them, or clear them.");

@@ -26,7 +26,8 @@ ModelPtr readModel(const File& file, ModelFormat format, const LoadOptions& opti
     if (file.status().version != source.version) throw sourceChangedError(source);
     if (!structure.proto->has_graph()) {
         throw Error(ErrorKind::Damaged,
-                    cat(quoteName(file.path()), " has no graph, so it is cut short or no model."),
+                    cat(quoteName(file.path()),
+                        " has no graph, so it is cut short or is not an ONNX model."),
                     "Download, copy or export it again.");
     }
 

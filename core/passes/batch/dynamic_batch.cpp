@@ -208,13 +208,15 @@ void makeBatchDynamic(PassContext& context, const Arguments&) {
 }  // namespace
 
 Pass dynamicBatchPass() {
-    return {.activity = "Making the batch dynamic",
-            .section = Section::Inputs,
-            .parameters = {{.flag = "dynamic-batch",
-                            .help = "Open the batch, and repair the nodes that fix it",
-                            .label = "Make the &batch dynamic"}},
-            .narrowsShapes = true,
-            .run = makeBatchDynamic};
+    return {
+        .activity = "Making the batch dynamic",
+        .section = Section::Inputs,
+        .parameters = {{.flag = "dynamic-batch",
+                        .help =
+                            "Make the batch dimension dynamic, and rewrite nodes that hard-code it",
+                        .label = "Make the &batch dynamic"}},
+        .narrowsShapes = true,
+        .run = makeBatchDynamic};
 }
 
 }  // namespace onnxscope

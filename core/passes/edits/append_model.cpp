@@ -206,7 +206,8 @@ Pass appendModelPass() {
         .rank = 3,
         .parameters = {{"append", Parameter::Kind::File, "MODEL", "Join this model on at the end"},
                        {"connect", Parameter::Kind::NamedPairs, "OUTPUT=INPUT",
-                        "With it: feed an output to one of its inputs", "", true}},
+                        "With --append: connect an output to an input of the appended model", "",
+                        true}},
         .narrowsShapes = true,
         .run = appendModel};
 }

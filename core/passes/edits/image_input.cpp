@@ -132,16 +132,20 @@ void takePictures(PassContext& context, const Arguments& arguments) {
 
 Pass imageInputPass() {
     using Kind = Parameter::Kind;
-    return {.activity = "Making an input take pictures",
-            .section = Section::Edits,
-            .rank = 2,
-            .parameters = {{"image-input", Kind::Choice, "NAME",
-                            "Make an input uint8 NHWC, and normalise inside the model"},
-                           {"mean", Kind::Choice, "A,B,C",
-                            "With it: subtract this from pixels that go from 0 to 255", "", true},
-                           {"std", Kind::Choice, "A,B,C", "And then divide by this", "", true},
-                           {"bgr", Kind::Switch, "", "And first swap red and blue", "", true}},
-            .run = takePictures};
+    return {
+        .activity = "Making an input take pictures",
+        .section = Section::Edits,
+        .rank = 2,
+        .parameters = {{"image-input", Kind::Choice, "NAME",
+                        "Make an input uint8 NHWC, and normalise inside the model"},
+                       {"mean", Kind::Choice, "A,B,C",
+                        "With --image-input: the mean to subtract from pixels of 0 to 255", "",
+                        true},
+                       {"std", Kind::Choice, "A,B,C",
+                        "With --image-input: divide by this after subtracting the mean", "", true},
+                       {"bgr", Kind::Switch, "", "With --image-input: swap red and blue first", "",
+                        true}},
+        .run = takePictures};
 }
 
 }  // namespace onnxscope

@@ -37,7 +37,7 @@ Pass initializerInputsPass() {
             .section = Section::Tidying,
             .rank = 2,
             .parameters = {{.flag = "remove-initializer-inputs",
-                            .help = "List no initializer as an input",
+                            .help = "Remove the initializers from the model's inputs",
                             .label = "Remove initializers from the inputs"}},
             .takesAnyGraph = true,
             .addsNoWeights = true,

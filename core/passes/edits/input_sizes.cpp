@@ -38,7 +38,7 @@ Pass inputSizesPass() {
             .parameters = {{.flag = "dim",
                             .kind = Parameter::Kind::List,
                             .argument = "NAME=N",
-                            .help = "Fix a symbolic dimension",
+                            .help = "Give a symbolic dimension a fixed size",
                             .label = "Fixed sizes",
                             .placeholder = exampleOfSizes}},
             .addsNoWeights = true,

@@ -41,8 +41,9 @@ Pass metadataPass() {
             .section = Section::Edits,
             .rank = 2,
             .parameters = {{"set-metadata", Parameter::Kind::KeyedPairs, "KEY=VALUE",
-                            "Add or change an entry"},
-                           {"remove-metadata", Parameter::Kind::List, "KEY", "Remove an entry"}},
+                            "Add or change a metadata entry"},
+                           {"remove-metadata", Parameter::Kind::List, "KEY",
+                            "Remove a metadata entry"}},
             .takesAnyGraph = true,
             .addsNoWeights = true,
             .run = editMetadata};

@@ -86,7 +86,7 @@ Pass inliningPass() {
     return {.activity = "Inlining the functions",
             .rank = 2,
             .parameters = {{.flag = "inline-functions",
-                            .help = "Put each function's nodes in place of its calls",
+                            .help = "Replace each call of a function with its nodes",
                             .label = "Inline the &functions"}},
             .addsNoWeights = true,
             .narrowsShapes = true,

@@ -118,7 +118,7 @@ private:
         const std::string allowed = formatNumber(calibration_.tolerance.absolute);
         return cat("On ", countOf(calibration_.inputs.samples.size(), "sample"),
                    ", the outputs agree within ", allowed, " + ", allowed, " × the value.",
-                   listed("against overflow", overflowing), listed("for that", inexact),
+                   listed("against overflow", overflowing), listed("for accuracy", inexact),
                    isCutShort_
                        ? cat(" The search ended after ", kMostTrials, " trials, so fewer may do.")
                        : "");

@@ -139,7 +139,7 @@ Pass halfPrecisionPass() {
              {.flag = "calibration",
               .kind = Parameter::Kind::Folder,
               .argument = "FOLDER",
-              .help = "Sample inputs, which show what else must stay more exact",
+              .help = "Sample inputs, used to find the nodes that need higher precision",
               .label = "Samples",
               .isOption = true,
               .placeholder = [](const Model&) { return std::string("A folder"); }},
@@ -147,8 +147,8 @@ Pass halfPrecisionPass() {
              {.flag = "max-error",
               .kind = Parameter::Kind::Choice,
               .argument = "X",
-              .help = "The error allowed on those samples (0.01 for float16, 0.05 for bfloat16, "
-                      "else 0.1)",
+              .help = "The error allowed on those samples (default: 0.01 for float16, 0.05 for "
+                      "bfloat16, 0.1 for --quantize)",
               .label = "Their tolerance",
               .isOption = true,
               .placeholder =

@@ -79,26 +79,27 @@ void simplify(PassContext& context, const Arguments& arguments) {
 }  // namespace
 
 Pass simplifyPass() {
-    return {.activity = "Simplifying",
-            .parameters = {{.flag = "simplify",
-                            .help = "Fold constants, remove no-ops and repeats, and fuse",
-                            .label = "&Simplify"},
-                           {.flag = "skip-rule",
-                            .kind = Parameter::Kind::List,
-                            .argument = "NAME",
-                            .help = "Simplify without this rule",
-                            .label = "Skip rules",
-                            .isOption = true,
-                            .choices = ruleNames,
-                            .placeholder = [](const Model&) { return std::string("None"); }},
-                           {.flag = "shuffle-rules",
-                            .kind = Parameter::Kind::Choice,
-                            .argument = "SEED",
-                            .help = "Try rules and nodes in a random order, to test them",
-                            .isOption = true}},
-            .narrowsShapes = true,
-            .validate = validateRules,
-            .run = simplify};
+    return {
+        .activity = "Simplifying",
+        .parameters = {{.flag = "simplify",
+                        .help = "Fold constants, remove no-ops and duplicates, and fold BatchNorm",
+                        .label = "&Simplify"},
+                       {.flag = "skip-rule",
+                        .kind = Parameter::Kind::List,
+                        .argument = "NAME",
+                        .help = "Simplify without this rule",
+                        .label = "Skip rules",
+                        .isOption = true,
+                        .choices = ruleNames,
+                        .placeholder = [](const Model&) { return std::string("None"); }},
+                       {.flag = "shuffle-rules",
+                        .kind = Parameter::Kind::Choice,
+                        .argument = "SEED",
+                        .help = "Try rules and nodes in a random order, to test them",
+                        .isOption = true}},
+        .narrowsShapes = true,
+        .validate = validateRules,
+        .run = simplify};
 }
 
 }  // namespace onnxscope
