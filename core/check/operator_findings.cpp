@@ -24,10 +24,10 @@ constexpr Rule kNonstandard{"operator-nonstandard", Severity::Warning,
 constexpr Rule kCustom{"operator-custom", Severity::Note,
                        "Make sure that your runtime has it, or a plugin for it."};
 constexpr Rule kInvalidNode{"node-invalid", Severity::Error,
-                            "Mend the node, or export the model again. A changed opset number is a "
+                            "Fix the node, or export the model again. A changed opset number is a "
                             "common cause."};
 constexpr Rule kChecker{"onnx-checker", Severity::Warning,
-                        "Mend it for the tools that run the checker. A runtime may not mind."};
+                        "Fix it for the tools that run the checker. A runtime may not mind."};
 
 /// What the checker says against it, as one printable line, or nothing.
 template <class Check>

@@ -290,7 +290,7 @@ def test_inserting_keeps_an_outputs_name_and_may_serve_one_user(convert, steps):
         ({"set-input": ["act", 1, "x"]}, "no input “1”"),
         ({"rename-node": ["act", "last"]}, "Another node is called"),
         ({"set-constant": ["a", "1"]}, "not a dense weight"),
-        ({"delete": "scale"}, "no later step mends it"),
+        ({"delete": "scale"}, "no later step fixes it"),
     ],
 )
 def test_a_step_that_does_not_fit(refusal, steps, step, message):

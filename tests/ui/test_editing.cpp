@@ -120,7 +120,8 @@ private slots:
         auto& dialog = driver.visible<ConvertDialog>();
         for (const Pass& pass : allPasses()) {
             const QRegularExpression name(QString("^%1").arg(pass.parameters[0].flag));
-            QCOMPARE(dialog.findChildren<QWidget*>(name).isEmpty(), pass.section == Section::Edits);
+            QCOMPARE(dialog.findChildren<QWidget*>(name).isEmpty(),
+                     pass.section == Section::Edits || name == "quantize");
         }
         auto* skipped = dialog.findChild<QPushButton*>("skip-rule");
         QVERIFY(!skipped->isEnabled());

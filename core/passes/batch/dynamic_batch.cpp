@@ -46,7 +46,7 @@ void requireRunnable(const Shapes& traced) {
         throw Error(ErrorKind::BadOption,
                     cat(titleOf(traced.graph->node(problem->node)), " cannot run as it is. ",
                         problem->reason, "."),
-                    "Mend that first. The model's findings say more.");
+                    "Fix that first. The model's findings say more.");
 }
 
 /// Inference by itself must agree with the analysis.
