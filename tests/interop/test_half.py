@@ -258,7 +258,10 @@ def test_calibration_keeps_only_the_nodes_that_need_it(convert, refusal, tmp_pat
     result = convert(model, "--fp16", "--calibration", folder, "--check-outputs")
     kept = {name for name, weight in result.weights.items() if weight.dtype == np.float32}
     assert kept == {"up", "down", "close"} and result.report["check"]["runs"] == 2
-    assert "against overflow: “grow”, “shrink”" in result.notes and "that: “cancel”" in result.notes
+    assert (
+        "against overflow: “grow”, “shrink”" in result.notes
+        and "accuracy: “cancel”" in result.notes
+    )
     for x in samples:
         require_true_half(result, {"x": x}, 1e-2)
     loose = convert(model, "--fp16", "--calibration", folder, "--max-error=5")

@@ -121,7 +121,7 @@ private slots:
         for (const Pass& pass : allPasses()) {
             const QRegularExpression name(QString("^%1").arg(pass.parameters[0].flag));
             QCOMPARE(dialog.findChildren<QWidget*>(name).isEmpty(),
-                     pass.section == Section::Edits || name == "quantize");
+                     pass.section == Section::Edits || name.match("quantize").hasMatch());
         }
         auto* skipped = dialog.findChild<QPushButton*>("skip-rule");
         QVERIFY(!skipped->isEnabled());

@@ -16,7 +16,9 @@ namespace onnxscope::ui {
 
 namespace {
 
-enum LayerColumn : std::uint8_t { kLayerName, kLayerType, kLayerBytes, kLayerError };
+constexpr int kLayerName = 0;
+constexpr int kLayerType = 1;
+constexpr int kLayerError = 3;
 
 }  // namespace
 

@@ -18,7 +18,9 @@ namespace onnxscope::ui {
 
 namespace {
 
-enum Aim : std::uint8_t { kSmaller, kFasterOnCpu, kForTensorRt };
+/// Aims, as the form lists them.
+constexpr int kFasterOnCpu = 1;
+constexpr int kForTensorRt = 2;
 
 /// By the aim.
 constexpr std::array<std::array<Scheme, 2>, 3> kOfferedSchemes{

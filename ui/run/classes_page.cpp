@@ -16,7 +16,15 @@
 namespace onnxscope::ui {
 namespace {
 
-enum ClassColumn : std::uint8_t { Label, Row, Class, Score, Probability, Bar };
+// With an underlying type, lupdate loses track of the namespace.
+enum ClassColumn {  // NOLINT(performance-enum-size)
+    Label,
+    Row,
+    Class,
+    Score,
+    Probability,
+    Bar
+};
 
 class ProbabilityBar : public QStyledItemDelegate {
 public:
