@@ -26,6 +26,9 @@ onnxscope_add_test(test_scheme SOURCES test_scheme.cpp LIBRARIES onnxscope_ui Qt
                    LAUNCHER dbus-run-session --)
 set_tests_properties(test_scheme PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
 
+if(ONNXSCOPE_SANITIZERS)
+    return()
+endif()
 foreach(name manual_pictures run_pictures editing_picture quantizing_picture)
     add_executable(${name} ${name}.cpp)
     target_link_libraries(${name} PRIVATE onnxscope_window_driver)

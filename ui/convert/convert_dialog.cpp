@@ -121,7 +121,7 @@ void ConvertDialog::switchPage() {
         connect(quantizing_, &QuantizePage::changed, this, &ConvertDialog::schedulePreview);
         QRect larger({},
                      size().expandedTo({1180, 820}).boundedTo(screen()->availableSize() * 0.94));
-        larger.moveCenter(geometry().center());
+        larger.moveCenter(screen()->availableGeometry().center());
         setGeometry(larger);
     }
     schedulePreview();

@@ -32,8 +32,10 @@ CommandList::CommandList(QMainWindow& window)
     list_->setHeaderHidden(true);
     list_->setSelectionMode(QAbstractItemView::SingleSelection);
     list_->setFocusPolicy(Qt::NoFocus);
+    std::deque<Place> places;
     for (const QAction* menu : window.menuBar()->actions())
-        addMenu(*menu->menu(), withoutMnemonic(menu->text()), true);
+        places.push_back({menu->menu(), withoutMnemonic(menu->text())});
+    for (; !places.empty(); places.pop_front()) addMenu(places.front(), places);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(kSpaceL, kSpaceL, kSpaceL, kSpaceL);
     column->setSpacing(kSpaceM);
@@ -46,14 +48,16 @@ CommandList::CommandList(QMainWindow& window)
     resize(QSize(640, 460).boundedTo(window.size()));
 }
 
-void CommandList::addMenu(QMenu& menu, const QString& path, bool isEnabled) {
+void CommandList::addMenu(const Place& place, std::deque<Place>& later) {
+    const auto& [menu, path, isEnabled] = place;
     // Some menus fill themselves only then.
-    emit menu.aboutToShow();
-    for (QAction* action : menu.actions()) {
+    emit menu->aboutToShow();
+    for (QAction* action : menu->actions()) {
         if (action->isSeparator() || !action->isVisible()) continue;
         const QString text = withoutMnemonic(action->text());
         if (action->menu() != nullptr) {
-            addMenu(*action->menu(), path + " › " + text, isEnabled && action->isEnabled());
+            later.push_back(
+                {action->menu(), path + " › " + text, isEnabled && action->isEnabled()});
             continue;
         }
         QTreeWidgetItem* row =

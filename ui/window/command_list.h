@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include <QDialog>
 #include <QPointer>
 
@@ -21,7 +23,14 @@ protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
-    void addMenu(QMenu& menu, const QString& path, bool isEnabled);
+    struct Place {
+        QMenu* menu = nullptr;
+        QString path;
+        bool isEnabled = true;
+    };
+
+    /// Its submenus join `later`, so that a command comes before a recent file with its words.
+    void addMenu(const Place& place, std::deque<Place>& later);
     void filter();
     void runCurrent();
 
