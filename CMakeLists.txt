@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(onnxscope VERSION 0.1.0 LANGUAGES CXX)
+project(onnxscope VERSION 0.2.0 LANGUAGES CXX)
 
 option(ONNXSCOPE_BUILD_APP "Build the window and the command line" ${PROJECT_IS_TOP_LEVEL})
 option(ONNXSCOPE_BUILD_TOOLS "Build onnxscope::tools even without the program" OFF)

@@ -17,10 +17,10 @@ std::vector<BatchItem> itemsOf(const SourcesArguments& sources, const SaveArgume
                                const Job& job) {
     const Path& folder = arguments.target;
     if (lowerExtension(folder) == ".onnx" && !isFolder(folder)) {
-        throw Error(
-            ErrorKind::BadOption,
-            cat(quote(toUtf8(folder)), " looks like one model, and several are to be saved."),
-            "Give -o a folder for them.");
+        throw Error(ErrorKind::BadOption,
+                    cat(quote(toUtf8(folder)),
+                        " is a model's file name, but saving several models needs a folder."),
+                    "Give -o a folder for them.");
     }
     if (!sources.load.relocations.empty()) {
         throw Error(ErrorKind::BadOption, "--locate is for one model, and several are to be saved.",
@@ -116,8 +116,8 @@ int saveAllAndReport(const SourcesArguments& sources, const SaveArguments& argum
     } catch (const Error& error) {
         if (arguments.dryRun) throw;
         throw Error(error.kind(), error.cause(),
-                    cat("Only the summary is lost. Saved in ", quote(toUtf8(arguments.target)),
-                        ": ", countOf(saved, "model"), "."));
+                    cat("Only the summary could not be printed. Saved in ",
+                        quote(toUtf8(arguments.target)), ": ", countOf(saved, "model"), "."));
     }
     return saved == items.size() ? kExitDone : kExitFailed;
 }

@@ -68,11 +68,11 @@ std::string baselineLabel(const BenchArguments& arguments) {
             matches.insert(label);
     }
     if (matches.size() == 1) return *matches.begin();
-    throw Error(
-        ErrorKind::BadOption,
-        cat("--baseline: ", quote(arguments.baseline), " is in ", countOf(matches.size(), "label"),
-            "."),
-        cat("Give words that are in just one of: ", join({all.begin(), all.end()}, "; "), "."));
+    throw Error(ErrorKind::BadOption,
+                cat("--baseline: ", quote(arguments.baseline), " is in ",
+                    countOf(matches.size(), "label"), "."),
+                cat("Give text that matches exactly one of these labels: ",
+                    join({all.begin(), all.end()}, "; "), "."));
 }
 
 ComparisonState compare(const BenchArguments& arguments) {

@@ -32,10 +32,11 @@ ShapeValues shapeValuesOf(const std::vector<std::string>& assignments,
             for (const ShapeTensor& known : tensors) {
                 if (known.length > 0) names.push_back(known.name);
             }
-            throw Error(
-                ErrorKind::BadOption, cat(quote(assignment), " gives no values to a shape tensor."),
-                names.empty() ? "This model has no shape tensor of a fixed length."
-                              : cat("Write NAME=VALUES. This model has ", quoteSome(names), "."));
+            throw Error(ErrorKind::BadOption,
+                        cat(quote(assignment), " does not name a shape tensor and its values."),
+                        names.empty()
+                            ? "This model has no shape tensor of a fixed length."
+                            : cat("Write NAME=VALUES. This model has ", quoteSome(names), "."));
         }
         values[name] = parseShapeValues(std::string_view(assignment).substr(equals + 1), *tensor);
     }
@@ -76,7 +77,7 @@ int runCheck(const CheckArguments& arguments) {
     if (const std::uint64_t bytes = arguments.engine.workspaceBytes; bytes > 0 && bytes < kMiB) {
         throw Error(
             ErrorKind::BadOption,
-            cat("--workspace: ", countOf(bytes, "byte"), " is less than trtexec can be given."),
+            cat("--workspace: ", countOf(bytes, "byte"), " is below trtexec's minimum of 1 MiB."),
             "Add the unit, as in 4096MiB or 4GiB.");
     }
     ModelPtr model;

@@ -65,7 +65,7 @@ int runCommandLine(int argc, char** argv) {
 
     if (app.get_subcommands().empty()) return openWindow();
     if (!app.parse_order().empty()) {
-        throw Error(ErrorKind::BadOption, "Some arguments stand before the subcommand.",
+        throw Error(ErrorKind::BadOption, "There are arguments before the subcommand.",
                     "Put the subcommand first.");
     }
     return actions.at(app.get_subcommands()[0])();

@@ -118,7 +118,7 @@ void addConvertOptions(CLI::App& command, ConvertArguments& arguments) {
         ->group(kPasses);
     command.option_defaults()->group(kChecking);
     auto* check = command.add_flag("--check-outputs", arguments.checksOutputs,
-                                   "Write nothing unless the result computes the same");
+                                   "Run both models, and save only if their outputs match");
     for (CLI::Option* option : addRunOptions(command, arguments.check, "--check-dim")) {
         // A calibration takes pictures too.
         if (!option->check_lname("prepare")) option->needs(check);
@@ -149,7 +149,7 @@ void settleConvertOptions(const CLI::App& command, ConvertArguments& arguments,
     arguments.pipeline = pipelineOf(arguments.passes);
     if (arguments.pipeline.empty())
         throw Error(
-            ErrorKind::BadOption, "No pass or edit is asked for.",
+            ErrorKind::BadOption, "No conversion or edit was given.",
             "See “onnxscope convert --help”. To save a model as it is, use split or merge.");
     arguments.layout = askedLayout(command, save);
 }

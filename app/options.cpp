@@ -151,7 +151,7 @@ void addSplitOptions(CLI::App& command, SaveOptions& options) {
 void addLayoutFlags(CLI::App& command, const char* mergeHelp) {
     auto* merge = command.add_flag("--merge")->description(mergeHelp);
     command.add_flag("--split")
-        ->description("Write external data, as any of split's options does")
+        ->description("Write external data (implied by any of split's options)")
         ->excludes(merge);
 }
 

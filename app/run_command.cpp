@@ -40,7 +40,7 @@ std::vector<ValueId> wantedValues(const Graph& graph, const Words& names) {
             const ValueRecord& record = graph.value(id).record();
             if (record.isConstant || record.tensor != kNone)
                 throw Error(ErrorKind::BadOption,
-                            cat(quote(name), " is a constant, which no run makes."),
+                            cat(quote(name), " is a constant, so a run does not compute it."),
                             "“onnxscope tensors” shows and exports it.");
             if (std::ranges::count(wanted, id) == 0) wanted.push_back(id);
         }
@@ -71,7 +71,7 @@ void lookInside(RunReport& report, const RunArguments& arguments,
         if (std::ranges::none_of(report.values, [&](const RunValue* value) {
                 return std::ranges::count(ids, value->id) > 0;
             }))
-            report.notes.push_back(cat(quote(name), " was not made in this run."));
+            report.notes.push_back(cat(quote(name), " was not computed in this run."));
     }
     for (const RunValue& value : report.activations.values) {
         if (arguments.listsAll && std::ranges::count(wanted, value.id) == 0)
@@ -87,8 +87,8 @@ void writeValues(RunReport& report, const RunArguments& arguments, const Job& jo
     for (std::size_t i = 0; i < all.size(); ++i) report.paths[all[i]] = paths[i];
     if (std::ranges::any_of(all, [](const RunValue* value) { return value->times > 1; }))
         report.notes.emplace_back(
-            "The file of a value that is made several times has the first time, or the first that "
-            "was not finite.");
+            "If a value is computed several times, its file holds the first result with NaN or "
+            "infinity, or else the first result.");
 }
 
 Json valuesJson(const RunReport& report, const std::vector<const RunValue*>& values) {
@@ -251,7 +251,7 @@ Action defineRun(CLI::App& command) {
     command.add_flag("--activations", arguments->listsAll,
                      "Show every value, and find the first NaN");
     addText(command, "--labels", "FILE",
-            "Name the best classes, by a file with a label on each line",
+            "Show the top classes, named from a file with one label per line",
             [arguments](const std::string& path) { arguments->labels = path; });
     auto* folder =
         addText(command, "-o,--output", "FOLDER", "Write all that is shown as .npy files",

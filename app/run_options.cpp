@@ -51,7 +51,8 @@ CLI::Option* addOptimisation(CLI::App& command, const char* name, Optimisation& 
     return addText(command, name, "LEVEL", help, [name, &level](const std::string& word) {
         const auto* found = std::ranges::find(kOptimisationNames, asciiLower(word));
         if (found == kOptimisationNames.end())
-            throw Error(ErrorKind::BadOption, cat(name, ": ", quote(word), " is no level."),
+            throw Error(ErrorKind::BadOption,
+                        cat(name, ": ", quote(word), " is not an optimisation level."),
                         "Choose none, basic, extended or all.");
         level = static_cast<Optimisation>(found - kOptimisationNames.begin());
     });

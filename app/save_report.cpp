@@ -84,9 +84,9 @@ void printAfterSave(std::string_view text, const SaveSummary& summary,
         printResult(text);
     } catch (const Error& error) {
         if (arguments.dryRun || summary.files.empty()) throw;
-        throw Error(
-            error.kind(), error.cause(),
-            cat("Only the summary is lost: ", quoteName(summary.files[0].path), " was saved."));
+        throw Error(error.kind(), error.cause(),
+                    cat("Only the summary could not be printed: ", quoteName(summary.files[0].path),
+                        " was saved."));
     }
 }
 

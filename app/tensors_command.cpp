@@ -69,10 +69,11 @@ int exportOne(ModelPtr model, const TensorsArguments& arguments, bool json) {
     if (arguments.dequantizes) {
         const PackedWeights packed(*buildGraph(model));
         if (packed.find(tensor) == nullptr)
-            throw Error(ErrorKind::BadOption,
-                        cat(quote(*arguments.exported),
-                            " is no quantized weight whose scales are in the model."),
-                        "Export it without --dequantize.");
+            throw Error(
+                ErrorKind::BadOption,
+                cat(quote(*arguments.exported),
+                    " is not a quantized weight, or its scales are not stored in the model."),
+                "Export it without --dequantize.");
         model = dequantizedModel(model, *packed.find(std::exchange(tensor, 0)));
     }
     const std::string note =

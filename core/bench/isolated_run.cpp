@@ -34,7 +34,8 @@ Python askPython(const Path& program, const Job& job) {
         const auto version = found.find(std::string(toolName(tool)));
         if (version != found.end()) python.versions[tool] = *version;
     }
-    if (python.versions.empty()) throw Error(ErrorKind::Io, "It has none of them.");
+    if (python.versions.empty())
+        throw Error(ErrorKind::Io, "None of these packages is installed in it.");
     return python;
 }
 

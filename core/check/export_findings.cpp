@@ -36,7 +36,7 @@ constexpr Rule kInfinite{"weights-infinite", Severity::Warning,
                          "Check the checkpoint, and whether a conversion to float16 overflowed."};
 constexpr Rule kInfiniteBound{
     "weights-infinite", Severity::Note,
-    "In a mask or a bound this is meant. Elsewhere, check the checkpoint."};
+    "This is normal in a mask or a bound. Otherwise, check the checkpoint."};
 
 constexpr std::size_t kMinSteps = 8;
 
@@ -101,7 +101,8 @@ void checkNodes(Inspection& inspection, const Shapes& shapes, ScopeId scope) {
             report(kUnusedNodes, node, "No output depends on ", ".");
         } else if (isTraining(shapes, node)) {
             report(kTraining, node, "",
-                   " runs as in training, so a sample's result depends on chance or on its batch.");
+                   " is in training mode, so its result is random or depends on the other samples "
+                   "in the batch.");
         } else if (result.type.isInteger() && result.isConstant() && !node.is("Constant") &&
                    !node.is("Identity")) {
             report(kFoldable, node, "", " computes the same integers on every run.");

@@ -18,8 +18,8 @@ constexpr Rule kDangling{"dangling-input", Severity::Error,
                          "An edit probably removed or renamed what made it. Connect the node to a "
                          "value that exists."};
 constexpr Rule kUndefinedOutput{"output-undefined", Severity::Error,
-                                "Drop the output, or give its name to the value that is meant. A "
-                                "subgraph returns an outer value through an Identity."};
+                                "Drop the output, or rename the intended value to match it. To "
+                                "return an outer value from a subgraph, add an Identity."};
 constexpr Rule kDuplicateValue{"duplicate-value", Severity::Error, "Rename all but one of them."};
 constexpr Rule kDuplicateNode{"duplicate-node-name", Severity::Error,
                               "Rename all but one of them."};

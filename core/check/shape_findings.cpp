@@ -12,8 +12,8 @@ namespace {
 using Kind = ShapeProblem::Kind;
 
 constexpr Rule kShapeConflict{"shape-conflict", Severity::Error,
-                              "Follow the shapes upstream, at that size, to the first one that is "
-                              "not as meant. The model may not be made for that size."};
+                              "At that input size, follow the shapes upstream to the first wrong "
+                              "one. The model may not support that size."};
 constexpr Rule kTypeConflict{"type-conflict", Severity::Error,
                              "Add a Cast, or export again. A conversion to another precision often "
                              "leaves this behind."};

@@ -221,10 +221,10 @@ private:
                 rule.kind == ConstantInput && folds(shapes_, node.input(rule.index));
             report(kRestricted, node, rule.breach, isSimplified, [&] {
                 return cat(" ", rule.breach, ". TensorRT ", kRestrictedTensorRt.text(),
-                           " does not take that",
+                           " does not support that",
                            version_ == kRestrictedTensorRt
                                ? "."
-                               : cat(", and ", version_.text(), " is taken to be the same."));
+                               : cat(". onnxscope assumes the same of ", version_.text(), "."));
             });
         }
     }

@@ -58,10 +58,11 @@ std::vector<SizeRange> valuesFor(const ShapeTensor& tensor, const InputSizes& in
     if (const auto given = options.shapeValues.find(tensor.name);
         given != options.shapeValues.end())
         return given->second;
-    notes.push_back(cat(quote(tensor.name),
-                        " is a shape tensor, so trtexec takes its values in place of its shape. "
-                        "Until you give them, the command has ",
-                        tensor.usual.empty() ? "1 for each." : "those that change nothing."));
+    notes.push_back(
+        cat(quote(tensor.name),
+            " is a shape tensor, so trtexec takes its values in place of its shape. "
+            "Until you give the values, the command uses ",
+            tensor.usual.empty() ? "1 for each." : "the shape of the input that it resizes."));
     return tensor.usual.empty() ? std::vector<SizeRange>(tensor.length, {1, 1, 1})
                                 : rangesOf(tensor.usual, inputSizes);
 }

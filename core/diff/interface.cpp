@@ -114,7 +114,7 @@ void addResultChanges(const Matching& matching, Sentences& lines) {
                 continue;
             lines.push_back(cat("Output ", quote((second ? second : first).name()),
                                 scope == kMainGraph ? "" : " of " + printable(own.label),
-                                " is another value."));
+                                " is now connected to a different value."));
         }
         const onnx::FunctionProto* other =
             matching.side(1).graph->scope(matching.partner(scope)).function;

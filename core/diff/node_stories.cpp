@@ -209,7 +209,7 @@ private:
         const Node next = other.output().soleUser();
         if (nodes.size() == 1 && (nodes[0].is("Relu") || nodes[0].is("Clip")) &&
             next.is("QuantizeLinear") && matching_.isAlone(1 - side, next))
-            return cat(regionText(nodes), side == 0 ? " left to the quantization's range"
+            return cat(regionText(nodes), side == 0 ? " folded into the quantization range"
                                                     : " in place of the quantization's range");
         std::string story = cat(regionText(nodes), side == 0 ? " removed" : " added");
         places_[story].insert(other ? " after " + typeTextOf(before) : "");

@@ -76,7 +76,7 @@ void addTensorStories(const ModelDiff& diff, std::vector<std::string>& lines) {
         [](const TensorDifference& each) { return each.errors && each.errors->nonFinite > 0; });
     if (spoilt > 0)
         lines.push_back(
-            cat("NaN or infinity has come or gone in ", countOf(spoilt, "tensor"), "."));
+            cat("NaN or infinity appeared or disappeared in ", countOf(spoilt, "tensor"), "."));
     for (const std::size_t side : {0, 1}) {
         std::uint64_t bytes = 0;
         for (const int index : diff.loneTensors[side])

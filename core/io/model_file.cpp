@@ -51,7 +51,7 @@ void ModelFile::read(std::size_t tensor, std::uint64_t offset, std::span<std::by
     if (offset > size || out.size() > size - offset) {
         throw Error(ErrorKind::BadOption,
                     cat("Tensor ", quote(source.label()), " has ", size, " raw bytes."),
-                    "Read within them.");
+                    "Use an offset and a size within that range.");
     }
     state_->reader.read(static_cast<int>(tensor), offset,
                         {reinterpret_cast<char*>(out.data()), out.size()});

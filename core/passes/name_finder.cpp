@@ -121,9 +121,10 @@ Argument NameFinder::referenceTo(Node node) const {
     if (std::string label(node.label()); nodesCalled(label) == std::vector{node}) return label;
     Address address{std::string(firstOutputOf(node).name()), pathTo(node.scope())};
     if (!address.value.empty() && valueAt(address).producer() == node) return address;
-    throw Error(ErrorKind::BadOption,
-                cat("Nothing tells the node ", quote(node.label()), " from another."),
-                "Give it a name or an output of its own.");
+    throw Error(
+        ErrorKind::BadOption,
+        cat("No name or output distinguishes the node ", quote(node.label()), " from another."),
+        "Give it a name or an output of its own.");
 }
 
 Argument NameFinder::referenceTo(Value value) const {

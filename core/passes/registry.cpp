@@ -102,7 +102,7 @@ Pipeline pipelineOf(const Arguments& arguments) {
     if (left.empty()) return pipeline;
     const Parameter& stray = parameterOf(left.begin()->first);
     throw Error(ErrorKind::BadOption,
-                cat("--", stray.flag, " is an option of a pass that is not asked for."),
+                cat("--", stray.flag, " has no effect without the flag that it belongs to."),
                 cat("Add ", join(waysToOption[stray.flag], " or "), "."));
 }
 

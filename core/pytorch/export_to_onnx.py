@@ -323,7 +323,7 @@ def find_axes(wanted: list[dict[str, Any]], example: Example, *namings: list[str
         name = entry["name"] or re.sub(r"\W", "_", f"{names[0][index]}_dim{axis}")
         if sizes.setdefault(name, shape[axis]) != shape[axis]:
             cause = f"“{name}” is both {sizes[name]} and {shape[axis]} in the example."
-            raise RefusalError(cause, "Give axes one name only if they always have one size.")
+            raise RefusalError(cause, "Give axes the same name only if their sizes are always equal.")
         axes[index][axis] = name
     return axes
 
@@ -337,7 +337,7 @@ def resized(example: Example, axes: Axes, names: list[str], grows: bool) -> Exam
             half = tensor.narrow(axis, 0, tensor.shape[axis] // 2)
             tensor = torch.cat([tensor, tensor], axis) if grows else half.contiguous()
             if tensor.shape[axis] < 2:
-                raise ValueError("the exporter takes a size below 2 for a constant")
+                raise ValueError("the exporter treats a size of 0 or 1 as a constant")
         return tensor
 
     result: Example = each_tensor(resize, example)
@@ -503,7 +503,7 @@ def record_all(folder: Path, ins: list[str], outs: list[str], samples: list[Samp
     """Nothing that goes wrong here is worth the export."""
     if has_nan(samples[0][1]):
         cause = "PyTorch's own outputs have NaN on the example inputs."
-        return {"uncompared": cause, "advice": "Use inputs such as the model meets in practice."}
+        return {"uncompared": cause, "advice": "Use realistic example inputs."}
     # torch.export makes constants of the inputs that are plain numbers.
     fed = leaves if len(ins) == len(leaves(samples[0][0])) else tensors
     try:
@@ -540,7 +540,7 @@ def convert(source: Path, folder: Path, request: dict[str, Any], begin: Any) -> 
         example = made_up(module, request["inputs"], example)
     if example is None:
         raise RefusalError(
-            f"“{source.name}” brings no example inputs.",
+            f"“{source.name}” contains no example inputs.",
             f"{GIVE}: {', '.join(argument_names(module))}.",
         )
     if is_scripted:

@@ -58,7 +58,7 @@ private:
     void convert() {
         // A .pt2 or a trace may have its batch fixed, whatever the exporter is told.
         if (request_.makesBatchDynamic && !exported_.keepsBatch &&
-            !tryPass("Freeing the batch", {{"dynamic-batch", {}}},
+            !tryPass("Making the batch dynamic", {{"dynamic-batch", {}}},
                      "The batch could not be made dynamic.") &&
             exported_.endsWithBatch && !exported_.recordings.empty())
             exported_.recordings.pop_back();

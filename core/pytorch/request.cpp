@@ -150,7 +150,7 @@ ExampleInput parseExampleInput(std::string_view text) {
     for (const ModelInput::Axis& axis : axes) {
         if (!axis.symbol.empty())
             throw refusal("has a name in place of a size",
-                          howToWrite + " Name the dynamic axes apart from the example.");
+                          howToWrite + " Give the dynamic axes separately.");
         input.dims.push_back(axis.size);
         elements *= std::min<std::uint64_t>(axis.size, 2 * kMaxElements);
         if (elements > kMaxElements)

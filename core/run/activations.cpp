@@ -129,7 +129,7 @@ RunValue fetchValue(const Run& run, const RunValue& wanted, const Job& job) {
     for (RunValue& value : runProbed(run, {{wanted.id}}, job)) {
         if (value.id == wanted.id && value.name == wanted.name) return std::move(value);
     }
-    throw Error(ErrorKind::Damaged, "The model did not make that value again.",
+    throw Error(ErrorKind::Damaged, "The model did not compute that value when it was run again.",
                 "It may choose its branches at random. Run it once more.");
 }
 

@@ -117,9 +117,9 @@ std::string Breakdown::summary() const {
     if (kernels.empty()) return "The runtime needs no kernel for this model.";
     return cat("Under the profiler, ", countOf(kernels.size(), "kernel"),
                kernels.size() == 1 ? " takes " : " take ", formatLatency(seconds), ". ",
-               unplacedSeconds == 0 ? "All of it is placed on nodes."
+               unplacedSeconds == 0 ? "All of that time is attributed to nodes."
                                     : cat(shareOfTime(unplacedSeconds, seconds),
-                                          " of it could not be placed on a node."));
+                                          " of it could not be attributed to a node."));
 }
 
 std::string shareOfTime(double part, double whole) {

@@ -135,7 +135,7 @@ Sweep sweepBatch(const Run& run, std::vector<std::int64_t> sizes, unsigned repea
     const std::string symbol = batchSymbolOf(inputs);
     if (symbol.empty())
         return {.setting = "batch",
-                .note = "The model's batch is fixed. A conversion can open it."};
+                .note = "The model's batch size is fixed. Convert it to a dynamic batch first."};
     std::map<std::string, int> axes;
     for (const ModelInput& input : inputs) {
         for (int axis = 0; axis < std::ssize(input.axes); ++axis) {

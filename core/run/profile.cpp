@@ -119,8 +119,8 @@ Profile profileKernels(std::string label, const Run& run, const Latency& latency
     std::vector<std::string> notes;
     if (times.runs == 0 && !times.kernels.empty())
         notes.emplace_back(
-            "The profiler was full before one run had ended, so the kernels' times are of a part "
-            "of it.");
+            "The profiler reached its event limit during the first run, so the kernel times cover "
+            "only part of that run.");
     const ShapesPtr shapes =
         inferShapes(run.graph, ShapeSource::Declarations, run.sizes, job.silent());
     return {std::move(label), run,
@@ -227,7 +227,7 @@ std::string verdictOn(const Profile& first, const Profile& second) {
     const Profile& faster = isFirst ? first : second;
     const Profile& slower = isFirst ? second : first;
     if (std::ranges::max(faster.latency.medians) >= std::ranges::min(slower.latency.medians))
-        return "Their rounds overlap, so the two cannot be told apart.";
+        return "Their timings overlap, so neither is clearly faster.";
     return cat("“", faster.label, "” is ",
                formatFixed(slower.latency.median() / faster.latency.median(), 2), "× as fast as “",
                slower.label, "”, and was faster in every round.");
@@ -265,7 +265,7 @@ Profile importProfile(const GraphPtr& graph, const Path& file, const Binding& si
             .breakdown = Breakdown(*shapes, std::move(times.kernels), job),
             .notes = {cat(isTensorRt ? "TensorRT" : "ONNX Runtime", "'s times from ",
                           times.runs == 0 ? "part of a run" : countOf(times.runs, "run"),
-                          ", placed by their names alone.")}};
+                          ", matched to nodes by name only.")}};
 }
 
 }  // namespace onnxscope

@@ -146,7 +146,7 @@ KernelTimes readKernelTimes(const Path& path, std::size_t warmUp, const Job& job
     ProfileEvents events;
     const auto take = [&](int depth, Json::parse_event_t event, const Json& parsed) {
         constexpr int kDeepest = 32;
-        if (depth > kDeepest) throw refusal("is no profile");
+        if (depth > kDeepest) throw refusal("is not a profile");
         if (depth != 1 || event != Json::parse_event_t::object_end) return true;
         job.throwIfCancelled();
         events.add(parsed);

@@ -41,8 +41,8 @@ public:
             trial = firstThatRuns();
             if (supply_.givenBatch() > trial.batch)
                 evidence_.addGap(cat("The second model takes ", countOf(trial.batch, "sample"),
-                                     ", so the others of a file were not compared. Give each "
-                                     "batch a file of its own."));
+                                     ", so the remaining samples in each file were not compared. "
+                                     "Put each batch in its own file."));
         }
         if (pairing_.firstBatch > 0) tryOtherBatches(trial);
         if (!request_.formerSizes.empty()) tryOpenedSizes(trial);

@@ -100,7 +100,7 @@ double parseAmount(std::string_view text) {
     if (error == std::errc() && end == digits.data() + digits.size() && std::isfinite(number) &&
         number >= 0)
         return number;
-    throw Error(ErrorKind::BadOption, cat(quote(text), " is not a number from 0 up."),
+    throw Error(ErrorKind::BadOption, cat(quote(text), " is not a non-negative number."),
                 "Write it as 300, 0.001 or 1e-3.");
 }
 

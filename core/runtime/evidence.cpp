@@ -136,7 +136,7 @@ std::string Evidence::weaknessOf(std::size_t output) const {
         return spread.nansInBoth > 0 ? "NaN in both models" : "empty in both models";
     if (!spread.hasCleanRun) return "partly NaN in both models";
     if (spread.range.low == spread.range.high && spread.largestCount > 1)
-        return "one number throughout";
+        return "the same value in every element";
     if (!spread.isExact &&
         std::max(-spread.range.low, spread.range.high) < check_.tolerance.absolute)
         return "smaller than the tolerance throughout";
@@ -184,7 +184,8 @@ OutputCheck Evidence::conclude() const {
                                       " in functions and Scans went."));
     if (check.intermediateCount < request_->pairing.intermediates.size())
         check.uncovered.emplace_back(
-            "The values in between were not compared, since the models ran different batches.");
+            "Intermediate values were not compared, since the models ran at different batch "
+            "sizes.");
     check.uncovered.insert(check.uncovered.end(), gaps_.begin(), gaps_.end());
     return check;
 }

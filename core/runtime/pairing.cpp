@@ -81,8 +81,8 @@ private:
             if (partners[i].producer() ||
                 (options_.isConversion && first_.find(kMainGraph, news[i].name).producer()))
                 throw couldNotCompare(ErrorKind::BadOption,
-                                      cat("The part starts at ", quote(news[i].name),
-                                          ", which is no input of the whole."),
+                                      cat("The extracted model starts at ", quote(news[i].name),
+                                          ", which is not an input of the original model."),
                                       "Leave out the check.");
             if (!partners[i])
                 throw couldNotCompare(

@@ -205,7 +205,8 @@ GivenInput readPicture(const Path& path, const ModelInput& input, const InputCho
                     cat("The input ", quote(input.name), " takes ", declarationOf(input),
                         ", and is given the picture ", quoteName(path), "."),
                     chosen.layout != Preparation::Layout::Guessed && takesPictures(input)
-                        ? "Its channels are not where the chosen layout has them."
+                        ? "The chosen layout does not match the input's channel axis. Try the "
+                          "other one (NCHW or NHWC)."
                         : "A picture needs a height, a width, and 1, 3 or 4 channels before or "
                           "after them.");
     if (pictureDecoder == nullptr)

@@ -98,7 +98,7 @@ Preparation Preparation::parse(std::string_view text) {
         const std::string_view what = takeWord(chosen, trim(word));
         if (what.empty())
             throw Error(
-                ErrorKind::BadOption, cat(quote(trim(word)), " is no way to prepare an input."),
+                ErrorKind::BadOption, cat(quote(trim(word)), " is not a preprocessing option."),
                 "There are stretch, crop and letterbox; rgb and bgr; nchw and nhwc; unit, "
                 "signed, bytes, imagenet, clip and caffe; mean=A:B:C and std=A:B:C; a width "
                 "and height up to 16384, such as 640x480; and a rate such as 16000hz.");

@@ -55,7 +55,8 @@ std::string remedyForRun(const Error& error) {
     switch (error.kind()) {
         case ErrorKind::TimedOut:
             return "Allow it more time, or give the dimensions smaller sizes.";
-        case ErrorKind::OutOfMemory: return "Try smaller sizes, and no intermediates.";
+        case ErrorKind::OutOfMemory:
+            return "Try smaller input sizes, and do not ask for intermediate values.";
         case ErrorKind::Crashed: return kTryCheck;
         default: return error.remedy();
     }

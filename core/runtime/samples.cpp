@@ -235,9 +235,10 @@ Feeds feedsOfSample(const Path& sample, const InputChoices& choices,
 
 void requireTensorInput(const ModelInput& input) {
     if (input.type.code != 0) return;
-    throw Error(ErrorKind::Unsupported,
-                cat("The input ", quote(input.name), " is no tensor, and only tensors can be fed."),
-                "Run the model in your own runtime.");
+    throw Error(
+        ErrorKind::Unsupported,
+        cat("The input ", quote(input.name), " is not a tensor, and only tensors can be fed."),
+        "Run the model in your own runtime.");
 }
 
 Array inTypeOf(const ModelInput& input, Array array) {

@@ -49,8 +49,9 @@ Runtime* startRuntime(const Path& library) {
         reason = error.cause();
     }
     throw Error(ErrorKind::Io, "ONNX Runtime could not be loaded: " + reason,
-                library.empty() ? "Install onnxscope again."
-                                : "Choose a libonnxruntime.so of version 1.18 or later.");
+                library.empty()
+                    ? "Install onnxscope again, or put libonnxruntime.so.1 on the library path."
+                    : "Choose a libonnxruntime.so of version 1.18 or later.");
 }
 
 /// It is never destroyed, since the library's own statics may go first.

@@ -64,7 +64,7 @@ private:
     void add(std::string_view word) {
         double number = asciiLower(word) == "true" ? 1 : 0;
         if (number == 0 && asciiLower(word) != "false" && !absl::SimpleAtod(word, &number))
-            refuse(cat("has ", quote(word), ", which is no number"));
+            refuse(cat("has ", quote(word), ", which is not a number"));
         numbers_.push_back(number);
         if (std::int64_t whole = 0; absl::SimpleAtoi(word, &whole)) wholes_.push_back(whole);
         ++(open_.empty() ? outermost_ : open_.back());

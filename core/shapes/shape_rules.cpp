@@ -108,7 +108,7 @@ void reshape(InferenceContext& context) {
     const Dim after = context.algebra.product(*target);
     if (before.isWhole() && after.isWhole() && before != after) {
         throw Conflict(cat("Its input has ", countOf(before.number, "element"),
-                           ", which do not fill ",
+                           ", which cannot be reshaped to ",
                            context.shapeText(*context.operand(1, "shape"))));
     }
     context.setShape(*target);

@@ -17,7 +17,14 @@ namespace {
 /// Else a worker would run the caller's own main() a second time.
 std::atomic<bool> canStartWorkers = false;
 
+void requireWorkers() {
+    if (!canStartWorkers)
+        throw Error(ErrorKind::BadOption, "onnxscope::tools needs a worker process.",
+                    "Call onnxscope::tools::serveIfWorker first in main().");
+}
+
 GraphPtr graphOf(const ModelFile& model, const Job& job) {
+    requireWorkers();
     return buildGraph(ModelFileAccess::modelOf(model), job);
 }
 
@@ -29,6 +36,7 @@ std::optional<int> serveIfWorker(int argc, char** argv) {
 }
 
 std::vector<Finding> check(const ModelFile& model, const CheckOptions& options, const Job& job) {
+    requireWorkers();
     onnxscope::CheckOptions all;
     if (!options.tensorRt.empty()) all.tensorRt = TensorRtVersion::parse(options.tensorRt);
     const CheckReport report = checkModel(ModelFileAccess::modelOf(model), all, job);
@@ -41,9 +49,6 @@ std::vector<Finding> check(const ModelFile& model, const CheckOptions& options, 
 }
 
 Conversion convert(const ModelFile& model, std::string_view step, const Job& job) {
-    if (!canStartWorkers)
-        throw Error(ErrorKind::BadOption, "Converting needs a worker process.",
-                    "Call onnxscope::tools::serveIfWorker first in main().");
     const Steps steps =
         parseSteps(cat(R"({"version": 1, "steps": [)", step, "\n]}"), {}, "The step");
     if (steps.size() != 1)

@@ -94,7 +94,6 @@ ModelSummary summarize(const Model& model, const std::function<GraphPtr()>& grap
     ModelSummary summary{.irVersion = proto.ir_version(),
                          .producerName = proto.producer_name(),
                          .producerVersion = proto.producer_version(),
-                         .graphName = proto.graph().name(),
                          .description = proto.doc_string(),
                          .functionCount = static_cast<std::uint64_t>(proto.functions_size())};
     for (const auto& opset : proto.opset_import()) {

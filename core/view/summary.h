@@ -22,7 +22,6 @@ struct ModelSummary {
     std::int64_t irVersion = 0;
     std::string producerName;
     std::string producerVersion;
-    std::string graphName;
     std::string description;
     std::vector<std::pair<std::string, std::int64_t>> opsets;
     std::vector<std::pair<std::string, std::string>> metadata;

@@ -15,8 +15,8 @@
       half written, and charts how long each way of saving takes.
     </p>
     <p>
-      It imports from PyTorch, finds problems before deployment, simplifies and converts models, and
-      compares their outputs.
+      It imports from PyTorch and finds problems before deployment. It runs, profiles, edits,
+      simplifies and quantizes models, and shows how two models differ.
     </p>
   </description>
   <launchable type="desktop-id">org.onnxscope.onnxscope.desktop</launchable>

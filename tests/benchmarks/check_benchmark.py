@@ -5,12 +5,14 @@ import json
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import onnx
 import oracle
+from models import EXPORTS, write_decoders
 from onnx import helper
 from timing import ONNXSCOPE, Variant
 
@@ -100,22 +102,20 @@ def coverage_of(path: Path) -> list[int]:
     return [len(values), len(values) - len(unshaped), left_aside, compared, wrong]
 
 
-def print_coverage(folder: Path) -> None:
-    print("| Model | Values | Concrete | Depend on data | Compared | Wrong |\n|---|" + "--:|" * 5)
-    for path in sorted(folder.glob("*.onnx")):
+def print_coverage(models: list[Path]) -> None:
+    print("\n| Model | Values | Concrete | Depend on data | Compared | Wrong |\n|---|" + "--:|" * 5)
+    for path in models:
         print(f"| {path.stem} | {' | '.join(map(str, coverage_of(path)))} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--large", type=Path, help="a decoder with batch and sequence, to time")
-    parser.add_argument("--models", type=Path, help="a folder of models, for the coverage")
-    parser.add_argument("--repeat", type=int, default=5)
+    parser.add_argument("models", type=Path, nargs="*", default=EXPORTS, help="for the coverage")
+    parser.add_argument("--repeat", type=int, default=3)
     options = parser.parse_args()
-    if options.large:
-        print_speed(options.large, options.repeat)
-    if options.models:
-        print_coverage(options.models)
+    with tempfile.TemporaryDirectory() as scratch:
+        print_speed(write_decoders(Path(scratch) / "large.onnx", 34), options.repeat)
+    print_coverage(options.models)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time `convert --simplify` beside onnxslim, and `convert --fp16` beside a split."""
+"""Time `convert --simplify` beside onnxslim."""
 
 import argparse
 import statistics
@@ -10,7 +10,7 @@ from typing import Any
 
 import onnx
 import oracle
-from models import write_model
+from models import EXPORTS
 from timing import ONNXSCOPE, Variant
 
 SLIM = (
@@ -49,11 +49,11 @@ def medians(variants: list[Variant], repeat: int) -> list[float]:
     return [statistics.median(variant.seconds) for variant in variants]
 
 
-def print_simplify(folder: Path, scratch: Path, repeat: int) -> None:
+def print_simplify(models: list[Path], scratch: Path, repeat: int) -> None:
     print("| Model | Nodes | onnxscope | onnxslim | s | onnxslim s |\n|---|--:|--:|--:|--:|--:|")
     ours, theirs = scratch / "ours.onnx", scratch / "theirs.onnx"
     totals = [0.0, 0.0]
-    for path in sorted(folder.glob("*.onnx")):
+    for path in models:
         flags = ["--simplify", "--force", "--no-flush", "--no-history"]
         variants = [Variant("onnxscope", [ONNXSCOPE, "convert", path, "-o", ours, *flags])]
         if slims(path, theirs):
@@ -69,31 +69,13 @@ def print_simplify(folder: Path, scratch: Path, repeat: int) -> None:
     print(f"\n{totals[1] / totals[0]:.1f}× as fast\n")
 
 
-def print_half(heavy: Path, scratch: Path, repeat: int) -> None:
-    target: list[str | Path] = [heavy, "-o", scratch / "out.onnx", "--force", "--no-history"]
-    variants = [
-        Variant("`split`", [ONNXSCOPE, "split", *target]),
-        Variant("`convert --fp16`", [ONNXSCOPE, "convert", *target, "--fp16", "--split"]),
-    ]
-    seconds = medians(variants, repeat)
-    print("| Work | Median s | × split | Peak MiB |\n|---|--:|--:|--:|")
-    for variant, median in zip(variants, seconds, strict=True):
-        ratio = median / seconds[0]
-        print(f"| {variant.label} | {median:.2f} | {ratio:.2f} | {variant.peak_mib:,.0f} |")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", type=Path, help="a folder of models to simplify")
-    parser.add_argument("--heavy", type=Path, help="a model for float16; else one is generated")
+    parser.add_argument("models", type=Path, nargs="*", default=EXPORTS)
     parser.add_argument("--repeat", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        if options.models:
-            print_simplify(options.models, scratch, options.repeat)
-        heavy = options.heavy or write_model(scratch / "heavy.onnx", 40, 3072)
-        print_half(heavy, scratch, options.repeat)
+        print_simplify(options.models, Path(name), options.repeat)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time edits in the window beside opening, and a save over a large model."""
+"""Time edits in the window and a save over a large model, and measure the memory of undo."""
 
 import json
 import os
@@ -8,11 +8,10 @@ import tempfile
 from pathlib import Path
 
 import onnx
-from models import product_chain
+from models import DECODER, product_chain, write_decoders
 from onnx import TensorProto, helper
 from timing import BUILD, ONNXSCOPE, Variant
 
-DECODER = Path(__file__).resolve().parents[2] / "docs" / "models" / "decoder32.onnx"
 WEIGHTS, WIDTH = 224, 4096
 
 
@@ -65,8 +64,11 @@ def main() -> None:
         print("|--:|--:|--:|--:|--:|")
         print(
             f"| {before.st_size / 2**30:.0f} | {len(written)} | {path.stat().st_size / 1024:.0f} "
-            f"| {1000 * statistics.median(save.seconds):.0f} | {save.peak_mib:.0f} |"
+            f"| {1000 * statistics.median(save.seconds):.0f} | {save.peak_mib:.0f} |\n",
+            flush=True,
         )
+        large = write_decoders(Path(folder) / "large.onnx", 34)
+        subprocess.run([BUILD / "tests/benchmarks/edit_memory", large], env=environment, check=True)
 
 
 if __name__ == "__main__":

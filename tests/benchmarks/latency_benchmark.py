@@ -1,4 +1,4 @@
-"""Time models with `profile` and with ONNX Runtime in Python, and print a Markdown table."""
+"""Time models with `profile` and with ONNX Runtime in Python, and measure a run's memory."""
 
 import argparse
 import json
@@ -9,8 +9,11 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
-from timing import ONNXSCOPE, Command
+from models import EXPORTS
+from onnx import helper
+from timing import ONNXSCOPE, Command, Variant
 
 # It warms up as `profile` does.
 PYTHON = """
@@ -45,9 +48,26 @@ def write_inputs(model: Path, folder: Path) -> Path:
     return folder / "in.npz"
 
 
+def print_activation_memory() -> None:
+    count = 30
+    nodes = [helper.make_node("Sin", [f"v{index}"], [f"v{index + 1}"]) for index in range(count)]
+    first, last = (
+        helper.make_tensor_value_info(f"v{index}", onnx.TensorProto.FLOAT, [4096, 4096])
+        for index in (0, count)
+    )
+    graph = helper.make_graph(nodes, "chain", [first], [last])
+    opsets = [helper.make_opsetid("", 18)]
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "chain.onnx"
+        onnx.save(helper.make_model(graph, ir_version=9, opset_imports=opsets), path)
+        run = Variant("`run --activations`", [ONNXSCOPE, "run", path, "--activations"])
+        run.run()
+    print(f"\n{run.label} on {count} values of 64 MiB peaks at {run.peak_mib:.0f} MiB.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", type=Path, nargs="+")
+    parser.add_argument("models", type=Path, nargs="*", default=EXPORTS)
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--repeat", default="20")
     options = parser.parse_args()
@@ -82,6 +102,7 @@ def main() -> None:
         python, bundled, same = map(statistics.median, zip(*rounds, strict=True))
         ratios = f"{bundled / python:.2f}× | {same / python:.2f}×"
         print(f"| {model.stem} | {threads} | {1000 * python:.3g} | {ratios} |")
+    print_activation_memory()
 
 
 if __name__ == "__main__":

@@ -1,12 +1,16 @@
-"""Writes the benchmark's models a weight at a time, so that they may be larger than memory."""
+"""The benchmarks' models. Heavy ones are written a weight at a time, and may exceed memory."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnx import GraphProto, TensorProto, helper
+import onnx
+from onnx import GraphProto, TensorProto, compose, helper
 
 BLOCK_BYTES = 16 << 20
+ROOT = Path(__file__).resolve().parents[2]
+DECODER = ROOT / "docs" / "models" / "decoder32.onnx"
+EXPORTS = [*sorted(DECODER.parent.glob("*.onnx")), ROOT / "resources/samples/sample-resnet.onnx"]
 
 
 def field_header(number: int, length: int) -> bytes:
@@ -53,4 +57,21 @@ def write_model(path: Path, count: int, width: int, operator: str = "Gemm") -> P
             for done in range(0, size, BLOCK_BYTES):
                 length = min(BLOCK_BYTES, size - done) // 4
                 file.write(random.standard_normal(length, np.float32).data)
+    return path
+
+
+def write_decoders(path: Path, count: int) -> Path:
+    """Copies of the exported decoder, side by side on the same inputs."""
+    decoder = onnx.load(DECODER)
+    model = helper.make_model(
+        helper.make_graph([], "decoders", decoder.graph.input, []),
+        opset_imports=decoder.opset_import,
+        ir_version=decoder.ir_version,
+    )
+    for index in range(count):
+        copy = compose.add_prefix_graph(decoder.graph, f"/{index}", rename_inputs=False)
+        model.graph.node.extend(copy.node)
+        model.graph.initializer.extend(copy.initializer)
+        model.graph.output.extend(copy.output)
+    onnx.save(model, path)
     return path

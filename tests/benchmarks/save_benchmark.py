@@ -80,6 +80,7 @@ class Bench:
                 self.ours("split", source, "--safetensors"),
                 self.ours("split", source, "--verify"),
                 self.ours("split", source, "--no-flush"),
+                self.ours("convert", source, "--fp16", "--split"),
                 self.ours("info", source),
                 self.peer("onnx", source),
                 self.peer("onnx_ir", source),

@@ -1,13 +1,14 @@
-"""Time `tensors --stats` beside onnx.load and NumPy, and print a Markdown table."""
+"""Time `tensors --stats` beside onnx.load and NumPy, and then the weights table."""
 
 import argparse
 import statistics
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from models import write_model
-from timing import ONNXSCOPE, Variant
+from timing import BUILD, ONNXSCOPE, Variant
 
 NUMPY = """
 import sys, time, onnx
@@ -43,6 +44,8 @@ def main() -> None:
             f"| {variant.label} | {median:.3f} | {min(seconds):.2f}–{max(seconds):.2f} "
             f"| {statistics.median(theirs.seconds[1:]) / median:.1f}× | {variant.peak_mib:,.0f} |"
         )
+    print(flush=True)
+    subprocess.run([BUILD / "tests/benchmarks/table_speed"], check=True)
 
 
 if __name__ == "__main__":

@@ -153,9 +153,9 @@ def test_nothing_compared_is_not_the_same(compare, onnxscope, write, tmp_path):
     nan = write("c.onnx", "a = Cosh(x) n = Neg(a) y = Sqrt(n)")
     assert compare(nan, nan, status=2)["uncovered"] == ["“y” was NaN in both models."]
     flat = write("d.onnx", "y = Sub(x, x)")
-    assert compare(flat, flat)["uncovered"] == ["“y” was one number throughout."]
+    assert compare(flat, flat)["uncovered"] == ["“y” was the same value in every element."]
     never = write("never.onnx", "y = Less(x, x)", "(float[2,3] x) => (bool[2,3] y)")
-    assert compare(never, never)["uncovered"] == ["“y” was one number throughout."]
+    assert compare(never, never)["uncovered"] == ["“y” was the same value in every element."]
 
 
 BRANCH = """%s y = If(c) <then_branch = t () => (float[?,?] a) { %s },

@@ -188,7 +188,7 @@ def test_typed_lists(fed, declared, typed, expected):
         ("float[n]", "1,,2", "empty place"),
         ("float[n,m]", "[[1,2],[3]]", "different lengths"),
         ("float[n]", "[1, 2", "not closed"),
-        ("float[n]", "1, ..., 9", "“...”, which is no number"),
+        ("float[n]", "1, ..., 9", "“...”, which is not a number"),
         ("int64[n]", "1.5", "such as 1.5"),
         ("uint8[n]", "1, 256", "such as 256"),
         ("float[n]", "missing.npy", "missing.npy"),

@@ -242,7 +242,7 @@ private slots:
         const Path source =
             writeModel(modelOf({externalFloats("w", 256, "absent")}), out_ / "source.onnx");
         VERIFY_CONTAINS(notesOf(resave(source, target_, {.layout = SaveLayout::KeepDataFiles})),
-                        "Still without readable data");
+                        "Tensors whose data still cannot be read");
         QCOMPARE(readFile(target_), readFile(source));
     }
 

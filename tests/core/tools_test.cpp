@@ -32,6 +32,14 @@ class ToolsTests : public QObject {
     TempFolder folder_;
 
 private slots:
+    void initTestCase() {
+        const ModelFile model(writeModel(foldable(), folder_ / "early.onnx"));
+        QVERIFY_THROWS_EXCEPTION(Error, tools::check(model));
+        QVERIFY_THROWS_EXCEPTION(Error, tools::convert(model, R"({"simplify": true})"));
+        QVERIFY_THROWS_EXCEPTION(Error, tools::diff(model, model));
+        QVERIFY(!tools::serveIfWorker(0, nullptr));
+    }
+
     void checkFindsAnUndefinedValue() {
         onnx::ModelProto model = foldable();
         QVERIFY(tools::check(ModelFile(writeModel(model, folder_ / "sound.onnx"))).empty());
@@ -44,8 +52,6 @@ private slots:
 
     void aConversionIsSavedAndDiffed() {
         const ModelFile model(writeModel(foldable(), folder_ / "source.onnx"));
-        QVERIFY_THROWS_EXCEPTION(Error, tools::convert(model, R"({"simplify": true})"));
-        QVERIFY(!tools::serveIfWorker(0, nullptr));
         for (const char* bad :
              {"", "simplify", R"({"no-such-flag": true})", R"({"rename": ["x"]})"})
             QVERIFY_THROWS_EXCEPTION(Error, tools::convert(model, bad));

@@ -220,7 +220,7 @@ def test_what_cannot_be_proven_gets_a_warning(convert):
 def test_an_open_batch_is_left_unless_a_number_stands_for_it(convert):
     model = traced("[mean] m = ReduceMean(x) y = Sub(x, m)", 3, "n,6,4")
     result = convert(model, "--dynamic-batch")
-    assert result.model == model and "“mean” works across its samples" in result.notes
+    assert result.model == model and "“mean” mixes the samples" in result.notes
     result = convert(
         traced("y = ScatterND(x, places, patch)", 3, "n,6,4"), "--dynamic-batch", "--check-outputs"
     )

@@ -16,7 +16,7 @@ from mixed_models import OPSETS, feeds_of, mixed_model
 SEEDS = range(*map(int, os.environ.get("ONNXSCOPE_SEEDS", "0:30").split(":")))
 PASSES = ["--simplify", "--fp16", "--dynamic-batch", "--opset", "--store-shapes", "--input-shape"]
 SAMPLES = 3
-WARNINGS = ["would mix", "not proven", "works across its samples"]
+WARNINGS = ["would mix", "not proven", "mixes the samples"]
 
 
 def pipelines(seed):

@@ -327,6 +327,15 @@ def test_a_pool_with_dilations_of_one(quantize):
     assert kernels_of(quantize(model, "int8"))["QLinearAveragePool"] == 1
 
 
+@pytest.mark.parametrize("before", ["Relu", "Transpose<perm=[0,1,3,2]>"])
+@pytest.mark.parametrize("step", [1, 2])
+def test_a_dilated_pool_between_quantized_layers_still_runs(quantize, before, step):
+    text = f"""g (float[1,8,9,9] x) => (float[1,8,h,w] y) {{ c = Conv(x, a) t = {before}(c)
+        p = AveragePool<kernel_shape=[2,2], dilations=[{step},{step}]>(t) y = Conv(p, b) }}"""
+    model = parsed(text, 19, a=normal(8, 8, 1, 1), b=normal(8, 8, 1, 1, seed=1))
+    assert output_error(quantize(model, "int8"), {"x": normal(1, 8, 9, 9)}) < 0.1
+
+
 def test_a_cache_in_float16_may_grow(convert, samples):
     text = """g (float16[1,s,32] x, float16[1,2,p,16] k, float16[1,2,p,16] v, int32[1] n, int32 t)
         => (float16[1,s,32] y, float16[1,2,t,16] keys, float16[1,2,t,16] values) { q = MatMul(x, w)

@@ -5,6 +5,7 @@
 #include <QSplitter>
 #include <QTabWidget>
 #include <QTextBrowser>
+#include <QTreeWidget>
 
 #include "core/bench/history.h"
 #include "tests/support/model_builder.h"
@@ -160,6 +161,14 @@ private slots:
         // Without a model it is listed, but cannot be run.
         retype(commands, "command", "weights split");
         QTest::keyClick(field, Qt::Key_Return);
+        QVERIFY(commands.isVisible());
+        // A click on such a row must not run the highlighted one.
+        retype(commands, "command", "file");
+        auto* list = commands.findChild<QTreeWidget*>();
+        const QTreeWidgetItem* disabled = list->findItems("Reload", Qt::MatchExactly).at(0);
+        QVERIFY(disabled->isDisabled() && list->currentItem() != nullptr);
+        QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
+                          list->visualItemRect(disabled).center());
         QVERIFY(commands.isVisible());
         retype(commands, "command", "HELP");
         QTest::keyClick(field, Qt::Key_Down);

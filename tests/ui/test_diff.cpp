@@ -158,7 +158,7 @@ private slots:
 
         page.document().edit("Bypass", {{"bypass", {std::string("flip")}}});
         QTRY_VERIFY(page.document().isModified());
-        trigger(*driver.window, "Its File");
+        trigger(*driver.window, "The Saved File");
         TwinGraphs& graphs = settled(driver);
         QVERIFY(summaryIn(driver.visible<DiffPage>()).contains("Neg removed after Identity."));
         QCOMPARE(badgesIn(graphs, 0), "−");

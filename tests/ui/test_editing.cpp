@@ -355,7 +355,7 @@ private slots:
         auto& dialog = driver.visible<ConvertDialog>();
         tick(dialog, "simplify");
         tick(dialog, "checkOutputs");
-        driver.waitForText("not everything was covered. “y” was one number throughout.");
+        driver.waitForText("not everything was covered. “y” was the same value in every element.");
         dialog.findChild<QComboBox*>("fp16")->setCurrentText("float16");
         retype(dialog, "calibration", QString::fromStdString((driver.folder / "").string()));
         driver.waitForText("has no samples.");

@@ -116,7 +116,7 @@ private slots:
         editing.clickOn(editing.node("act"));
         retype(editing.pencilAfter("alpha"), "attribute-alpha", "wide");
         click(editing.dialog(), "Set");
-        editing.driver.waitForText("which is no number");
+        editing.driver.waitForText("which is not a number");
         retype(editing.dialog(), "attribute-alpha", "2");
         editing.confirm();
         QCOMPARE(editing.run(), (Result{4, -2, -12}));
@@ -294,7 +294,7 @@ private slots:
 
     void wholeJobs() {
         Editing editing("g (float[1,3,1,1] x) => (float[1,3] y) { y = Flatten(x) }");
-        retype(editing.choose("Take uint8 Pictures"), "mean", "1, 2, 3");
+        retype(editing.choose("Accept uint8 Pictures"), "mean", "1, 2, 3");
         retype(editing.dialog(), "std", "2");
         editing.confirm();
         QCOMPARE(editing.run("5, 12, 7"), (Result{2, 5, 2}));

@@ -264,11 +264,11 @@ private slots:
                               list->visualItemRect(list->item(0)).center());
         });
         QVERIFY(!document.isModified());
-        trigger(*driver.window, "Take Steps from a File");
+        trigger(*driver.window, "Replay Steps from a File");
         chooseFile(driver, driver.folder / "s.json");
         driver.waitForText("Took 4 steps.");
         QVERIFY(bytesOf(*document.model()) == readFile(result));
-        trigger(*driver.window, "Take Steps from a File");
+        trigger(*driver.window, "Replay Steps from a File");
         chooseFile(driver, driver.folder / "s.json");
         driver.waitForText("Step 2 (rename z");
     }

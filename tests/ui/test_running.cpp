@@ -266,7 +266,7 @@ private slots:
         page.showView(DocumentPage::View::Run);
         showTab(page, 2);
         start(page);
-        driver.waitForText("All of it is placed on nodes");
+        driver.waitForText("All of that time is attributed to nodes");
         QTRY_VERIFY(page.navigator().overlay() != nullptr);
         double sum = 0;
         for (const Overlay::Mark& mark : page.navigator().overlay()->ofCard) sum += mark.amount;
@@ -307,7 +307,7 @@ private slots:
         chooseFile(driver, driver.folder / "p.json");
         driver.waitForText("25.0% of it could not be placed");
         QCOMPARE(cellOf(page, "times", 0, 2), "3.00 ms");
-        QCOMPARE(cellOf(page, "times", 1, 0), "Not placed on a node");
+        QCOMPARE(cellOf(page, "times", 1, 0), "Not attributed to a node");
         QTRY_VERIFY(page.navigator().overlay() != nullptr);
         QCOMPARE(page.navigator().overlay()->largestText, "3.00 ms");
     }

@@ -8,7 +8,7 @@
 
 namespace onnxscope::ui {
 
-DepthChart::DepthChart() : Chart(tr("Error along the depth")) {
+DepthChart::DepthChart() : Chart(tr("Error by depth in the model")) {
     yAxis->setScaleType(QCPAxis::stLogarithmic);
     yAxis->setTicker(QSharedPointer<QCPAxisTickerLog>::create());
     yAxis->setNumberFormat("g");
@@ -49,7 +49,7 @@ void DepthChart::rebuild() {
 void DepthChart::paintLabels(QPainter& painter) {
     drawTitle(painter, accessibleName());
     if (values_.empty())
-        return drawHint(painter, tr("Run both models to see where their values part."));
+        return drawHint(painter, tr("Run both models to see where their values diverge."));
     const QRectF below(axisRect()->left(), axisRect()->bottom(), axisRect()->width(), kAxisHeight);
     drawLabel(painter, below, tr("Inputs"), theme().muted);
     drawLabel(painter, below, tr("Outputs"), theme().muted, Qt::AlignRight);

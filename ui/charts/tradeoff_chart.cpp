@@ -95,7 +95,7 @@ void TradeoffChart::paintLabels(QPainter& painter) {
     const double height = fontMetrics().height();
     const QRectF plot = axisRect()->rect();
     drawLabel(painter, {plot.left(), 0, plot.width(), kHeaderHeight - kSpaceM},
-              tr("Click a point to take it"), theme().muted, Qt::AlignRight);
+              tr("Click a point to apply it"), theme().muted, Qt::AlignRight);
     if (allowed_ > 0)
         drawLabel(painter,
                   {plot.left(), yAxis->coordToPixel(allowed_) - height, plot.width(), height},
@@ -122,7 +122,7 @@ QString TradeoffChart::describeAt(QPoint pixel) const {
     const auto kept = std::inner_product(point.precisions.begin(), point.precisions.end(),
                                          points_[0].precisions.begin(), std::size_t{0}, std::plus(),
                                          std::not_equal_to());
-    return tr("%1, with an error of %2\n%3 kept more exact")
+    return tr("%1, with an error of %2\n%3 kept at higher precision")
         .arg(toQt(formatBytes(point.bytes)), toQt(formatNumber(point.error, 2)),
              toQt(countOf(kept, "weight")));
 }

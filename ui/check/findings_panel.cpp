@@ -23,7 +23,7 @@ using State = Checker::State;
 FindingsPanel::FindingsPanel(Document& document)
     : document_(document),
       checker_(document.checker()),
-      summary_(plainLabel({}, "muted")),
+      summary_(elidedLabel({}, "muted")),
       scan_(new QPushButton(tr("Scan weights"))),
       again_(new QPushButton(tr("Check again"))),
       stack_(new QStackedWidget),
@@ -50,7 +50,6 @@ FindingsPanel::FindingsPanel(Document& document)
 
 QWidget* FindingsPanel::createHeader() {
     summary_->setObjectName("findingsSummary");
-    summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     scan_->setToolTip(tr("Read every weight, and report NaN and infinity"));
     connect(scan_, &QPushButton::clicked, &checker_, &Checker::scanWeights);
     connect(again_, &QPushButton::clicked, &checker_, &Checker::restart);

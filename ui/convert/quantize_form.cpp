@@ -78,7 +78,7 @@ QuantizeForm::QuantizeForm(const Document& document)
     allowedError_->setObjectName("allowed-error");
     allowedError_->setPlaceholderText(QString::number(kUsualAllowedError));
     allowedError_->setToolTip(
-        tr("How far each output may move, as a share of how much it varies by itself"));
+        tr("The error allowed in each output, relative to that output's own variation"));
     form_->addRow(tr("Allowed &error"), allowedError_);
     form_->addRow(tr("&Ranges by"), calibrating_);
     form_->addRow(tr("&Block size"), blockSize_);
@@ -106,10 +106,11 @@ void QuantizeForm::offerSchemes() {
 void QuantizeForm::showState() {
     // In the order of the schemes.
     const std::array notes{
-        tr("Convolutions and products compute in integers. It needs samples."),
-        tr("Products compute in integers, without calibration. It suits transformers."),
+        tr("Convolutions and matrix multiplications run in int8. It needs calibration samples."),
+        tr("Matrix multiplications run in int8, without calibration. It suits transformers."),
         tr("Only the weights are rounded, so it loses the least."),
-        tr("Products and embeddings get 4 bits, in blocks. It suits language models.")};
+        tr("MatMul weights and embeddings are stored in 4 bits, in blocks. It suits language "
+           "models.")};
     for (int i = 0; i < 2; ++i) {
         const Scheme offered = kOfferedSchemes[aims_->checkedId()][i];
         const auto place = static_cast<std::size_t>(offered);

@@ -87,9 +87,9 @@ void QuantizePage::startOver() {
         tr("From %1 to %2")
             .arg(toQt(formatBytes(source_->model->tensorBytes())),
                  form_->expectedSize(form_->scheme())),
-        form_->hasSamples() ? tr("Each layer is tried on the samples, and those that do the most "
-                                 "harm are kept more "
-                                 "exact. That adds to the size, and may take minutes.")
+        form_->hasSamples()
+            ? tr("Each layer is tried on the samples, and those that do the most "
+                 "harm are kept at higher precision. That adds to the size, and may take minutes.")
         : lacksSamples
             ? tr("int8 needs samples, since the range of each activation can only be "
                  "measured on real inputs. Choose a folder of them, or give them to the "

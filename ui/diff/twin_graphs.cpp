@@ -55,9 +55,8 @@ QWidget* TwinGraphs::createTwin(std::size_t side) {
     twin.pane->hideSidePaneButton();
     twin.pane->view().setAccessibleName(side == 0 ? tr("The first graph") : tr("The second graph"));
     for (QWidget* part : twin.pane->findChildren<QWidget*>()) part->installEventFilter(this);
-    QLabel* title = plainLabel(toQt(result_->titleOf(side)), "strong");
+    QLabel* title = elidedLabel(toQt(result_->titleOf(side)), "strong");
     title->setContentsMargins(kSpaceL, kSpaceS, kSpaceL, kSpaceS);
-    title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* column = new QVBoxLayout(both);
     column->setContentsMargins({});
     column->setSpacing(0);

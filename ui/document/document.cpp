@@ -276,7 +276,7 @@ void Document::replayFrom(std::size_t index, Steps steps, const EditEnd& onEnd) 
     edit(pipeline.size() == 1 ? QString(pipeline[0].pass->activity) : tr("Convert"), step,
          [=, this, steps = std::move(steps)](const std::optional<Error>& failure) {
              if (!failure) return replayFrom(index + 1, steps, onEnd);
-             report(tr("The steps stopped."), stepError(index + 1, step, *failure));
+             report(tr("Replaying the steps failed."), stepError(index + 1, step, *failure));
              if (onEnd) onEnd(failure);
          });
 }
@@ -306,7 +306,7 @@ bool Document::push(EditHistory::Entry entry, SnapshotPtr edited) {
 void Document::moveTo(Path saved) {
     if (editor_.isBusy())
         emit failed(tr("The change that was under way was not made."),
-                    tr("The tab has gone on with the saved file. Make the change again."));
+                    tr("This tab now shows the saved file. Make the change again."));
     if (inputs_ != InputChoices()) settings::setInputsOf(saved, inputs_);
     if (const Path labels = settings::labelsOf(path_); !labels.empty())
         settings::setLabelsOf(saved, labels);

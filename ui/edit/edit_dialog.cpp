@@ -118,7 +118,7 @@ QString kindText(const AttributeGuide& guide) {
                            EditDialog::tr("numbers, as 0.5, 2"),
                            EditDialog::tr("texts, with commas between"),
                            EditDialog::tr("a tensor, as float32 [1, 2]"),
-                           EditDialog::tr("something that cannot be typed"),
+                           EditDialog::tr("a value that cannot be entered as text"),
                            EditDialog::tr("an element type")};
     return texts.at(static_cast<std::size_t>(guide.kind));
 }

@@ -42,7 +42,8 @@ QComboBox* addValueChoice(EditDialog& dialog, const QString& label, const Docume
 
 ValueId valueIn(const QComboBox& box) {
     if (box.currentIndex() < 0)
-        throw Error(ErrorKind::BadOption, "The model has nothing to choose here.", "Add it first.");
+        throw Error(ErrorKind::BadOption, "The model has no suitable input or output.",
+                    "Add it first.");
     return {kMainGraph, box.currentData().toInt()};
 }
 
@@ -99,7 +100,7 @@ void askForConnections(Document& document, const Path& path, QWidget* parent) {
 }  // namespace
 
 void askForPictureInput(Document& document, QWidget* parent) {
-    auto* dialog = new EditDialog(EditDialog::tr("Take uint8 pictures"), document, parent);
+    auto* dialog = new EditDialog(EditDialog::tr("Accept uint8 pictures"), document, parent);
     const QComboBox* input = addValueChoice(*dialog, EditDialog::tr("Input"), document,
                                             document.snapshot()->graph->inputs(kMainGraph));
     dialog->addText(EditDialog::tr(

@@ -8,15 +8,14 @@ namespace onnxscope::ui {
 
 Notice* recoveryNotice(const StepJournal::Orphan& orphan,
                        const std::function<Document&(const Path&)>& open) {
-    auto* notice =
-        new Notice(Notice::Kind::Warning,
-                   QObject::tr("%1 had %2 unsaved when onnxscope ended.")
-                       .arg(shownName(orphan.model), toQt(countOf(orphan.steps.size(), "step"))),
-                   orphan.modelHasChanged
-                       ? QObject::tr("It is no longer the file that they were taken on, and may "
-                                     "have some of them already. They are kept in %1.")
-                             .arg(shownPath(orphan.file))
-                       : shownPath(orphan.model));
+    auto* notice = new Notice(
+        Notice::Kind::Warning,
+        QObject::tr("%1 had %2 unsaved when onnxscope ended.")
+            .arg(shownName(orphan.model), toQt(countOf(orphan.steps.size(), "step"))),
+        orphan.modelHasChanged ? QObject::tr("The file has changed since, and may already have "
+                                             "some of these edits. The steps are kept in %1.")
+                                     .arg(shownPath(orphan.file))
+                               : shownPath(orphan.model));
     notice->addButton(QObject::tr("Restore"), [=] {
         Document* document = &open(orphan.model);
         const auto replay = [document, orphan] {

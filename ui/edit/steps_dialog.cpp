@@ -58,7 +58,7 @@ void StepsDialog::askToExport(Document& document, QWidget* parent) {
 }
 
 void StepsDialog::askToReplay(Document& document, QWidget* parent) {
-    askForPath(parent, tr("Steps to take"), document.path().parent_path(),
+    askForPath(parent, tr("Steps to replay"), document.path().parent_path(),
                tr("Steps (*.json);;All files (*)"), [&document](const Path& path) {
                    runOnce(
                        document, tr("Nothing was changed."),
@@ -74,10 +74,10 @@ void StepsDialog::copyCommand(Document& document) {
     QApplication::clipboard()->setText(toQt(commandFor(history.steps(), origin, target)));
     const bool isOverwritten = history.savedStepCount() != 0 && document.path() == origin;
     emit document.succeeded(tr("Copied the command."),
-                            isOverwritten
-                                ? tr("It is for a fresh export: %1 has some of the steps already.")
-                                      .arg(shownName(origin))
-                                : QString());
+                            isOverwritten ? tr("Run it on a fresh export: %1 was overwritten and "
+                                               "already has some of these edits.")
+                                                .arg(shownName(origin))
+                                          : QString());
 }
 
 StepsDialog::StepsDialog(Document& document, QWidget* parent)

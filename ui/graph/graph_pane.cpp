@@ -42,7 +42,7 @@ GraphPane::GraphPane(Document& document, GraphNavigator& navigator)
       view_(new GraphView(document, navigator)),
       find_(new FindBox(document, navigator)),
       back_(iconButton("back", tr("Back"))),
-      status_(plainLabel({}, "muted")),
+      status_(elidedLabel({}, "muted")),
       stop_(new QToolButton),
       inputSizes_(new QToolButton),
       everyNode_(new QToolButton),
@@ -121,7 +121,6 @@ QWidget* GraphPane::createFailurePage() {
 
 QWidget* GraphPane::createFooter() {
     status_->setObjectName("graphStatus");
-    status_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     stop_->setProperty("role", "link");
     stop_->setFocusPolicy(Qt::NoFocus);
     connect(stop_, &QToolButton::clicked, this, &GraphPane::stop);

@@ -108,7 +108,7 @@ void ImportForm::addSourceFields() {
     }
     const QString example = tr("Such as 1x3x224x224 mask=1x128:int64");
     inputs_ = textField("inputs", tr("Example inputs"),
-                        source_.kind == TorchKind::Program  ? tr("The archive's own")
+                        source_.kind == TorchKind::Program  ? tr("From the .pt2 file")
                         : source_.kind == TorchKind::Script ? tr("Those that the function returns")
                                                             : example);
     inputs_->setToolTip(
@@ -120,7 +120,7 @@ void ImportForm::addSourceFields() {
 }
 
 void ImportForm::addModelFields() {
-    inputNames_ = textField("inputNames", tr("Input names"), tr("Those of the arguments"));
+    inputNames_ = textField("inputNames", tr("Input names"), tr("The argument names"));
     form_->addRow(tr("Input names"), inputNames_);
     outputNames_ = textField("outputNames", tr("Output names"), tr("Such as boxes, scores"));
     form_->addRow(tr("Output names"), outputNames_);
@@ -131,7 +131,7 @@ void ImportForm::addModelFields() {
     form_->addRow(tr("Dynamic axes"), dynamicAxes_);
     opset_ = new QComboBox;
     opset_->setObjectName("opset");
-    opset_->addItem(tr("The exporter's own"));
+    opset_->addItem(tr("The exporter's default"));
     for (int opset = newestOpset(""); opset >= kOldestTargetOpset; --opset)
         opset_->addItem(QString::number(opset), opset);
     form_->addRow(tr("&Opset"), opset_);

@@ -116,9 +116,8 @@ QLayout* InputsTab::createSampleRow() {
 InputsTab::Row InputsTab::createRow(const ModelInput& input) {
     constexpr std::size_t kLongestName = 32;
     constexpr int kLongestList = 1 << 22;
-    const Row row{input, new QWidget, plainLabel({}, "muted"), new QLineEdit};
+    const Row row{input, new QWidget, elidedLabel({}, "muted"), new QLineEdit};
     const QString name = toQt(printable(input.name, kLongestName));
-    row.shape->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     row.field->setObjectName("input");
     row.field->setAccessibleName(name);
     row.field->setAcceptDrops(false);

@@ -34,8 +34,8 @@ QString channelsAsTyped(const std::array<double, 3>& values) {
 PreparationForm::PreparationForm()
     : form_(new QFormLayout(this)),
       fit_(choiceBox("fit", tr("Fit"), {tr("Stretch"), tr("Crop"), tr("Letterbox")})),
-      colours_(choiceBox("colours", tr("Order of colours"), {"RGB", "BGR"})),
-      layout_(choiceBox("layout", tr("Layout"), {tr("By its shape"), "NCHW", "NHWC"})),
+      colours_(choiceBox("colours", tr("Channel order"), {"RGB", "BGR"})),
+      layout_(choiceBox("layout", tr("Layout"), {tr("From the input's shape"), "NCHW", "NHWC"})),
       normalisation_(choiceBox("normalisation", tr("Normalisation"), {tr("By its type")})),
       mean_(new QLineEdit),
       deviation_(new QLineEdit),
@@ -44,12 +44,12 @@ PreparationForm::PreparationForm()
     for (const Normalisation& each : kNormalisations) normalisation_->addItem(toQt(each.title));
     normalisation_->addItem(tr("Another mean and deviation"));
     normalisation_->setToolTip(
-        tr("By its type, floats go from 0 to 1 and integers keep the pixels' values."));
+        tr("By default, float inputs get 0 to 1 and integer inputs get the raw pixel values."));
     mean_->setToolTip(tr("For pixels from 0 to 255, in the order of the input's channels"));
     deviation_->setToolTip(mean_->toolTip());
     size_->setObjectName("pictureSize");
-    size_->setPlaceholderText(tr("By the picture, or as 640x480"));
-    rate_->setPlaceholderText(tr("As recorded, or as 16000"));
+    size_->setPlaceholderText(tr("The picture's size, or for example 640x480"));
+    rate_->setPlaceholderText(tr("As recorded, or for example 16000"));
     auto* colours = new QHBoxLayout;
     colours->setSpacing(kSpaceM);
     colours->addWidget(colours_);

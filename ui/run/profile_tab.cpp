@@ -83,9 +83,8 @@ QLayout* ProfileTab::createOptions() {
         threads_->addItem(toQt(countOf(count, "thread")));
     optimisation_->setCurrentIndex(static_cast<int>(Optimisation::All));
     rival_->setToolTip(
-        tr("Both are timed anew, in turns. The last profile by itself keeps its options, and its "
-           "model from "
-           "before any edit."));
+        tr("Both are timed again, alternately. The last profile keeps the options and the model "
+           "that it had, without later edits."));
     connect(rival_, &QComboBox::activated, this, &ProfileTab::chooseRival);
     auto* row = new QHBoxLayout;
     row->setContentsMargins(kSpaceL, kSpaceM, kSpaceL, kSpaceS);
@@ -183,7 +182,7 @@ void ProfileTab::showRows() {
     const auto level = static_cast<Breakdown::Level>(level_->currentIndex());
     rows_ = pairedRows(profiles, level);
     charts_->showSlowest(profiles, level, rows_);
-    PairedRow unplaced{{.name = tr("Not placed on a node").toStdString(), .nodeCount = 0}};
+    PairedRow unplaced{{.name = tr("Not attributed to a node").toStdString(), .nodeCount = 0}};
     for (std::size_t side = 0; side < profiles.size(); ++side) {
         if (const double seconds = profiles[side].breakdown.unplacedSeconds; seconds > 0)
             unplaced.seconds.at(side) = seconds;

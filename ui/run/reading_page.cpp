@@ -9,8 +9,7 @@
 namespace onnxscope::ui {
 
 ReadingPage::ReadingPage(QWidget* content)
-    : bar_(new QHBoxLayout), caption_(plainLabel({}, "muted")) {
-    caption_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    : bar_(new QHBoxLayout), caption_(elidedLabel({}, "muted")) {
     bar_->setSpacing(kSpaceM);
     bar_->addWidget(caption_, 1);
     auto* column = new QVBoxLayout(this);

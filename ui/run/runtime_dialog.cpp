@@ -37,7 +37,7 @@ RuntimeDialog::RuntimeDialog(QWidget* parent)
     operators_->setObjectName("customOperators");
     operators_->setAccessibleName(tr("Custom operators"));
     operators_->setPlaceholderText(tr("None"));
-    memory_->setPlaceholderText(tr("What is free, or for example 4 GiB"));
+    memory_->setPlaceholderText(tr("All free memory, or for example 4 GiB"));
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     auto* form = new QFormLayout(this);
     form->setContentsMargins(kSpaceXL, kSpaceXL, kSpaceXL, kSpaceL);
@@ -88,7 +88,7 @@ RuntimeOptions RuntimeDialog::chosen() const {
                     "Begin it with “/”.");
     if (trust_->isEnabled() && !trust_->isChecked())
         throw Error(ErrorKind::BadOption, "These files would be run as code.",
-                    "Say that you trust them, or clear them.");
+                    "Tick “I trust these files”, or clear the fields.");
     return options;
 }
 

@@ -64,7 +64,7 @@ QWidget* TensorPane::createFigures() {
                              tr("NaN"),
                              tr("Infinities"),
                              tr("float16 overflows"),
-                             tr("float16 makes zero")};
+                             tr("float16 underflows")};
     auto* panel = new QFrame;
     panel->setProperty("role", "sidebar");
     panel->setFixedWidth(kFiguresWidth);
@@ -189,8 +189,8 @@ void TensorPane::showFigures(const TensorScan* scan) {
     }
 
     QStringList notes;
-    if (type.isString()) notes << tr("Of the lengths, in bytes.");
-    if (type.isComplex()) notes << tr("Of the magnitudes.");
+    if (type.isString()) notes << tr("Statistics of the strings' lengths, in bytes.");
+    if (type.isComplex()) notes << tr("Statistics of the magnitudes.");
     if (scan != nullptr && scan->statistics.finite < scan->statistics.count())
         notes << tr("The first four omit NaN and inf.");
     measure_->setText(notes.join(' '));

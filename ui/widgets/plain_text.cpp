@@ -2,7 +2,10 @@
 
 #include <QDir>
 #include <QFile>
+#include <QHelpEvent>
 #include <QLabel>
+#include <QStylePainter>
+#include <QToolTip>
 
 #include "core/base/text.h"
 
@@ -60,11 +63,45 @@ QString spreadsheetText(const QString& text) {
     return !start.isEmpty() && QStringLiteral("=+-@\"").contains(start) ? '\'' + text : text;
 }
 
-QLabel* plainLabel(const QString& text, const char* role) {
-    auto* label = new QLabel;
+namespace {
+
+class ElidedLabel : public QLabel {
+protected:
+    void paintEvent(QPaintEvent*) override {
+        QStylePainter(this).drawItemText(contentsRect(), static_cast<int>(alignment()), palette(),
+                                         isEnabled(), shownText(), foregroundRole());
+    }
+
+    bool event(QEvent* event) override {
+        if (event->type() != QEvent::ToolTip || !toolTip().isEmpty() || shownText() == text())
+            return QLabel::event(event);
+        QToolTip::showText(static_cast<QHelpEvent*>(event)->globalPos(), plainToolTip(text()),
+                           this);
+        return true;
+    }
+
+private:
+    QString shownText() const {
+        return fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width());
+    }
+};
+
+QLabel* withPlainText(QLabel* label, const QString& text, const char* role) {
     label->setTextFormat(Qt::PlainText);
     label->setText(text);
     label->setProperty("role", role);
+    return label;
+}
+
+}  // namespace
+
+QLabel* plainLabel(const QString& text, const char* role) {
+    return withPlainText(new QLabel, text, role);
+}
+
+QLabel* elidedLabel(const QString& text, const char* role) {
+    QLabel* label = withPlainText(new ElidedLabel, text, role);
+    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     return label;
 }
 

@@ -40,6 +40,8 @@ QString spreadsheetText(const QString& text);
 
 /// `role` selects a style in the style sheet.
 QLabel* plainLabel(const QString& text = {}, const char* role = "");
+/// One that takes the width that is left. What does not fit ends in "…", and is in its tooltip.
+QLabel* elidedLabel(const QString& text = {}, const char* role = "");
 /// One that wraps and can be copied.
 QLabel* messageLabel(const QString& text = {}, const char* role = "");
 

@@ -26,7 +26,7 @@ class ActionBuilder {
 
 public:
     explicit ActionBuilder(MainWindow& window)
-        : window_(&window), toolBar_(window.addToolBar(tr("Tools"))) {
+        : window_(&window), toolBar_(window.addToolBar(tr("Toolbar"))) {
         toolBar_->setMovable(false);
         toolBar_->setIconSize({18, 18});
         toolBar_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
@@ -46,30 +46,37 @@ public:
         addForModel(
             menu, tr("Re&load"), "F5", [](DocumentPage& page) { page.reload(); }, Needs::Weights);
         menu->addSeparator();
-        addForModel(menu, tr("Sav&e"), "Ctrl+S",
+        addForModel(menu, tr("&Save"), "Ctrl+S",
                     [window](DocumentPage&) { window->saveChanges(); });
         QAction* saveAs = addForModel(menu, tr("Save &As…"), "Ctrl+Shift+S",
                                       [window](DocumentPage&) { window->saveCurrent({}); });
         onToolBar(saveAs, "save", tr("Save As"));
-        onToolBar(addForModelOrFolder(menu, tr("&Split Weights into External Data…"), "Ctrl+E",
+        onToolBar(addForModelOrFolder(menu, tr("Split Weights into &External Data…"), "Ctrl+E",
                                       SaveLayout::ExternalData),
                   "split", tr("Split"));
         onToolBar(addForModelOrFolder(menu, tr("&Merge into One File…"), "Ctrl+M",
                                       SaveLayout::SingleFile),
                   "merge", tr("Merge"));
-        onToolBar(addForModel(menu, tr("Conver&t…"), "Ctrl+R",
-                              [](DocumentPage& page) { page.convert(); }),
-                  "convert", tr("Convert"));
-        addForModel(menu, tr("Quanti&ze…"), "Ctrl+Shift+R",
-                    [](DocumentPage& page) { page.quantize(); });
-        QAction* run = addForModel(menu, tr("R&un the Model"), "Ctrl+Return",
-                                   [](DocumentPage& page) { page.run(); });
-        run->setShortcuts({run->shortcut(), QKeySequence("Ctrl+Enter")});
-        addCompareMenu(menu->addMenu(tr("Compare &With")));
-        add(menu, tr("Compare Sa&ves…"), "Ctrl+B", [window] { window->compareSaves(); });
         menu->addSeparator();
         add(menu, tr("&Close Tab"), "Ctrl+W", [window] { window->closeCurrentTab(); });
         add(menu, tr("&Quit"), "Ctrl+Q", [window] { window->close(); });
+    }
+
+    QMenu* createToolsMenu() {
+        MainWindow* window = window_;
+        auto* menu = new QMenu(tr("&Tools"), window);
+        onToolBar(addForModel(menu, tr("&Convert…"), "Ctrl+R",
+                              [](DocumentPage& page) { page.convert(); }),
+                  "convert", tr("Convert"));
+        addForModel(menu, tr("&Quantize…"), "Ctrl+Shift+R",
+                    [](DocumentPage& page) { page.quantize(); });
+        QAction* run = addForModel(menu, tr("&Run the Model"), "Ctrl+Return",
+                                   [](DocumentPage& page) { page.run(); });
+        run->setShortcuts({run->shortcut(), QKeySequence("Ctrl+Enter")});
+        addCompareMenu(menu->addMenu(tr("Compare &With")));
+        menu->addSeparator();
+        add(menu, tr("Compare &Saves…"), "Ctrl+B", [window] { window->compareSaves(); });
+        return menu;
     }
 
     void addViewMenu() {
@@ -223,8 +230,8 @@ private:
             window->compareModels({.sources = {earlier, {.snapshot = document.snapshot()}},
                                    .inputs = document.inputsAtSizes()});
         };
-        QAction* changes = addForModel(
-            menu, tr("Its File: Show &Changes"), "Ctrl+Shift+C", [compare](DocumentPage& page) {
+        QAction* changes =
+            addForModel(menu, tr("The &Saved File"), "Ctrl+Shift+C", [compare](DocumentPage& page) {
                 compare(&page, {.snapshot = page.document().snapshot(), .isAsLoaded = true});
             });
         addForModel(menu, tr("Another &File…"), "", [compare](DocumentPage& page) {
@@ -277,9 +284,12 @@ private:
 void addMenusAndToolBar(MainWindow& window) {
     ActionBuilder builder(window);
     builder.addFileMenu();
+    // Now, so that Convert is beside Merge in the toolbar.
+    QMenu* tools = builder.createToolsMenu();
     window.menuBar()->addMenu(new EditMenu(window));
     builder.addViewMenu();
     window.menuBar()->addMenu(new GraphMenu(window));
+    window.menuBar()->addMenu(tools);
     builder.addHelpMenu();
 }
 

@@ -42,8 +42,8 @@ CommandList::CommandList(QMainWindow& window)
     column->addWidget(field_);
     column->addWidget(list_);
     connect(field_, &QLineEdit::textChanged, this, &CommandList::filter);
-    connect(field_, &QLineEdit::returnPressed, this, &CommandList::runCurrent);
-    connect(list_, &QTreeWidget::itemClicked, this, &CommandList::runCurrent);
+    connect(field_, &QLineEdit::returnPressed, this, [this] { run(list_->currentItem()); });
+    connect(list_, &QTreeWidget::itemClicked, this, &CommandList::run);
     filter();
     resize(QSize(640, 460).boundedTo(window.size()));
 }
@@ -84,8 +84,7 @@ void CommandList::filter() {
     list_->setCurrentItem(first);
 }
 
-void CommandList::runCurrent() {
-    QTreeWidgetItem* row = list_->currentItem();
+void CommandList::run(QTreeWidgetItem* row) {
     if (row == nullptr || row->isDisabled()) return;
     accept();
     // After this has closed, so that a dialog that it opens gets the keyboard.

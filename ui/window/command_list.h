@@ -32,7 +32,7 @@ private:
     /// Its submenus join `later`, so that a command comes before a recent file with its words.
     void addMenu(const Place& place, std::deque<Place>& later);
     void filter();
-    void runCurrent();
+    void run(QTreeWidgetItem* row);
 
     QLineEdit* field_;
     QTreeWidget* list_;

@@ -69,7 +69,7 @@ EditMenu::EditMenu(MainWindow& window) : PageMenu(tr("&Edit"), window) {
     addNodeItems();
     addValueItems();
     addSeparator();
-    add(tr("Take uint8 &Pictures…"), "", opening(askForPictureInput));
+    add(tr("Accept uint8 &Pictures…"), "", opening(askForPictureInput));
     add(tr("Append Softmax, ArgMa&x or TopK…"), "", opening(askToFinishOutput));
     add(tr("&Join a Second Model…"), "", opening(askToAppendModel));
     add(tr("Reorder Inputs and Outputs…"), "", opening(askForOrder));
@@ -112,7 +112,7 @@ void EditMenu::addHistoryItems() {
     add(
         tr("&Copy as Command"), "",
         [](DocumentPage& page) { StepsDialog::copyCommand(page.document()); }, hasSteps);
-    add(tr("&Take Steps from a File…"), "", opening(StepsDialog::askToReplay));
+    add(tr("&Replay Steps from a File…"), "", opening(StepsDialog::askToReplay));
     foldLast(4, tr("&Steps"));
 }
 

@@ -9,8 +9,9 @@
 
 namespace onnxscope::tools {
 
-/// Call this first in main(), and return its status if it has one. `convert` starts your program
-/// again as a worker, so that a crash in ONNX Runtime cannot end the program itself.
+/// Call this first in main(), and return its status if it has one. The functions below need it.
+/// They start your program again as a worker, so that a crash in ONNX or ONNX Runtime cannot end
+/// it.
 std::optional<int> serveIfWorker(int argc, char** argv);
 
 struct Finding {
@@ -42,8 +43,9 @@ struct Conversion {
     std::vector<std::string> notes;
 };
 
-/// `step` is one step of a steps file: a JSON object with flags of `onnxscope convert`, such as
-/// {"simplify": true, "opset": 18}. No file changes.
+/// `step` is one step of a steps file: a JSON object with the passes and edits of `onnxscope
+/// convert`, such as {"simplify": true, "opset": 18}. No file changes, and the outputs are not
+/// compared.
 Conversion convert(const ModelFile& model, std::string_view step, const Job& job = {});
 
 struct Diff {

@@ -102,7 +102,7 @@ void forEachMember(const Path& path, std::string_view text, const Job& job,
 std::uint64_t wholeNumber(const Path& path, const std::string& name, const Tree& number) {
     if (number.is_number_unsigned() && number.get<std::uint64_t>() <= limits::kTotalTensorBytes)
         return number.get<std::uint64_t>();
-    throw damaged(path, cat("tensor ", quote(name), " has a size or an offset that cannot be"));
+    throw damaged(path, cat("tensor ", quote(name), " has an invalid size or offset"));
 }
 
 Entry entryFrom(const Path& path, const std::string& name, const Tree& json) {

@@ -58,10 +58,11 @@ void addShards(onnx::ModelProto& proto, const File& indexFile, Model scratch,
         const safetensors::Header header = headerOf(opened, job);
         for (const safetensors::Entry& entry : header.entries) names.erase(entry.name);
         if (!names.empty()) {
-            throw Error(ErrorKind::Damaged,
-                        cat(quoteName(indexFile.path()), " puts tensor ", quote(*names.begin()),
-                            " in ", quote(shard), ", which does not hold it."),
-                        "The index and the shards are of different saves. Get them again.");
+            throw Error(
+                ErrorKind::Damaged,
+                cat(quoteName(indexFile.path()), " puts tensor ", quote(*names.begin()), " in ",
+                    quote(shard), ", which does not hold it."),
+                "The index and the shards do not belong together. Download or copy them again.");
         }
         addWeights(proto, header, shard);
     }

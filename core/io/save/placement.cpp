@@ -88,7 +88,7 @@ public:
             }
         }
         noteTensors([&](int i) { return !model_.tensors[i].isReadable(); },
-                    "Still without readable data");
+                    "Tensors whose data still cannot be read");
         noteTensors([&](int i) { return placement_.destinations[i].kind == Kind::Inline; },
                     "Moved into the model's file, because runtimes need them there");
     }

@@ -391,8 +391,9 @@ SavePlan planSave(const Model& model, const Path& target, const SaveOptions& opt
     checkReplacing(plan.model, options, links);
     for (const PlannedFile& file : plan.dataFiles) checkReplacing(file, options, links);
     if (!links.empty()) {
-        plan.notes.push_back(cat(
-            "Links that become files, while what they point to stays: ", quoteSome(links), "."));
+        plan.notes.push_back(
+            cat("These links are replaced by regular files, and their targets are left unchanged: ",
+                quoteSome(links), "."));
     }
     relateToOldModel(plan, options, survey);
     noteLocatedFiles(plan, model);

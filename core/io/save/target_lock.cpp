@@ -31,7 +31,7 @@ Error busyError(const Path& path) {
 Error uncertainLockError(const Path& target, const Path& lock) {
     return {ErrorKind::TargetInUse,
             cat("Another save may be writing to ", quoteName(target),
-                ", and this disk has no locks to tell."),
+                ". This file system has no file locks, so onnxscope cannot tell."),
             cat("If none is, delete ", quote(toUtf8(lock.filename())), " and save again.")};
 }
 

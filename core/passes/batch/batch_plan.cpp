@@ -157,8 +157,8 @@ private:
 
     [[noreturn]] void refuseRearranging(Node node) const {
         throw Obstacle{node, cat("treats the ", traced_.batch,
-                                 " traced samples by their places, which can be repaired only in a "
-                                 "model traced with one")};
+                                 " traced samples by their position in the batch, which can be "
+                                 "repaired only in a model traced with a batch of 1")};
     }
 
     void conform(Node node, Repair& repair, int position, Value value, const BatchLayout& wanted) {

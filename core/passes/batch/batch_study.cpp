@@ -40,11 +40,13 @@ void noteOutputs(PassContext& context, BatchStudy& study, const BatchPlan& plan)
             folded.emplace_back(output.name());
     }
     if (!shared.empty())
-        context.note(
-            cat("The same for all samples, and so without a batch: ", quoteSome(shared), "."));
+        context.note(cat("These are the same for every sample, so they get no batch axis: ",
+                         quoteSome(shared), "."));
     if (!folded.empty())
-        context.note(cat("No axis is the batch alone, so the samples follow each other along one: ",
-                         quoteSome(folded), "."));
+        context.note(
+            cat("These have no separate batch axis, so their samples are concatenated along "
+                "another axis: ",
+                quoteSome(folded), "."));
 }
 
 }  // namespace
@@ -100,7 +102,7 @@ void BatchStudy::addOpenInputs(const std::string& symbol) {
 void BatchStudy::carryOut(PassContext& context, const BatchPlan& plan) {
     if (plan.obstacle)
         throw Error(ErrorKind::BadOption, cat(titleOf(plan.obstacle), " ", plan.why, "."),
-                    cat(kExportAgain, " If that is meant, set the input's shape instead."));
+                    cat(kExportAgain, " If that is intended, set the input's shape instead."));
     if (const std::size_t count = repairBatch(context, traced, request, plan); count > 0)
         context.note(cat("Repaired ", countOf(count, "node"), " that fixed the batch."));
     noteDoubts(context, plan);

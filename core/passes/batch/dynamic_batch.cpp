@@ -179,8 +179,9 @@ void repairOpenBatch(PassContext& context, const std::string& symbol) {
             if (const Node meeting = plan.obstacle      ? plan.obstacle
                                      : suspects.empty() ? Node()
                                                         : suspects[0])
-                context.note(titleOf(meeting) +
-                             " works across its samples, which may be meant. It is left as it is.");
+                context.note(
+                    titleOf(meeting) +
+                    " mixes the samples of a batch. That may be intended, so it is left as it is.");
             return noteDoubts(context, plan);
         }
     }
@@ -188,8 +189,8 @@ void repairOpenBatch(PassContext& context, const std::string& symbol) {
     removeDeadNodes(context);
     BatchStudy study(context, {{symbol, *traced}}, *traced);
     study.addOpenInputs(symbol);
-    context.note(cat("The batch is open, but the model was right only at ", printable(symbol), "=",
-                     *traced, "."));
+    context.note(cat("The batch is declared dynamic, but the model was correct only at ",
+                     printable(symbol), "=", *traced, "."));
     context.noteTracedSize(symbol, *traced);
     study.carryOut(context, study.plan());
     redeclare(context, Redeclare::Afresh);

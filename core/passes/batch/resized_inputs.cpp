@@ -115,13 +115,12 @@ void resizeInputs(PassContext& context, const InputShapes& shapes) {
         }
     }
     if (!reshapes.empty())
-        context.note(
-            cat("These Reshapes have the old size in their targets, so the model is right only at "
-                "that: ",
-                quoteSome(reshapes), "."));
+        context.note(cat(
+            "These Reshapes hard-code the old size, so the model is correct only at that size: ",
+            quoteSome(reshapes), "."));
     if (!slices.empty())
         context.note(
-            cat("These Slices end where their input ended before, so they drop what is new: ",
+            cat("These Slices still end at the old size, so they drop the added elements: ",
                 quoteSome(slices), "."));
     if (!resizes.empty())
         context.note(cat(

@@ -100,7 +100,8 @@ std::pair<Value, Value> SampleWriter::sidesOf(Value sizes, Value value, const Ba
         return {nodes.list({-1}), product(layout.inner, layout.axis + 1, traced_.of(value).rank())};
     const Dim outer = traced_.outerOf(value, layout);
     if (!outer.isWhole())
-        nodes.refuse(cat("the samples of ", quote(value.name()), " lie between two open sizes"));
+        nodes.refuse(
+            cat("the samples of ", quote(value.name()), " lie between two dynamic dimensions"));
     return {product(outer, 0, layout.axis), nodes.list({-1})};
 }
 

@@ -13,7 +13,7 @@ void removeAttribute(GraphEditor& editor, Node node, const std::string& name) {
                     "Check its spelling.");
     if (attribute->has_g() || !attribute->graphs().empty())
         throw Error(ErrorKind::BadOption,
-                    cat("The subgraph ", quote(name), " cannot be taken from its node."),
+                    cat("The subgraph ", quote(name), " cannot be removed from its node."),
                     "Delete or replace the node.");
     editor.removeAttribute(node, name);
 }
@@ -31,8 +31,8 @@ void removeRivals(PassContext& context, GraphEditor& editor, Node node, const st
     }
     for (const std::string& rival : rivals) {
         editor.removeAttribute(node, rival);
-        context.note(
-            cat("Removed ", quote(rival), ", which cannot stand beside ", quote(name), "."));
+        context.note(cat("Removed ", quote(rival), ", which cannot be used together with ",
+                         quote(name), "."));
     }
 }
 

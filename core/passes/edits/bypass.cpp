@@ -39,7 +39,8 @@ void bypassNodes(PassContext& context, const Arguments& arguments) {
         keepsShapes = keepsShapes && shapes->of(source) == shapes->of(node.output());
         if (!editor.forward(node, source))
             throw Error(ErrorKind::BadOption,
-                        cat(quote(node.label()), " only gives its input the name of an output."),
+                        cat(quote(node.label()),
+                            " cannot be bypassed, because it gives a graph output its name."),
                         "Simplify the model, which removes such a node where it can.");
     }
     removeDeadCode(editor);

@@ -28,12 +28,13 @@ void finishOutput(PassContext& context, const Arguments& arguments) {
     if (!given.isOutput() || !given.producer() || info.rank() < 1)
         throw Error(
             ErrorKind::BadOption,
-            cat(quote(given.name()), " is not an output that a node makes, with known axes."),
+            cat(quote(given.name()),
+                " must be a model output that a node computes, with a known rank of 1 or more."),
             "Choose another output.");
     const std::string how = asciiLower(trim(textOf(arguments, "with")));
     if (how != "softmax" && how != "argmax" && how != "topk")
         throw Error(ErrorKind::BadOption,
-                    cat("An output cannot be finished with ", quote(how), "."),
+                    cat("This operator cannot be appended to an output: ", quote(how), "."),
                     "Choose Softmax, ArgMax or TopK, or insert a node.");
     const int rank = info.rank();
     const std::int64_t axis = (wholeOption(arguments, "axis", "-1", -rank, rank - 1) + rank) % rank;

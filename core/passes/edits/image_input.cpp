@@ -51,7 +51,7 @@ std::pair<int, std::int64_t> channelsOf(const ModelInput& input) {
     }
     throw Error(ErrorKind::BadOption,
                 cat("The input ", quote(input.name), " is ", declarationOf(input),
-                    ", which is no picture with 1, 3 or 4 channels."),
+                    ", which is not an image with 1, 3 or 4 channels."),
                 "If its channels are a symbol, fix that size first.");
 }
 

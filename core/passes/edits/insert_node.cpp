@@ -82,7 +82,7 @@ void insertNode(PassContext& context, const Arguments& arguments) {
         context.note(cat(printable(guide.name.text()),
                          " is not known, so its result is declared like its input."));
     }
-    commitConnections(context, editor, "Choose inputs that do not follow from the new node.");
+    commitConnections(context, editor, "Choose inputs that do not depend on the new node.");
 }
 
 }  // namespace

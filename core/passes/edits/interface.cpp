@@ -80,9 +80,11 @@ void castEnd(PassContext& context, GraphEditor& editor, Value value, ElementType
     const onnx::TypeProto* declared = value.record().type;
     if (value.isInput() == value.isOutput() || value.tensor() != kNone || declared == nullptr ||
         !declared->has_tensor_type() || !value.record().isDefined())
-        throw Error(ErrorKind::BadOption,
-                    cat(quote(value.name()), " is not an input or output tensor of its own."),
-                    "Choose one that is fed, or that a node makes.");
+        throw Error(
+            ErrorKind::BadOption,
+            cat(quote(value.name()),
+                " must be either an input tensor or an output tensor, and not an initializer."),
+            "Choose an input that you feed, or an output that a node computes.");
     const ElementType old{declared->tensor_type().elem_type()};
     if (old.code == wanted.code) return;
     const auto castTo = [](ValueId read, ElementType type) {

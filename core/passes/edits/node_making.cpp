@@ -146,7 +146,7 @@ ValueId operandOf(PassContext& context, GraphEditor& editor, ScopeId scope,
     if (text.empty()) return {};
     if (const Value found = context.graph()->findDefinition(scope, text)) return found;
     if (!text.starts_with('='))
-        throw Error(ErrorKind::BadOption, cat("The node can see no value ", quote(text), "."),
+        throw Error(ErrorKind::BadOption, cat("The node's scope has no value ", quote(text), "."),
                     "Give a value's name, or “=” and numbers for a new constant.");
     const std::string_view numbers = std::string_view(text).substr(1);
     const InputGuide* formal = guide.input(position);

@@ -39,8 +39,7 @@ void redirect(PassContext& context, GraphEditor& editor, Value from, const std::
         editor.graph().value(operandOf(context, editor, from.scope(), {}, {}, 0, text));
     if (!to || to == from.origin())
         throw Error(ErrorKind::BadOption,
-                    cat("No other value is given in place of ", quote(from.name()), "."),
-                    "Choose one.");
+                    cat("No replacement was given for ", quote(from.name()), "."), "Choose one.");
     if (!from.isOutput()) return editor.replaceUses(from, to);
     if (from.isInput() || (from.tensor() != kNone && !from.producer()))
         throw Error(ErrorKind::BadOption,
@@ -69,7 +68,7 @@ void reconnect(PassContext& context, const Arguments& arguments) {
     for (std::size_t i = 0; i + 1 < pairs.size(); i += 2)
         redirect(context, editor, editor.graph().value(context.anyValue(pairs[i])),
                  textOf(pairs[i + 1]));
-    commitConnections(context, editor, "Choose a value that does not follow from the node.");
+    commitConnections(context, editor, "Choose a value that does not depend on the node.");
 }
 
 }  // namespace

@@ -195,7 +195,7 @@ SourcePtr parseConstant(std::string_view text, const TensorType& like, const std
     }
     if (!holdsPlainNumbers(type.element))
         throw Error(ErrorKind::BadOption,
-                    cat(title, " is ", type.element.name(), ", which cannot be typed."),
+                    cat(title, " is ", type.element.name(), ", which cannot be entered as text."),
                     "Take it from a file.");
     const Array list = parseNumberList(text, title, type.element.isInteger());
     if (text.starts_with('[') || text.starts_with('(') || list.count() != like.count() ||
@@ -239,7 +239,7 @@ onnx::AttributeProto parseAttribute(const AttributeGuide& guide, std::string_vie
         case AttributeKind::Tensor:
         case AttributeKind::Other:
             throw Error(ErrorKind::BadOption,
-                        cat("The attribute ", quote(guide.name), " cannot be typed."),
+                        cat("The attribute ", quote(guide.name), " cannot be entered as text."),
                         "For a subgraph, enter it and edit its nodes.");
         default: parseNumbersInto(attribute, kind, text); return attribute;
     }

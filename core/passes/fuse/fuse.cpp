@@ -56,8 +56,8 @@ void fuseOperators(PassContext& context, std::span<FusedOperator> operators) {
     if (!isChanged) return;
     if (fuser.hasHalfMask())
         context.note(
-            "In half precision, a token whose mask hides every key gets another result than "
-            "before. Such a result, as of left padding, means nothing in either model.");
+            "In half precision, the results change for tokens whose mask hides every key, such as "
+            "left padding. Those results are meaningless in both models.");
     removeDeadCode(fuser.editor());
     context.commit(fuser.editor());
 }
@@ -95,15 +95,14 @@ void fuseAll(PassContext& context, const Arguments&) {
     context.note(fused.empty() ? "Nothing was fused." : cat("Fused ", fused, "."));
     if (!fused.empty() && quantizesAsItRuns(*context.graph()))
         context.note(
-            "The model quantizes as it runs, so a last digit that rounds another way can change "
-            "its outputs visibly.");
+            "The model quantizes its activations, so tiny rounding differences from fusing can "
+            "visibly change its outputs.");
     if (const std::string left = listed(&FusedOperator::tooNew); !left.empty())
         context.note(cat("These need a newer opset: ", left, "."));
     if (const std::string left = listed(&FusedOperator::unproven); !left.empty())
-        context.note(
-            cat("These were left, since their axes, shapes or constants do not prove that "
-                "the operator gives the same: ",
-                left, "."));
+        context.note(cat(
+            "Not fused, because their axes, shapes or constants do not guarantee the same result: ",
+            left, "."));
 }
 
 void fuseLayerNorms(PassContext& context, const Arguments&) {

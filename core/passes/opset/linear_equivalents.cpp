@@ -56,7 +56,7 @@ void spellDft(NodeWriter& w, Node node) {
     const bool isInverse = node.integer("inverse", 0) != 0;
     const bool isOneSided = node.integer("onesided", 0) != 0;
     if ((!parts.is(1) && !parts.is(2)) || axis == rank - 1 || (isInverse && isOneSided))
-        w.refuse("onnxscope spells out no such form of it");
+        w.refuse("onnxscope cannot rewrite this form of it with other operators");
     const std::int64_t bins = isOneSided ? length / 2 + 1 : length;
     std::vector<double> basis;
     for (std::int64_t row = 0; row < given * parts.number; ++row) {
@@ -136,7 +136,7 @@ void spellDilatedPooling(NodeWriter& writer, Node node) {
         cells = requireLength(w, Dim::whole(cells * size));
     }
     if (node.text("auto_pad").starts_with("SAME"))
-        w.refuse("that opset lacks its dilations, and runtimes pad a dilated Conv otherwise");
+        w.refuse("that opset lacks its dilations, and runtimes pad a dilated Conv differently");
     AttributeList window;
     for (const char* name : {"dilations", "pads", "strides"}) {
         if (node.attribute(name) != nullptr) window.push_back(*node.attribute(name));

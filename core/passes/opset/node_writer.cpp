@@ -73,7 +73,7 @@ void NodeWriter::replace(Node node, const std::vector<Value>& values) {
         if (!outputs[i]) continue;
         if (i >= values.size() || !values[i]) {
             if (outputs[i].isUsed())
-                refuse(cat("it has no output like ", quote(outputs[i].name())));
+                refuse(cat("there is no equivalent for its output ", quote(outputs[i].name())));
             continue;
         }
         Node maker = values[i].producer();
@@ -135,7 +135,7 @@ Value NodeWriter::like(Value value, double number) {
     const ElementType known = info(value).type;
     if (known.code != 0 &&
         (known.bits() < 8 || known.isComplex() || (known.bits() == 8 && !known.isInteger())))
-        refuse(cat("that takes arithmetic, which ", known.name(), " lacks"));
+        refuse(cat("the rewrite needs arithmetic, which ", known.name(), " lacks"));
     if (known.code != 0) return constant(known, {}, {number});
     const Value usual = constant({ElementType::kFloat32}, {}, {number});
     if (target >= kFirstWithCastLike) return op("CastLike", {usual, value});

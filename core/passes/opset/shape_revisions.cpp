@@ -56,7 +56,7 @@ void sliceToAttributes(NodeWriter& w, Node node) {
         const Dim count = w.info(node.output()).sizeAt(axes[i]);
         constexpr std::int64_t kMostPicks = 1 << 20;
         if (!size.isWhole() || !count.isWhole() || count.number > kMostPicks)
-            w.refuse("steps came with opset 10, and the size that they go over is open or huge");
+            w.refuse("steps need opset 10, and the sliced axis is dynamic or too long to rewrite");
         const std::int64_t first = std::max<std::int64_t>(
             0, std::min(starts[i] + (starts[i] < 0 ? size.number : 0), size.number - 1));
         Numbers picks = firstNumbers(count.number);
@@ -117,7 +117,7 @@ void dropAllowZero(NodeWriter& w, Node node) {
         ++axis;
     }
     if (!isSafe)
-        w.addCaveat("The same except on empty tensors, since allowzero came with opset 14");
+        w.addCaveat("Equivalent except for empty tensors, because allowzero needs opset 14");
 }
 
 void sliceShape(NodeWriter& w, Node node) {
@@ -138,7 +138,7 @@ void padToAttributes(NodeWriter& w, Node node) {
     if (node.input(2) && node.text("mode", "constant") == "constant") {
         const auto filling = w.reals(node.input(2));
         if (!filling || filling->size() != 1 || static_cast<float>((*filling)[0]) != (*filling)[0])
-            w.refuse("its filling would have to be a constant of float32");
+            w.refuse("its padding value would have to be a float32 constant");
         w.editor.setAttribute(node, realAttribute("value", static_cast<float>((*filling)[0])));
     }
     inputToAttribute(w, node, "pads", 1);

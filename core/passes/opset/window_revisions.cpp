@@ -240,7 +240,8 @@ void resizeWithoutModes(NodeWriter& w, Node node) {
     Value scales = node.input(2);
     if (hasSizes(w, node)) {
         const auto known = scalesOf(w, node);
-        if (!known) w.refuse("sizes came with opset 11, and no fixed scales give these");
+        if (!known)
+            w.refuse("its sizes input needs opset 11, and no constant scales are equivalent");
         scales = w.constant(floatList({known->begin(), known->end()}));
     }
     w.editor.replace(node, {"Resize", {node.input(0), scales}, {textAttribute("mode", mode)}});
@@ -251,7 +252,7 @@ void replaceRetiredCoordinates(NodeWriter& w, Node node) {
     if (node.text(kCoordinates) != "tf_half_pixel_for_nn") return;
     const std::string_view rounding = node.text("nearest_mode", "round_prefer_floor");
     if (node.text("mode", "nearest") != "nearest" || !rounding.ends_with("floor"))
-        w.refuse("opset 13 dropped tf_half_pixel_for_nn, and no other mode samples so");
+        w.refuse("opset 13 dropped tf_half_pixel_for_nn, and no other mode is equivalent");
     w.editor.setAttribute(
         node, textAttribute("nearest_mode", rounding == "floor" ? "round_prefer_ceil" : "ceil"));
     w.editor.setAttribute(node, textAttribute(kCoordinates, "half_pixel"));
@@ -357,7 +358,7 @@ void upsampleToResize(NodeWriter& w, Node node) {
 void resizeToUpsample(NodeWriter& w, Node node) {
     const auto scales = w.reals(node.input(1));
     if (!scales || std::ranges::any_of(*scales, [](double scale) { return scale < 1; }))
-        w.refuse("before opset 10 nothing can be shrunk, and its scales may do so");
+        w.refuse("downsampling needs opset 10, and its scales are below 1 or not constant");
     w.replace(node, {w.op("Upsample", {node.input(0), node.input(1)},
                           {textAttribute("mode", std::string(node.text("mode", "nearest")))}, 9)});
 }
@@ -366,32 +367,33 @@ void resizeToUpsample(NodeWriter& w, Node node) {
 
 std::vector<Revision> windowRevisions() {
     using W = NodeWriter&;
-    return {
-        {2, "GlobalLpPool LpPool", integerPower},
-        {7, "Upsample", upsampleToList},
-        {9, "Upsample", upsampleToInput, upsampleToAttribute},
-        {10, "Upsample", upsampleToResize},
-        {10, "Resize", nullptr, resizeToUpsample},
-        {10, "AveragePool MaxPool", nullptr, padInPlaceOfCeilMode},
-        {11, "Resize", resizeWithModes, resizeWithoutModes},
-        {13, "Resize", replaceRetiredCoordinates, giveAllResizeInputs},
-        {16, "RoiAlign",
-         [](W w, Node node) {
-             w.editor.setAttribute(node, textAttribute(kCoordinates, "output_half_pixel"));
-         },
-         [](W w, Node node) {
-             if (node.text(kCoordinates) != "output_half_pixel")
-                 w.refuse("its half pixels came with opset 16, and the old one widens small boxes");
-             w.editor.removeAttribute(node, kCoordinates);
-         }},
-        {18, "LpPool", nullptr, padInPlaceOfCeilMode},
-        {18, "LpPool", nullptr, avoidDilations},
-        {19, "AveragePool", nullptr, avoidDilations},
-        {19, "AveragePool", keepDivisorOfLastWindow, keepDivisorOfLastWindow},
-        {18, "Resize", nullptr, resizeAllAxes},
-        {19, "Resize", nullptr, replaceSymmetricCoordinates},
-        {20, "GridSample", dropPrefixOfMode, gridSampleToOldNames},
-        {22, "AveragePool LpPool MaxPool", nullptr, dropWindowsInPadding}};
+    return {{2, "GlobalLpPool LpPool", integerPower},
+            {7, "Upsample", upsampleToList},
+            {9, "Upsample", upsampleToInput, upsampleToAttribute},
+            {10, "Upsample", upsampleToResize},
+            {10, "Resize", nullptr, resizeToUpsample},
+            {10, "AveragePool MaxPool", nullptr, padInPlaceOfCeilMode},
+            {11, "Resize", resizeWithModes, resizeWithoutModes},
+            {13, "Resize", replaceRetiredCoordinates, giveAllResizeInputs},
+            {16, "RoiAlign",
+             [](W w, Node node) {
+                 w.editor.setAttribute(node, textAttribute(kCoordinates, "output_half_pixel"));
+             },
+             [](W w, Node node) {
+                 if (node.text(kCoordinates) != "output_half_pixel")
+                     w.refuse(
+                         "its half_pixel mode needs opset 16, and the older RoiAlign widens small "
+                         "boxes");
+                 w.editor.removeAttribute(node, kCoordinates);
+             }},
+            {18, "LpPool", nullptr, padInPlaceOfCeilMode},
+            {18, "LpPool", nullptr, avoidDilations},
+            {19, "AveragePool", nullptr, avoidDilations},
+            {19, "AveragePool", keepDivisorOfLastWindow, keepDivisorOfLastWindow},
+            {18, "Resize", nullptr, resizeAllAxes},
+            {19, "Resize", nullptr, replaceSymmetricCoordinates},
+            {20, "GridSample", dropPrefixOfMode, gridSampleToOldNames},
+            {22, "AveragePool LpPool MaxPool", nullptr, dropWindowsInPadding}};
 }
 
 }  // namespace onnxscope

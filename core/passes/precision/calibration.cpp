@@ -119,9 +119,9 @@ private:
         return cat("On ", countOf(calibration_.inputs.samples.size(), "sample"),
                    ", the outputs agree within ", allowed, " + ", allowed, " × the value.",
                    listed("against overflow", overflowing), listed("for accuracy", inexact),
-                   isCutShort_
-                       ? cat(" The search ended after ", kMostTrials, " trials, so fewer may do.")
-                       : "");
+                   isCutShort_ ? cat(" The search ended after ", kMostTrials,
+                                     " trials, so fewer float32 nodes may be enough.")
+                               : "");
     }
 
     const Shapes& shapes_;

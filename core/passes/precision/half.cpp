@@ -90,8 +90,8 @@ void convertToHalf(PassContext& context, const Arguments& arguments) {
     if (const ElementType other{isBfloat ? ElementType::kFloat16 : ElementType::kBfloat16};
         usesType(context.model(), other.code)) {
         widenToFloat32(context, other, arguments.contains("convert-io"));
-        context.note(
-            cat("The model had ", other.name(), ". What cannot have the new type is now float32."));
+        context.note(cat("The model had ", other.name(),
+                         ". The parts that cannot use the new type are now float32."));
     }
     const KeptNodes kept = keptNodesOf(context.source(), arguments, "keep-fp32");
     noteKeptNodesThatAreGone(context, kept.nodes);

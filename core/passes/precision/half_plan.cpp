@@ -269,7 +269,7 @@ private:
                                            std::pair(&flow_.magnitudes.tiny, "small")}) {
             if (!labels->empty())
                 notes.push_back(cat("Too ", size, " for ", type,
-                                    ", so the nodes that depend on their size stay float32: ",
+                                    ", so the nodes that depend on their magnitude stay float32: ",
                                     quoteSome(*labels), "."));
         }
         if (vanished_ > 0)
@@ -279,9 +279,9 @@ private:
             notes.push_back(cat("Nodes that stay float32: ", countsText(kept_), "."));
         if (keepsUnknown_) notes.back() += " Operators that are not known are not converted.";
         if (!keptEnds_.empty())
-            notes.push_back(
-                cat("Inputs and outputs that stay float32, since they need its digits or range: ",
-                    quoteSome(keptEnds_), "."));
+            notes.push_back(cat(
+                "Inputs and outputs that stay float32, since they need its precision or range: ",
+                quoteSome(keptEnds_), "."));
     }
 
     const Shapes& shapes_;

@@ -34,11 +34,6 @@ public:
             for (const Node node : plan_.graph->nodes(scope)) {
                 const bool joins = node.is("Add") || node.is("Concat") ||
                                    node.is("GlobalAveragePool") || node.is("AveragePool");
-                // The runtime's integer AveragePool does not know this attribute.
-                if (node.is("AveragePool") && isIntegers(node.input(0)) &&
-                    std::ranges::all_of(node.integers("dilations"),
-                                        [](std::int64_t step) { return step == 1; }))
-                    editor_.removeAttribute(node, "dilations");
                 const bool picks = node.is("MaxPool") && node.outputCount() == 1;
                 if (!(joins || picks) || !std::ranges::all_of(node.inputs(), isIntegers)) continue;
                 const Value result = picks ? node.output() : resultOf(node);
@@ -52,7 +47,6 @@ public:
         const ElementType type{plan_.isForTensorRt ? ElementType::kInt8 : ElementType::kUint8};
         std::map<ValueId, std::vector<ValueId>> pairs;
         const auto throughGrid = [&](Value value, Value read, Node user) {
-            position_ = Position::before(user);
             std::vector<ValueId>& parts = pairs[read];
             if (parts.empty()) {
                 const auto [step, zero] = grids_.at(value);
@@ -61,8 +55,9 @@ public:
                 const ValueId point =
                     editor_.constant(user.scope(), cat(value.name(), "_zero_point"),
                                      memorySource({type}, std::string(1, static_cast<char>(zero))));
-                const ValueId whole = editor_.compute({"QuantizeLinear", {read, scale, point}},
-                                                      cat(value.name(), "_quantized"), position_);
+                const ValueId whole =
+                    editor_.compute({"QuantizeLinear", {read, scale, point}},
+                                    cat(value.name(), "_quantized"), Position::before(user));
                 parts = {whole, scale, point};
             }
             return parts;
@@ -77,10 +72,12 @@ public:
                           isShortcut(node, value)))
                         continue;
                     const std::vector<ValueId> parts = throughGrid(value, node.input(i), node);
-                    editor_.setInput(node, i,
-                                     editor_.compute({"DequantizeLinear", parts},
-                                                     cat(value.name(), "_dequantized"), position_));
+                    editor_.setInput(
+                        node, i,
+                        editor_.compute({"DequantizeLinear", parts},
+                                        cat(value.name(), "_dequantized"), Position::before(node)));
                 }
+                if (node.is("AveragePool") && !plan_.isForTensorRt) protectPool(node);
             }
         }
         // An output comes from its integers too, or its Conv could not make them.
@@ -96,6 +93,18 @@ public:
     }
 
 private:
+    /// ONNX Runtime fuses a pool between two grids into one that refuses dilations, even of 1.
+    /// A Sum of one input changes nothing, and keeps it from fusing.
+    void protectPool(Node pool) {
+        if (std::ranges::all_of(pool.integers("dilations"),
+                                [](std::int64_t step) { return step == 1; }))
+            return editor_.removeAttribute(pool, "dilations");
+        const Value input = editor_.graph().node(pool).input(0);
+        editor_.setInput(pool, 0,
+                         editor_.compute({"Sum", {input}}, cat(input.name(), "_unfused"),
+                                         Position::before(pool)));
+    }
+
     /// TensorRT fuses the Add of a residual block if its short path is quantized too.
     bool isShortcut(Node node, Value value) const {
         const Value other = node.input(node.input(0).origin() == value ? 1 : 0);
@@ -105,7 +114,6 @@ private:
     GraphEditor& editor_;
     const QuantizationPlan& plan_;
     const Precisions& precisions_;
-    Position position_;
     std::map<ValueId, ByteGrid> grids_;
     NodeMap<bool> isLayer_;
     /// Every user reads it through its grid.

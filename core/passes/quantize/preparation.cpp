@@ -78,8 +78,9 @@ void prepareToQuantize(PassContext& context, const QuantizeOptions& options) {
     if (!floatWeightsOf(*context.graph(), true).empty())
         throw Error(ErrorKind::BadOption, "The weights are listed as inputs, so they could be fed.",
                     "Make them constants first (--remove-initializer-inputs).");
-    throw Error(ErrorKind::BadOption, "No layer has a weight to quantize.",
-                "That takes a constant of 64 or more float32, float16 or bfloat16 numbers.");
+    throw Error(
+        ErrorKind::BadOption, "No layer has a weight to quantize.",
+        "A weight must be a float32, float16 or bfloat16 constant with at least 64 elements.");
 }
 
 }  // namespace onnxscope

@@ -120,7 +120,7 @@ private:
             }
         }
         if (!keepsAny)
-            context_.note(cat("What --", flag, " names is no layer with a weight to quantize."));
+            context_.note(cat("--", flag, " names no layer that has a weight to quantize."));
     }
 
     void announce(const std::string& activity, std::size_t done = 0, std::size_t total = 0) const {
@@ -137,13 +137,13 @@ private:
             std::max<std::size_t>(2, (all.size() + kMostJudged - 1) / kMostJudged);
         for (std::size_t i = 0; i < all.size(); ++i)
             (i % stride == 1 ? unseen_ : seen_).push_back(all[i]);
-        context_.note(
-            unseen_.empty()
-                ? "With one sample, the error is measured on the very sample that the choices were "
-                  "made for."
-                : cat("The error is measured on ", countOf(unseen_.size(), "sample"), " that ",
-                      unseen_.size() == 1 ? "was" : "were", " held back, and on ", unseen_.size(),
-                      " of the others", ". The larger counts."));
+        context_.note(unseen_.empty()
+                          ? "There is only one sample, so the error is measured on the calibration "
+                            "sample and may be too optimistic."
+                          : cat("The error is measured on ", countOf(unseen_.size(), "sample"),
+                                " that ", unseen_.size() == 1 ? "was" : "were",
+                                " held back, and on ", unseen_.size(), " of the others",
+                                ". The larger counts."));
         if (unseen_.empty()) unseen_ = seen_;
         plan_.shapes = context_.shapes(ShapeSource::Declarations);
         bench_.emplace(*plan_.shapes, options_.inputs, context_.job);
@@ -252,7 +252,8 @@ private:
         const bool quantizesActivations =
             plan_.scheme == Scheme::Int8 || plan_.scheme == Scheme::Int8Dynamic;
         const auto total = static_cast<double>(plan_.graph->model().tensorBytes());
-        // Restoring a weight takes time at every run, which a small one does not repay.
+        // As int8 alone, a small weight would save too little: it follows the scheme or stays
+        // float.
         constexpr double kSmallShare = 0.002;
         Precisions middle = coarsest_;
         for (std::size_t i = 0; i < middle.size(); ++i) {

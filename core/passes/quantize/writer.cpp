@@ -29,7 +29,7 @@ public:
             weight_ = &plan_.weights[i];
             const QuantizationPlan::Rounded& rounded = plan_.roundedAt(i, precisions_[i]);
             rounded_ = &rounded.weight;
-            computesInIntegers_ = precisions_[i] == Precision::Scheme;
+            followsScheme_ = precisions_[i] == Precision::Scheme;
             stored_.clear();
             restored_.clear();
             writeWeight(precisions_[i], rounded.biases);
@@ -148,8 +148,7 @@ private:
         if (isTurned) std::ranges::reverse(dims);
         int axis = isTurned ? 1 - weight_->axis() : weight_->axis();
         // With the axis 1, ONNX Runtime 1.26 joins it with a MatMul that then rounds its input too.
-        if (!computesInIntegers_ && !plan_.isForTensorRt && dims.size() == 2 && axis == 1)
-            axis = -1;
+        if (!followsScheme_ && !plan_.isForTensorRt && dims.size() == 2 && axis == 1) axis = -1;
         return add("DequantizeLinear",
                    {local(isTurned ? turnedCodes() : codes(), dims), local(scales(), {channels()}),
                     local(byteZeroPoints(), {channels()})},
@@ -260,7 +259,7 @@ private:
     /// A weight that is also read as it lies is stored once, and turned when the model is loaded.
     ValueId turnedCodes() {
         const auto turns = [this](const WeightUse& use) {
-            return use.isProduct() && (use.isTransposed || (computesInIntegers_ && use.axis == 0));
+            return use.isProduct() && (use.isTransposed || (followsScheme_ && use.axis == 0));
         };
         return !weight_->isShared && std::ranges::all_of(weight_->uses, turns)
                    ? stored("turned", transposed(rounded_->codes, {1, 0}))
@@ -348,7 +347,7 @@ private:
     /// Of the weight that is being written.
     const FloatWeight* weight_ = nullptr;
     const QuantizedWeight* rounded_ = nullptr;
-    bool computesInIntegers_ = false;
+    bool followsScheme_ = false;
     std::map<std::string, ValueId> stored_;
     std::map<int, Value> restored_;
 

@@ -81,7 +81,7 @@ Rule fixReshapeTarget() {
 
 Rule joinTransposes() {
     using namespace pattern;
-    return {"join-transposes", "Make one Transpose of two",
+    return {"join-transposes", "Merge two consecutive Transposes",
             op({"Transpose"}, {op({"Transpose"}, {any("source")}).usedOnce().as("inner")}),
             [](Rewriter& rewriter, const Match& match) {
                 const Numbers first = rewriter.permutationOf(match.node("inner"));
@@ -110,7 +110,7 @@ Rule joinCasts() {
 Rule joinReshapes() {
     using namespace pattern;
     const std::vector<std::string_view> reshapes{"Reshape", "Flatten", "Squeeze", "Unsqueeze"};
-    return {"join-reshapes", "Skip a change of shape that another follows",
+    return {"join-reshapes", "Merge consecutive Reshape, Flatten, Squeeze and Unsqueeze nodes",
             op(reshapes, {op(reshapes, {any("source")})}),
             [](Rewriter& rewriter, const Match& match) {
                 const Node node = match.root;
@@ -127,14 +127,14 @@ Rule joinReshapes() {
 
 Rule joinUnsqueezes() {
     using namespace pattern;
-    return {"join-unsqueezes", "Make one Unsqueeze of two",
+    return {"join-unsqueezes", "Merge two consecutive Unsqueezes",
             op({"Unsqueeze"}, {op({"Unsqueeze"}, {any("source")}).usedOnce().as("inner")}),
             joinTwoUnsqueezes};
 }
 
 Rule castLikeToCast() {
     using namespace pattern;
-    return {"cast-like-to-cast", "Make a Cast of a CastLike whose type is known",
+    return {"cast-like-to-cast", "Replace a CastLike with a Cast when the type is known",
             op({"CastLike"}, {any("input"), any("like")}),
             [](Rewriter& rewriter, const Match& match) {
                 const std::int32_t type = rewriter.of(match["like"]).type.code;

@@ -173,7 +173,7 @@ Rule fuseChannelConstant() {
 Rule fuseGemm() {
     using namespace pattern;
     return {
-        "fuse-gemm", "Make a Gemm of a MatMul of two matrices and the Add of a bias",
+        "fuse-gemm", "Fuse a 2-D MatMul and a bias Add into a Gemm",
         op({"Add"}, {op({"MatMul"}, {any("input"), constant("weights")}).usedOnce().as("product"),
                      constant("bias")})
             .inAnyOrder(),

@@ -135,7 +135,7 @@ Rule takeKnownBranch() {
 Rule absorbOutputCopy() {
     using namespace pattern;
     return {"absorb-output-copy",
-            "Have a node make the output that an Identity only copies its result to",
+            "Remove an Identity that only copies a node's result to an output",
             op({"Identity"}, {any("copied")}), [](Rewriter& rewriter, const Match& match) {
                 const Value copied = match["copied"];
                 const Value result = match.root.output();

@@ -70,7 +70,7 @@ void simplify(PassContext& context, const Arguments& arguments) {
     const std::size_t weightInputs =
         context.model().proto->graph().input_size() - inputsOf(context.model()).size();
     if (weightInputs > 0)
-        context.note(cat("Not taken for constants, since they can be fed: ",
+        context.note(cat("Not treated as constants, since they can be overridden at run time: ",
                          countOf(weightInputs, "initializer"),
                          " listed as inputs. Remove them from the inputs to simplify further."));
     if (context.graph() == source) context.note("There was nothing to simplify.");
