@@ -109,6 +109,10 @@ int runCheck(const CheckArguments& arguments) {
         printJson(report);
     } else {
         printResult(findingsText(findings));
+        if (findings.empty() && !arguments.scan)
+            printMessage(
+                "note: The weights' values were not read. --scan looks for NaN and infinity in "
+                "them.");
         if (version) printResult(cat("\n", kTensorRtBasis, "\n"));
         for (const std::string& note : command.notes) printResult(note + "\n");
         if (!command.text.empty()) printResult(command.text + "\n");

@@ -1,6 +1,7 @@
 #include "app/command_line.h"
 
 #include "app/options.h"
+#include "app/usage_errors.h"
 #include "core/base/text.h"
 
 namespace onnxscope::cli {
@@ -58,9 +59,8 @@ int runCommandLine(int argc, char** argv) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {
         const auto chosen = app.get_subcommands();
-        throw Error(
-            ErrorKind::BadOption, printable(error.what()),
-            cat("See “onnxscope ", chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help”."));
+        throw usageError(error, chosen.empty() ? app : *chosen[0],
+                         std::span(argv, argc).subspan(1));
     }
 
     if (app.get_subcommands().empty()) return openWindow();

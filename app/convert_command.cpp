@@ -71,6 +71,20 @@ std::string changeText(const Change& change) {
     return out;
 }
 
+std::string refusalText(const OutputCheck& check, const ConvertArguments& arguments) {
+    const bool canCalibrate =
+        (arguments.passes.contains("fp16") || arguments.passes.contains("bf16")) &&
+        !arguments.passes.contains("calibration");
+    return cat("Nothing was written, because the check did not pass.",
+               check.differs() && check.intermediateCount == 0
+                   ? " --intermediates finds the node where the models diverge."
+                   : "",
+               check.differs() && canCalibrate
+                   ? " --calibration FOLDER keeps the nodes that need it in float32."
+                   : "",
+               "\n");
+}
+
 int runConvert(const ModelArguments& source, const ConvertArguments& arguments,
                SaveArguments save) {
     requireFileTarget(save);
@@ -115,7 +129,9 @@ int runConvert(const ModelArguments& source, const ConvertArguments& arguments,
     } else {
         for (const std::string& note : summary.notes) printMessage("note: " + note);
         printAfterSave(cat(changeText(change), quantization ? layersText(*quantization) : "", "\n",
-                           check ? checkText(*check) + "\n" : "", summaryText(summary, save)),
+                           check ? checkText(*check) + "\n" : "",
+                           check && !check->isSame() ? refusalText(*check, arguments)
+                                                     : summaryText(summary, save)),
                        summary, save);
     }
     return check ? exitStatusOf(*check) : kExitDone;

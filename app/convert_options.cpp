@@ -148,9 +148,9 @@ void settleConvertOptions(const CLI::App& command, ConvertArguments& arguments,
     }
     arguments.pipeline = pipelineOf(arguments.passes);
     if (arguments.pipeline.empty())
-        throw Error(
-            ErrorKind::BadOption, "No conversion or edit was given.",
-            "See “onnxscope convert --help”. To save a model as it is, use split or merge.");
+        throw Error(ErrorKind::BadOption, "No conversion or edit was given.",
+                    "Say what to change, such as --simplify or --fp16. To save a model as it is, "
+                    "use split or merge.");
     arguments.layout = askedLayout(command, save);
 }
 

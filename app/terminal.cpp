@@ -33,7 +33,7 @@ std::string adviceFor(const Error& error) {
     const auto with = [&error](std::string_view hint) { return cat(error.remedy(), " ", hint); };
     if (!error.commandHint().empty()) return with(error.commandHint());
     switch (error.kind()) {
-        case ErrorKind::TargetExists: return with("--force replaces it.");
+        case ErrorKind::TargetExists: return with("Pass --force to allow that.");
         case ErrorKind::DataUnavailable: return with("See --data-dir DIR and --locate NAME=FILE.");
         case ErrorKind::TooLargeForOneFile: return with("See “onnxscope split --help”.");
         default: return error.remedy();

@@ -132,6 +132,15 @@ std::string verdictOn(const RankingGroup& group) {
     return cat(text, noiseClause(group), ".", limit);
 }
 
+std::string caveatOn(const RankingGroup& group) {
+    const RankedVariant& best = group.rows[0];
+    constexpr double kShortSeconds = 0.05;
+    return contendersOf(group.rows).size() > 1 && best.median() < kShortSeconds &&
+                   best.timed.bytesWritten < 16 * kMiB
+               ? " The model is so small that the fixed cost of each file decides these times."
+               : "";
+}
+
 }  // namespace
 
 std::string RankedVariant::shownLabel() const {
@@ -190,7 +199,9 @@ Ranking rankTimings(std::span<const TimingRecord> records, std::string_view base
         if (ranking.isRanked) rank(group.rows, baseline);
     }
     if (!ranking.groups.empty())
-        ranking.verdict = ranking.isRanked ? verdictOn(ranking.groups[0]) : kUnrankedVerdict;
+        ranking.verdict = ranking.isRanked
+                              ? verdictOn(ranking.groups[0]) + caveatOn(ranking.groups[0])
+                              : kUnrankedVerdict;
     return ranking;
 }
 

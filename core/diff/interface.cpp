@@ -161,8 +161,8 @@ std::vector<std::string> harmlessChanges(const Matching& matching) {
         return matching.partner(0, node) && matching.partner(0, node).label() != node.label();
     });
     if (renamed > 0)
-        lines.push_back(cat(countOf(renamed, "node"),
-                            renamed == 1 ? " has another name." : " have other names."));
+        lines.push_back(
+            cat(countOf(renamed, "node"), renamed == 1 ? " was renamed." : " were renamed."));
     return lines;
 }
 

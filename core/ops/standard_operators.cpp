@@ -37,7 +37,7 @@ void addStandardTraits(FactTable& table) {
          "ReduceSum ReduceSumSquare STFT Sinh Tan");
     mark({Deciding},
          "ArgMax ArgMin Ceil Floor Hardmax Log MelWeightMatrix Mod NonMaxSuppression NonZero Range "
-         "Round Sign TopK Unique");
+         "ReduceLogSum Round Sign TopK Unique");
     mark({Sampling}, "GridSample MaxRoiPool Resize RoiAlign Upsample");
     mark({Delicate},
          "GlobalLpPool InstanceNormalization LRN LogSoftmax LpNormalization LpPool "

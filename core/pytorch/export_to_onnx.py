@@ -323,7 +323,9 @@ def find_axes(wanted: list[dict[str, Any]], example: Example, *namings: list[str
         name = entry["name"] or re.sub(r"\W", "_", f"{names[0][index]}_dim{axis}")
         if sizes.setdefault(name, shape[axis]) != shape[axis]:
             cause = f"“{name}” is both {sizes[name]} and {shape[axis]} in the example."
-            raise RefusalError(cause, "Give axes the same name only if their sizes are always equal.")
+            raise RefusalError(
+                cause, "Give axes the same name only if their sizes are always equal."
+            )
         axes[index][axis] = name
     return axes
 

@@ -143,6 +143,14 @@ std::string Evidence::weaknessOf(std::size_t output) const {
     return {};
 }
 
+bool Evidence::isToleranceTooWide(std::size_t output) const {
+    const double error = check_.outputs[output].absolute;
+    const Interval range = spreads_[output].range;
+    // Far below the tolerance, it is rounding, however flat the output is.
+    return check_.outputs[output].verdict == Verdict::Same && range.low < range.high &&
+           error > (range.high - range.low) / 4 && error > check_.tolerance.absolute / 100;
+}
+
 std::size_t Evidence::shortfall() const {
     auto count = static_cast<std::size_t>(std::ranges::count(hasRun_[0], false) +
                                           std::ranges::count(hasRun_[1], false));
@@ -156,7 +164,11 @@ OutputCheck Evidence::conclude() const {
     OutputCheck check = check_;
     std::map<std::string, std::vector<std::string>> weak;
     for (std::size_t i = 0; i < spreads_.size(); ++i) {
-        const std::string weakness = weaknessOf(i);
+        std::string weakness = weaknessOf(i);
+        if (weakness.empty() && isToleranceTooWide(i))
+            weakness =
+                "within the tolerance, but wrong by over a quarter of the range of the values. "
+                "Compare with a smaller tolerance";
         if (weakness.empty()) continue;
         weak[weakness].push_back(check.outputs[i].name);
         if (check.outputs[i].elements == 0) check.outputs[i].verdict = Verdict::Uncompared;

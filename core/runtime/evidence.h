@@ -52,6 +52,8 @@ private:
     void addIntermediates(const Observation& observation);
     /// Part of a sentence, or empty if the output has shown enough.
     std::string weaknessOf(std::size_t output) const;
+    /// As for the probabilities of many classes, which all lie within the tolerance of each other.
+    bool isToleranceTooWide(std::size_t output) const;
 
     const CheckRequest* request_;
     OutputCheck check_;

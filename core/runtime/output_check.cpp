@@ -8,6 +8,7 @@
 #include "core/base/os/system.h"
 #include "core/base/text.h"
 #include "core/runtime/check_request.h"
+#include "core/runtime/given_input.h"
 #include "core/runtime/half_rounding.h"
 #include "core/runtime/half_types.h"
 #include "core/runtime/runner.h"
@@ -107,8 +108,9 @@ std::map<std::string, std::vector<ModelInput::Axis>> sizesForFirst(const Model& 
         const auto misfit = [&] {
             return couldNotCompare(
                 ErrorKind::BadOption,
-                cat("No shape of the input ", quote(input.name), " fits both models."),
-                "They cannot be compared, so leave out the check.");
+                cat("No shape of the input ", quote(input.name), " fits both models: one takes ",
+                    declarationOf(old), ", and the other ", declarationOf(input), "."),
+                "Only models that accept the same inputs can be compared.");
         };
         if (!old.hasShape || !input.hasShape) continue;
         if (old.axes.size() != input.axes.size()) throw misfit();

@@ -26,7 +26,8 @@ std::string availableProvider(std::string_view wanted) {
     throw Error(ErrorKind::BadOption,
                 cat("This ONNX Runtime has no execution provider ", quote(wanted), ". It has ",
                     join(names, ", "), "."),
-                "Choose a library that was built with it.");
+                "Choose a build of ONNX Runtime that has it.")
+        .withCommandHint("--runtime FILE loads one.");
 }
 
 /// Some providers have a structure for their settings, with functions of its own.

@@ -122,7 +122,7 @@ void foldRow(Array& row, const ModelInput& input, const Binding& sizes) {
                     cat("The input ", quote(input.name), " takes ", declarationOf(input),
                         ", and is given ", countOf(count, "value"), "."),
                     cat("Give it ", open == kNone ? "" : "a multiple of ", formatCount(fixed),
-                        ", or one for all."));
+                        " values, or one value to fill the whole input."));
     if (open != kNone && !fills && fixed > 0)
         shaped.dims[open] = static_cast<std::int64_t>(count / fixed);
     row.dims = shaped.dims;

@@ -158,6 +158,18 @@ def test_nothing_compared_is_not_the_same(compare, onnxscope, write, tmp_path):
     assert compare(never, never)["uncovered"] == ["“y” was the same value in every element."]
 
 
+def test_a_tolerance_as_wide_as_the_output_proves_little(compare, write):
+    scaled = "k = Constant<value_float = %s>() t = Tanh(x) m = Mul(t, k) y = Add(m, one)"
+    one = "one = Constant<value_float = 1.0>() "
+    first, flipped, close = (
+        write(f"{name}.onnx", one + scaled % factor)
+        for name, factor in [("a", "0.004"), ("b", "-0.004"), ("c", "0.0041")]
+    )
+    [gap] = compare(first, flipped, "--atol=0.01")["uncovered"]
+    assert "“y” was within the tolerance, but wrong by over a quarter" in gap
+    assert compare(first, close, "--atol=0.01")["uncovered"] == []
+
+
 BRANCH = """%s y = If(c) <then_branch = t () => (float[?,?] a) { %s },
                           else_branch = e () => (float[?,?] b) { b = Neg(x) }>"""
 CONDITIONS = {

@@ -47,14 +47,14 @@ def test_converting_over_the_source(onnxscope, chain):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        ([], "No pass"),
+        ([], "No conversion"),
         (["--convert-io"], "Add --fp16"),
         (["--fp16", "--merge", "--per-tensor"], "--merge"),
         (["--dim=batch=1:2:3"], "range"),
         (["--input-shape=v0=1xx3"], "not a shape"),
         (["--opset=99"], "from 7"),
         (["--rename=v0"], "OLD=NEW"),
-        (["--fp16", "--check-outputs", "--atol=nan"], "not a number"),
+        (["--fp16", "--check-outputs", "--atol=nan"], "not a non-negative number"),
     ],
 )
 def test_refusals(onnxscope, chain, tmp_path, flags, words):
@@ -80,6 +80,6 @@ def test_a_result_that_differs_is_not_written(onnxscope, write, tmp_path):
 def test_an_extracted_part_is_checked_against_its_own_value(onnxscope, write, tmp_path):
     source = write("a.onnx", "h = Neg(x) y = Relu(h)")
     arguments = ["convert", source, "-o", tmp_path / "out.onnx", "--check-outputs"]
-    assert "no input of the whole" in onnxscope.refusal(*arguments, "--extract-from=h")
+    assert "not an input of the original" in onnxscope.refusal(*arguments, "--extract-from=h")
     report = json.loads(onnxscope(*arguments, "--extract-to=h", "--json").stdout)
     assert [output["name"] for output in report["check"]["outputs"]] == ["h"]

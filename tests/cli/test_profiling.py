@@ -222,8 +222,8 @@ def test_a_profile_from_trtexec(profile, write, tmp_path, layer, nodes):
     [
         ('[{"name": "a", "averageMs": 1', "cut short"),
         ('{"a": 1}', "no times"),
-        ('[{"name": 3}]', "no profile"),
-        ("[" * 100_000, "no profile"),
+        ('[{"name": 3}]', "not a profile"),
+        ("[" * 100_000, "not a profile"),
         ('[{"name": "elsewhere", "averageMs": 1}]', "Nothing in"),
     ],
     ids=range(5),

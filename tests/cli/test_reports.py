@@ -72,6 +72,15 @@ def test_bad_input_names_its_cause(onnxscope, tmp_path, command):
 
 def test_usage_errors_exit_2(onnxscope, sample):
     assert "--output is required" in onnxscope.refusal("split", sample)
+    for typed, meant in {
+        "-fp16": "--fp16",
+        "--simplfy": "--simplify",
+        "--Opst=9": "--opset",
+    }.items():
+        assert f"Did you mean {meant}?" in onnxscope.refusal("convert", sample, "-o", "x", typed)
+    assert "--tensorrt must be followed by VERSION" in onnxscope.refusal(
+        "check", sample, "--tensorrt"
+    )
     assert "--nope" in onnxscope.refusal("info", sample, "--nope")
     assert "subcommand first" in onnxscope.refusal(sample, "info", sample)
     assert "--per-tensor" in onnxscope("split", "--help").stdout

@@ -141,7 +141,7 @@ private slots:
         const FolderContent cache = contentOf(blobs);
         const std::string meaning = meaningOf(target_);
         VERIFY_CONTAINS(notesOf(resave(target_, target_, replacing({.alignment = 4096}))),
-                        "Links that become files");
+                        "links are replaced by regular files");
         QVERIFY(contentOf(blobs) == cache);
         QCOMPARE(meaningOf(target_), meaning);
         QVERIFY(!fs::is_symlink(target_) && !fs::is_symlink(out_ / "m.onnx.data"));

@@ -278,6 +278,17 @@ def test_what_is_repaired_when_two_were_traced(convert, nodes):
     require_each_sample(convert(traced(nodes, 3, "2,6,4"), "--dynamic-batch", "--check-outputs"))
 
 
+@pytest.mark.parametrize("batch", ["1", "5", "batch", "n"])
+def test_a_flatten_with_the_old_size_is_refused_behind_an_open_batch(convert, refusal, batch):
+    def model(target):
+        return parsed(f"""g (float[batch,2,4] x) => (float[a,b] y) {{
+            s = Constant<value_ints=[{target}]>() y = Reshape(x, s) }}""")
+
+    assert "has the old size" in refusal(model("-1,8"), f"--input-shape=x={batch},2,8")
+    assert "old size" not in convert(model("-1,8"), f"--input-shape=x={batch},2,4").notes
+    assert "old size" not in convert(model("0,-1"), f"--input-shape=x={batch},2,8").notes
+
+
 def test_a_sequence_may_come_before_the_batch(convert):
     model = traced('s, y = LSTM<hidden_size = 2>(x, w, r, "", "", state)', 3, "5,1,4")
     for flag in ("--dynamic-batch", "--input-shape=x=5x3x4"):
@@ -300,7 +311,7 @@ def test_the_check_admits_what_another_batch_or_size_kept_from_it(convert, onnxs
         return " ".join(json.loads(done.stdout)["uncovered"])
 
     assert gaps() == ""
-    assert "values in between were not compared" in gaps("--intermediates")
+    assert "Intermediate values were not compared" in gaps("--intermediates")
     assert "the others of a file were not compared" in gaps("--input=x.npy")
     flags = ["--input-shape=x=4,width", "--check-outputs", f"--input={tmp_path / 'x.npy'}"]
     [gap] = convert(onnx.load(tmp_path / "4.onnx"), *flags).report["check"]["uncovered"]
@@ -309,7 +320,7 @@ def test_the_check_admits_what_another_batch_or_size_kept_from_it(convert, onnxs
 
 def test_sizes_that_stay_inside_are_named(convert):
     model = traced("[cut] y = Slice(x, zero, two, one)", 3, "1,2,4")
-    assert "drop what is new: “cut”" in convert(model, "--input-shape=x=1x5x4").notes
+    assert "drop the added elements: “cut”" in convert(model, "--input-shape=x=1x5x4").notes
     model = parsed(
         "g (float[n,2,4] x) => (float[1,?,2] y) { [head] y = Reshape(x, s) }",
         s=np.array([1, -1, 2]),

@@ -164,7 +164,7 @@ def test_inserting_for_a_user_in_a_subgraph(convert, steps, user, expected):
     "words, message",
     [
         (["act", "beta", "1"], "It has alpha"),
-        (["act", "alpha", "big"], "no number"),
+        (["act", "alpha", "big"], "not a number"),
         (["act", "alpha", "0,5"], "takes one number"),
         (["act", "alpha", "1e60"], "cannot hold"),
         (["gone", "alpha", "1"], "no node “gone”"),
@@ -411,7 +411,7 @@ def test_pictures_that_cannot_be(refusal, convert):
     grey = parsed("g (float[1,1,8,8] x) => (float[1,1,8,8] y) { y = Neg(x) }")
     assert "has 3 numbers" in refusal(grey, "--image-input", "x", "--mean", "1,2,3")
     assert "zero" in refusal(grey, "--image-input", "x", "--std", "0")
-    assert "no picture" in refusal(chain(), "--image-input", "x")
+    assert "not an image" in refusal(chain(), "--image-input", "x")
     assert "--image-input" in refusal(grey, "--mean", "1", "--simplify")
     assert "by 255" in convert(grey, "--image-input", "x", "--std", "0.5").notes
 

@@ -170,6 +170,8 @@ FLOWS = {
     "dot product": f'd = Einsum<equation = "bi,bi->b">(h, h) v = Unsqueeze(d, last) {NORMALISED}',
     "inverse root": "p = Mul(h, h) v = ReduceMean(p, last) i = Pow(v, half) n = Mul(h, i)",
     "filter bank": "p = Mul(h, h) m = MatMul(p, bank) n = Log(m)",
+    "log of a sum": "t = Tanh(h) u = Mul(t, twenty) s = Softmax(u) "
+    "n = ReduceLogSum<noop_with_empty_axes=1>(s)",
     "log of a share": "t = Tanh(h) u = Mul(t, twenty) s = Softmax(u) n = Log(s)",
     "fourier features": "a = MatMul(x, bank) n = Cos(a)",
     "fed mask": "t = Tanh(h) m = Mul(x, x2) a = Add(t, m) n = Softmax(a)",

@@ -166,7 +166,7 @@ def test_parameters_and_bits(onnxscope, tmp_path):
     refusal = onnxscope.refusal(
         "tensors", tmp_path / "m.onnx", "--export", "i2", "--dequantize", "-o", tmp_path / "w.npy"
     )
-    assert "no quantized weight" in refusal
+    assert "not a quantized weight" in refusal
 
 
 def test_a_tree_ensembles_attributes_are_its_weights(onnxscope, tmp_path):

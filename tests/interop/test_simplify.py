@@ -146,7 +146,7 @@ def test_what_is_not_understood_or_can_be_fed_is_kept(convert):
     model.graph.node.add(op_type="Relu", input=["x"], output=["dead"])
     result = convert(model, "--simplify")
     assert result.nodes == list(model.graph.node[:3])
-    assert "can be fed" in result.notes
+    assert "can be overridden" in result.notes
     assert "Neg" not in convert(model, "--simplify", "--remove-initializer-inputs").operators
 
 

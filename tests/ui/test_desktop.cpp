@@ -170,6 +170,10 @@ private slots:
         QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
                           list->visualItemRect(disabled).center());
         QVERIFY(commands.isVisible());
+        retype(commands, "command", "fp16");
+        QVERIFY(!list->findItems("Convert…", Qt::MatchExactly).at(0)->isHidden());
+        retype(commands, "command", "no such words");
+        QVERIFY(!list->isVisible());
         retype(commands, "command", "HELP");
         QTest::keyClick(field, Qt::Key_Down);
         QTest::keyClick(field, Qt::Key_Return);

@@ -305,7 +305,7 @@ private slots:
         showTab(page, 2);
         click(page, "Read a profile…");
         chooseFile(driver, driver.folder / "p.json");
-        driver.waitForText("25.0% of it could not be placed");
+        driver.waitForText("25.0% of it could not be attributed");
         QCOMPARE(cellOf(page, "times", 0, 2), "3.00 ms");
         QCOMPARE(cellOf(page, "times", 1, 0), "Not attributed to a node");
         QTRY_VERIFY(page.navigator().overlay() != nullptr);

@@ -73,7 +73,8 @@ void TradeoffChart::rebuild() {
         if (point.error > 0) errors.expand(std::max(point.error, kLeast));
     }
     floor_ = errors.lower;
-    const double margin = std::max(sizes.size() * 0.04, sizes.upper * 0.005);
+    // Wide enough for the ticks to differ in three digits.
+    const double margin = std::max(sizes.size() * 0.04, sizes.upper * 0.03);
     xAxis->setRange(sizes.lower - margin, sizes.upper + margin);
     yAxis->setRange(std::min(floor_ / 1.6, errors.upper / 10), errors.upper * 1.6);
 

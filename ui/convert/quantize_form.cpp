@@ -87,8 +87,9 @@ QuantizeForm::QuantizeForm(const Document& document)
         if (isOn) offerSchemes();
     });
     connect(schemes_, &QButtonGroup::idToggled, this, &QuantizeForm::showState);
-    for (const QLineEdit* field : {folder_, allowedError_})
-        connect(field, &QLineEdit::textChanged, this, &QuantizeForm::showState);
+    connect(schemes_, &QButtonGroup::idClicked, this, [this] { isSchemeChosen_ = true; });
+    connect(folder_, &QLineEdit::textChanged, this, &QuantizeForm::suggestScheme);
+    connect(allowedError_, &QLineEdit::textChanged, this, &QuantizeForm::showState);
     for (const QComboBox* box : {calibrating_, blockSize_})
         connect(box, &QComboBox::currentIndexChanged, this, &QuantizeForm::showState);
     offerSchemes();
@@ -99,7 +100,14 @@ void QuantizeForm::offerSchemes() {
     blockSize_->addItems(isForTensorRt() ? QStringList{"64", "128"}
                                          : QStringList{"16", "32", "64", "128", "256"});
     blockSize_->setCurrentText(QString::number(usualBlockSize(isForTensorRt())));
-    schemes_->button(aims_->checkedId() == kFasterOnCpu && !hasSamples() ? 1 : 0)->setChecked(true);
+    isSchemeChosen_ = false;
+    suggestScheme();
+}
+
+void QuantizeForm::suggestScheme() {
+    if (!isSchemeChosen_)
+        schemes_->button(aims_->checkedId() == kFasterOnCpu && !hasSamples() ? 1 : 0)
+            ->setChecked(true);
     showState();
 }
 

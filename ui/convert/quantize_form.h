@@ -31,6 +31,8 @@ signals:
 
 private:
     void offerSchemes();
+    /// Until the user chooses one, it follows the aim and the samples.
+    void suggestScheme();
     void showState();
     bool isForTensorRt() const;
     std::int64_t blockSize() const;
@@ -46,6 +48,7 @@ private:
     QLineEdit* allowedError_;
     QComboBox* calibrating_;
     QComboBox* blockSize_;
+    bool isSchemeChosen_ = false;
 };
 
 }  // namespace onnxscope::ui

@@ -40,8 +40,13 @@ void DiffPage::start() {
     message_->setActions({});
     runner_.start([request = request_](const Job& job) { return makeDiff(request, job); },
                   [this](const Outcome<DiffResultPtr>& outcome) {
-                      if (outcome.value)
-                          return setCurrentIndex(addWidget(createViews(*outcome.value)));
+                      if (outcome.value) {
+                          QWidget* views = createViews(*outcome.value);
+                          setCurrentIndex(addWidget(views));
+                          // Else the Find box gets the keyboard, and its help covers the graph.
+                          if (isVisible()) views->setFocus();
+                          return;
+                      }
                       outcome.error ? message_->setText(toQt(outcome.error->cause()),
                                                         toQt(outcome.error->remedy()))
                                     : message_->setText(tr("The comparison was cancelled."));
@@ -107,7 +112,9 @@ QWidget* DiffPage::createViews(const DiffResultPtr& result) {
     column->setContentsMargins({});
     column->addWidget(tabs);
     lower->setMinimumHeight(7 * kSpaceXL);
-    return splitter("diff", Qt::Vertical, graphs, lower, 62);
+    QWidget* views = splitter("diff", Qt::Vertical, graphs, lower, 62);
+    views->setFocusProxy(graphs);
+    return views;
 }
 
 }  // namespace onnxscope::ui

@@ -31,6 +31,7 @@ TwinGraphs::TwinGraphs(DiffResultPtr result) : result_(std::move(result)) {
     setChildrenCollapsible(false);
     for (const std::size_t side : {0, 1}) addWidget(createTwin(side));
     setSizes({10'000, 10'000});
+    setFocusProxy(&sides_[1].pane->view());
     for (const std::size_t side : {0, 1}) document(side).showOnly(result_->snapshots[side]);
 }
 

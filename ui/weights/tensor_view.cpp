@@ -43,6 +43,30 @@ public:
     }
 };
 
+/// Says "external" where too little of the file's name would show.
+class StoredDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        QStyleOptionViewItem unlimited = option;
+        unlimited.rect.setWidth(QWIDGETSIZE_MAX);
+        return QStyledItemDelegate::sizeHint(unlimited, index);
+    }
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        constexpr int kNarrowestName = 110;
+        QStyledItemDelegate::initStyleOption(option, index);
+        const auto& rows = static_cast<const TensorTableModel&>(*index.model());
+        const int tensor = rows.rowAt(index.row()).tensor;
+        const int width = option->rect.width();
+        if (tensor != kNone && rows.cells().model->tensors[tensor].isExternal() &&
+            width < std::min(kNarrowestName, option->fontMetrics.horizontalAdvance(option->text)))
+            option->text = TensorView::tr("external");
+    }
+};
+
 /// Indents a name by its depth, with an arrow before that of a group.
 class NameDelegate : public QStyledItemDelegate {
 public:
@@ -104,6 +128,7 @@ TensorView::TensorView(Document& document, TensorTableModel& rows, bool isBrief)
     new FocusRing(this);
     setItemDelegateForColumn(Column::Name, new NameDelegate(this));
     setItemDelegateForColumn(Column::Share, new ShareDelegate(this));
+    setItemDelegateForColumn(Column::Stored, new StoredDelegate(this));
     setSelectionBehavior(SelectRows);
     setSelectionMode(ExtendedSelection);
     setHorizontalScrollMode(ScrollPerPixel);

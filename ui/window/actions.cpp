@@ -51,9 +51,10 @@ public:
         QAction* saveAs = addForModel(menu, tr("Save &As…"), "Ctrl+Shift+S",
                                       [window](DocumentPage&) { window->saveCurrent({}); });
         onToolBar(saveAs, "save", tr("Save As"));
-        onToolBar(addForModelOrFolder(menu, tr("Split Weights into &External Data…"), "Ctrl+E",
-                                      SaveLayout::ExternalData),
-                  "split", tr("Split"));
+        QAction* split = addForModelOrFolder(menu, tr("Split Weights into &External Data…"),
+                                             "Ctrl+E", SaveLayout::ExternalData);
+        split->setWhatsThis(tr("shards, safetensors, large model"));
+        onToolBar(split, "split", tr("Split"));
         onToolBar(addForModelOrFolder(menu, tr("&Merge into One File…"), "Ctrl+M",
                                       SaveLayout::SingleFile),
                   "merge", tr("Merge"));
@@ -65,17 +66,24 @@ public:
     QMenu* createToolsMenu() {
         MainWindow* window = window_;
         auto* menu = new QMenu(tr("&Tools"), window);
-        onToolBar(addForModel(menu, tr("&Convert…"), "Ctrl+R",
-                              [](DocumentPage& page) { page.convert(); }),
-                  "convert", tr("Convert"));
-        addForModel(menu, tr("&Quantize…"), "Ctrl+Shift+R",
-                    [](DocumentPage& page) { page.quantize(); });
+        QAction* convert = addForModel(menu, tr("&Convert…"), "Ctrl+R",
+                                       [](DocumentPage& page) { page.convert(); });
+        convert->setWhatsThis(
+            tr("simplify, optimize, optimise, fuse, half precision, float16, fp16, "
+               "bfloat16, bf16, opset, dynamic batch, input shape"));
+        onToolBar(convert, "convert", tr("Convert"));
+        addForModel(menu, tr("&Quantize…"), "Ctrl+Shift+R", [](DocumentPage& page) {
+            page.quantize();
+        })->setWhatsThis(tr("int8, int4, calibrate, quantization, shrink, compress"));
         QAction* run = addForModel(menu, tr("&Run the Model"), "Ctrl+Return",
                                    [](DocumentPage& page) { page.run(); });
         run->setShortcuts({run->shortcut(), QKeySequence("Ctrl+Enter")});
+        run->setWhatsThis(tr("inference, outputs, activations, NaN, overflow"));
         addCompareMenu(menu->addMenu(tr("Compare &With")));
         menu->addSeparator();
-        add(menu, tr("Compare &Saves…"), "Ctrl+B", [window] { window->compareSaves(); });
+        add(menu, tr("Compare &Saves…"), "Ctrl+B", [window] {
+            window->compareSaves();
+        })->setWhatsThis(tr("benchmark, timings, speed"));
         return menu;
     }
 
@@ -84,16 +92,19 @@ public:
         QMenu* menu = window->menuBar()->addMenu(tr("&View"));
         toolBar_->addSeparator();
         addViewChoice(menu, DocumentPage::View::Graph, tr("&Graph"), "Alt+1", "graph");
-        addViewChoice(menu, DocumentPage::View::Weights, tr("&Weights"), "Alt+2", "weights");
+        addViewChoice(menu, DocumentPage::View::Weights, tr("&Weights"), "Alt+2", "weights")
+            ->setWhatsThis(tr("tensors, initializers, statistics, histogram, duplicates"));
         QAction* findings =
             addViewChoice(menu, DocumentPage::View::Findings, tr("Fi&ndings"), "Alt+3", "findings");
+        findings->setWhatsThis(tr("check, validate, problems, errors, TensorRT, trtexec, NaN"));
         QObject::connect(window, &MainWindow::currentChanged, findings,
                          [window, findings] { showCount(*findings, window->currentPage()); });
         // Wide enough for a count, which arrives while the user may be aiming at the next button.
         findings->setIconText(tr("Findings %1").arg(100));
         QWidget* button = toolBar_->widgetForAction(findings);
         button->setMinimumWidth(button->sizeHint().width());
-        addViewChoice(menu, DocumentPage::View::Run, tr("&Run"), "Alt+4", "run");
+        addViewChoice(menu, DocumentPage::View::Run, tr("&Run"), "Alt+4", "run")
+            ->setWhatsThis(tr("profile, latency, benchmark, inputs"));
         toolBar_->addSeparator();
         onToolBar(add(menu, tr("&Timings"), "Ctrl+T", [window] { window->showTimings(); }),
                   "timings", tr("Timings"));
@@ -234,11 +245,12 @@ private:
             addForModel(menu, tr("The &Saved File"), "Ctrl+Shift+C", [compare](DocumentPage& page) {
                 compare(&page, {.snapshot = page.document().snapshot(), .isAsLoaded = true});
             });
-        addForModel(menu, tr("Another &File…"), "", [compare](DocumentPage& page) {
+        QAction* other = addForModel(menu, tr("Another &File…"), "", [compare](DocumentPage& page) {
             askForPath(&page, tr("The earlier model"), page.document().path().parent_path(),
                        tr("Models (*.onnx);;All files (*)"),
                        [compare, &page](const Path& file) { compare(&page, {file}); });
         });
+        for (QAction* action : {changes, other}) action->setWhatsThis(tr("differences, changes"));
         QObject::connect(window, &MainWindow::currentChanged, menu, [window, changes] {
             changes->setEnabled(window->currentPage() != nullptr &&
                                 window->currentPage()->document().isModified());

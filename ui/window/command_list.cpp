@@ -7,13 +7,17 @@
 #include <QMainWindow>
 #include <QMenuBar>
 #include <QRegularExpression>
+#include <QStackedWidget>
 
 #include "ui/theme/theme.h"
 #include "ui/widgets/figure_table.h"
+#include "ui/widgets/message_page.h"
 
 namespace onnxscope::ui {
 
 namespace {
+
+constexpr int kKeywordsRole = Qt::UserRole;
 
 QString withoutMnemonic(QString text) {
     return text.replace(QRegularExpression("&(.)"), "\\1");
@@ -22,7 +26,10 @@ QString withoutMnemonic(QString text) {
 }  // namespace
 
 CommandList::CommandList(QMainWindow& window)
-    : QDialog(&window), field_(new QLineEdit), list_(figureTable(tr("Commands"), {{}, {}, {}})) {
+    : QDialog(&window),
+      field_(new QLineEdit),
+      pages_(new QStackedWidget),
+      list_(figureTable(tr("Commands"), {{}, {}, {}})) {
     setWindowTitle(tr("Find a command"));
     setAttribute(Qt::WA_DeleteOnClose);
     field_->setObjectName("command");
@@ -40,7 +47,11 @@ CommandList::CommandList(QMainWindow& window)
     column->setContentsMargins(kSpaceL, kSpaceL, kSpaceL, kSpaceL);
     column->setSpacing(kSpaceM);
     column->addWidget(field_);
-    column->addWidget(list_);
+    column->addWidget(pages_);
+    auto* empty = new MessagePage;
+    empty->setText(tr("No command matches."), tr("Try fewer or other words."));
+    pages_->addWidget(list_);
+    pages_->addWidget(empty);
     connect(field_, &QLineEdit::textChanged, this, &CommandList::filter);
     connect(field_, &QLineEdit::returnPressed, this, [this] { run(list_->currentItem()); });
     connect(list_, &QTreeWidget::itemClicked, this, &CommandList::run);
@@ -63,6 +74,7 @@ void CommandList::addMenu(const Place& place, std::deque<Place>& later) {
         QTreeWidgetItem* row =
             addFigures(*list_, {action->isChecked() ? text + " ✓" : text, path,
                                 action->shortcut().toString(QKeySequence::NativeText)});
+        row->setData(0, kKeywordsRole, action->whatsThis());
         row->setDisabled(!isEnabled || !action->isEnabled());
         for (const int column : {1, 2})
             row->setForeground(column, row->isDisabled() ? theme().faint : theme().muted);
@@ -72,16 +84,24 @@ void CommandList::addMenu(const Place& place, std::deque<Place>& later) {
 
 void CommandList::filter() {
     const QStringList words = field_->text().split(' ', Qt::SkipEmptyParts);
-    QTreeWidgetItem* first = nullptr;
+    const auto matches = [&words](const QString& text) {
+        return std::ranges::all_of(words, [&text](const QString& word) {
+            return text.contains(word, Qt::CaseInsensitive);
+        });
+    };
+    QTreeWidgetItem* byName = nullptr;
+    QTreeWidgetItem* byKeyword = nullptr;
+    bool showsAny = false;
     for (int i = 0; i < list_->topLevelItemCount(); ++i) {
         QTreeWidgetItem* row = list_->topLevelItem(i);
-        const QString text = row->text(0) + ' ' + row->text(1);
-        row->setHidden(!std::ranges::all_of(words, [&text](const QString& word) {
-            return text.contains(word, Qt::CaseInsensitive);
-        }));
+        const QString name = row->text(0) + ' ' + row->text(1);
+        row->setHidden(!matches(name + ' ' + row->data(0, kKeywordsRole).toString()));
+        showsAny = showsAny || !row->isHidden();
+        QTreeWidgetItem*& first = matches(name) ? byName : byKeyword;
         if (first == nullptr && !row->isHidden() && !row->isDisabled()) first = row;
     }
-    list_->setCurrentItem(first);
+    list_->setCurrentItem(byName != nullptr ? byName : byKeyword);
+    pages_->setCurrentIndex(showsAny ? 0 : 1);
 }
 
 void CommandList::run(QTreeWidgetItem* row) {

@@ -6,6 +6,7 @@
 #include <QPointer>
 
 class QLineEdit;
+class QStackedWidget;
 class QMainWindow;
 class QMenu;
 class QTreeWidget;
@@ -35,6 +36,7 @@ private:
     void run(QTreeWidgetItem* row);
 
     QLineEdit* field_;
+    QStackedWidget* pages_;
     QTreeWidget* list_;
     /// By the rows.
     std::vector<QPointer<QAction>> actions_;

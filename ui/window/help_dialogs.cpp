@@ -105,7 +105,8 @@ AboutDialog::AboutDialog(QWidget& window) : QDialog(&window) {
         tr("Built with Qt %1, QCustomPlot, ONNX, ONNX Runtime, protobuf, Abseil, CLI11, "
            "nlohmann-json and "
            "xxHash. Because of QCustomPlot, this program is distributed under the "
-           "GNU General Public License, version 3 or later, with no warranty. The notices are "
+           "GNU General Public License, version 3 or later, with no warranty. The notices and the "
+           "manual are "
            "installed in share/doc/onnxscope.")
             .arg(qVersion()),
         "muted"));

@@ -52,6 +52,29 @@ bool restoresOldSizes(const Shapes& before, const Shapes& after, const Numbers& 
     });
 }
 
+/// For the dimensions that were open, under their old and their new names. Giving one a size is no
+/// change to the model, and with numbers for them the real changes can be followed.
+Binding sizesForOpenDimensions(const Model& model, const InputShapes& shapes) {
+    constexpr std::int64_t kSomeBatch = 3;
+    constexpr std::int64_t kSomeLength = 96;
+    Binding sizes;
+    for (const bool takesGiven : {true, false}) {
+        for (const ModelInput& input : inputsOf(model)) {
+            const auto given = shapes.find(input.name);
+            const auto& axes = given != shapes.end() && given->second.size() == input.axes.size()
+                                   ? given->second
+                                   : input.axes;
+            for (std::size_t i = 0; i < axes.size(); ++i) {
+                const std::string& old = input.axes[i].symbol;
+                if (old.empty() || axes[i].symbol.empty() != takesGiven) continue;
+                sizes.emplace(old, takesGiven ? axes[i].size : i == 0 ? kSomeBatch : kSomeLength);
+                if (!takesGiven) sizes.emplace(axes[i].symbol, sizes.at(old));
+            }
+        }
+    }
+    return sizes;
+}
+
 }  // namespace
 
 void noteFixedBatch(PassContext& context, const Binding& sizes) {
@@ -69,10 +92,11 @@ void noteFixedBatch(PassContext& context, const Binding& sizes) {
 }
 
 void resizeInputs(PassContext& context, const InputShapes& shapes) {
+    const Binding sizes = sizesForOpenDimensions(context.model(), shapes);
     // A change of declarations leaves the ids as they are.
-    const ShapesPtr before = context.shapes(ShapeSource::Proof);
+    const ShapesPtr before = shapesAt(context.shapes(ShapeSource::Proof), sizes, context.job);
     setInputShapes(context, shapes);
-    const ShapesPtr after = context.shapes(ShapeSource::Proof);
+    const ShapesPtr after = shapesAt(context.shapes(ShapeSource::Proof), sizes, context.job);
     std::vector<std::string> resizes;
     std::vector<std::string> reshapes;
     std::vector<std::string> slices;

@@ -92,7 +92,7 @@ void convertOpset(PassContext& context, int target) {
     context.adopt(edited);
     requireSameShapes(*shapes, *context.shapes(ShapeSource::Proof), edited.provenance);
     if (source != target)
-        context.note(cat("Converted from opset ", source, " to ", target, ", which concerned ",
+        context.note(cat("Converted from opset ", source, " to ", target, ", which affected ",
                          countOf(count, "node"), "."));
     for (auto& [sentence, labels] : writer.caveats) {
         labels.erase(std::ranges::unique(labels).begin(), labels.end());

@@ -268,9 +268,10 @@ private:
         for (const auto& [labels, size] : {std::pair(&flow_.magnitudes.huge, "large"),
                                            std::pair(&flow_.magnitudes.tiny, "small")}) {
             if (!labels->empty())
-                notes.push_back(cat("Too ", size, " for ", type,
-                                    ", so the nodes that depend on their magnitude stay float32: ",
-                                    quoteSome(*labels), "."));
+                notes.push_back(
+                    cat("Too ", size, " for ", type,
+                        ", and kept in float32 with any nodes that depend on their magnitude: ",
+                        quoteSome(*labels), "."));
         }
         if (vanished_ > 0)
             notes.push_back(cat(countOf(vanished_, "value"),
