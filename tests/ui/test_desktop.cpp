@@ -1,4 +1,5 @@
 #include <QAccessible>
+#include <QFileDialog>
 #include <QLineEdit>
 #include <QMenuBar>
 #include <QSettings>
@@ -14,6 +15,7 @@
 #include "ui/save/save_dialog.h"
 #include "ui/settings/settings.h"
 #include "ui/timings/compare_dialog.h"
+#include "ui/widgets/plain_text.h"
 #include "ui/window/command_list.h"
 #include "ui/window/help_dialogs.h"
 
@@ -178,6 +180,17 @@ private slots:
         QTest::keyClick(field, Qt::Key_Down);
         QTest::keyClick(field, Qt::Key_Return);
         driver.visible<ShortcutsDialog>();
+    }
+
+    void aTypedPathOpensAlsoInTheFolderThatIsShown() {
+        WindowDriver driver;
+        const Path model = writeModel(matMulChain(1, 4), driver.folder / "typed.onnx");
+        driver.openAndDraw(writeModel(matMulChain(1, 4), driver.folder / "first.onnx"));
+        driver.press(Qt::Key_O, Qt::ControlModifier);
+        auto& dialog = driver.visible<QFileDialog>();
+        waitUntil([&] { return dialog.isActiveWindow(); }, "the dialog");
+        retype(dialog, "fileNameEdit", pathText(model));
+        QCOMPARE(dialog.selectedFiles(), QStringList{pathText(model)});
     }
 
     void noTwoCommandsShareAShortcut() {

@@ -113,6 +113,20 @@ private slots:
         driver.waitForText("There is no file or folder");
     }
 
+    void samplesMakeInt8TheFasterSchemeUnlessAnotherWasChosen() {
+        WindowDriver driver;
+        openLayers(driver);
+        ConvertDialog& dialog = openPage(driver);
+        const auto* calibrated = dialog.findChild<QAbstractButton*>("scheme0");
+        click(dialog, "Faster on a CPU");
+        QVERIFY(!calibrated->isChecked());
+        retype(dialog, "samples", "/some/folder");
+        QVERIFY(calibrated->isChecked());
+        dialog.findChild<QAbstractButton*>("scheme1")->click();
+        retype(dialog, "samples", "/another/folder");
+        QVERIFY(!calibrated->isChecked());
+    }
+
     void aSwitchAndAPointChooseTheLayers() {
         WindowDriver driver;
         DocumentPage& page = openLayers(driver);

@@ -2,7 +2,6 @@
 
 #include <QBoxLayout>
 #include <QCheckBox>
-#include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
@@ -14,6 +13,7 @@
 #include "core/model/elements.h"
 #include "ui/run/sample_files.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/file_dialog.h"
 #include "ui/widgets/output_table.h"
 #include "ui/widgets/plain_text.h"
 
@@ -102,9 +102,8 @@ QLayout* OutputCheckPane::createOptions() {
 }
 
 void OutputCheckPane::chooseInputs() {
-    auto* dialog = new QFileDialog(this, tr("Input values"), pathText(source_->path.parent_path()),
-                                   sampleFileFilter());
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QFileDialog* dialog = fileDialog(this, tr("Input values"),
+                                     pathText(source_->path.parent_path()), sampleFileFilter());
     dialog->setFileMode(QFileDialog::ExistingFiles);
     connect(dialog, &QFileDialog::filesSelected, this, [this](const QStringList& names) {
         std::vector<Path> files;

@@ -1,8 +1,7 @@
 #include "ui/save/data_remedies.h"
 
-#include <QFileDialog>
-
 #include "core/base/text.h"
+#include "ui/widgets/file_dialog.h"
 #include "ui/widgets/plain_text.h"
 
 namespace onnxscope::ui {
@@ -42,9 +41,8 @@ std::vector<Action> remediesFor(const Model& model, const DataProblem& problem,
               withFile(options, file, *likely));
     }
     const auto locate = [=, folder = model.path.parent_path()] {
-        auto* dialog = new QFileDialog(
+        QFileDialog* dialog = fileDialog(
             parent, QObject::tr("Locate %1").arg(shownName(file.location)), pathText(folder));
-        dialog->setAttribute(Qt::WA_DeleteOnClose);
         dialog->setFileMode(QFileDialog::ExistingFile);
         QObject::connect(dialog, &QFileDialog::fileSelected, parent, [=](const QString& chosen) {
             reload(withFile(options, file, toPath(chosen)));

@@ -2,7 +2,6 @@
 
 #include <QBoxLayout>
 #include <QCheckBox>
-#include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
@@ -16,6 +15,7 @@
 #include "ui/save/save_preview.h"
 #include "ui/settings/settings.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/file_dialog.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/widgets/visible_folder.h"
 
@@ -140,10 +140,9 @@ void SaveDialog::restoreDefaults() {
 }
 
 void SaveDialog::browse() {
-    auto* dialog =
-        new QFileDialog(this, tr("Save as"), pathText(target()),
-                        tr("ONNX models (*.onnx);;Text forms (*.textproto *.json);;All files (*)"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QFileDialog* dialog =
+        fileDialog(this, tr("Save as"), pathText(target()),
+                   tr("ONNX models (*.onnx);;Text forms (*.textproto *.json);;All files (*)"));
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix("onnx");
     dialog->setOption(QFileDialog::DontConfirmOverwrite);  // The preview asks, for every file.

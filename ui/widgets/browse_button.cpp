@@ -1,11 +1,11 @@
 #include "ui/widgets/browse_button.h"
 
 #include <QBoxLayout>
-#include <QFileDialog>
 #include <QLineEdit>
 #include <QPushButton>
 
 #include "ui/theme/theme.h"
+#include "ui/widgets/file_dialog.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/widgets/visible_folder.h"
 
@@ -13,8 +13,7 @@ namespace onnxscope::ui {
 
 void askForPath(QWidget* parent, const QString& title, const Path& start, const QString& filter,
                 const std::function<void(const Path&)>& chosen) {
-    auto* dialog = new QFileDialog(parent, title, pathText(visibleFolderFor(start)), filter);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QFileDialog* dialog = fileDialog(parent, title, pathText(visibleFolderFor(start)), filter);
     dialog->setFileMode(filter.isEmpty() ? QFileDialog::Directory : QFileDialog::ExistingFile);
     dialog->setOption(QFileDialog::ShowDirsOnly, filter.isEmpty());
     QObject::connect(dialog, &QFileDialog::fileSelected, parent,
@@ -27,8 +26,7 @@ QLayout* withBrowseButton(QWidget* control, QLineEdit* field, const QString& tit
     auto* button = new QPushButton(QPushButton::tr("Browse…"));
     button->setAutoDefault(false);
     QObject::connect(button, &QPushButton::clicked, field, [field, title, what] {
-        auto* dialog = new QFileDialog(field->window(), title, field->text());
-        dialog->setAttribute(Qt::WA_DeleteOnClose);
+        QFileDialog* dialog = fileDialog(field->window(), title, field->text());
         dialog->setFileMode(what == BrowseFor::Folder ? QFileDialog::Directory
                                                       : QFileDialog::ExistingFile);
         // A virtual environment's python is a link, and is only itself under that name.

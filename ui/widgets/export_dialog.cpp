@@ -1,11 +1,11 @@
 #include "ui/widgets/export_dialog.h"
 
-#include <QFileDialog>
 #include <QMessageBox>
 #include <QPushButton>
 
 #include "core/base/os/scratch_folder.h"
 #include "core/base/text.h"
+#include "ui/widgets/file_dialog.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/widgets/visible_folder.h"
 
@@ -39,9 +39,8 @@ void askExportTarget(QWidget* parent, const Path& suggestion,
     const Path start = ScratchFolder::isOne(suggestion.parent_path())
                            ? visibleFolderFor(suggestion.parent_path()) / suggestion.filename()
                            : suggestion;
-    auto* dialog =
-        new QFileDialog(parent, QFileDialog::tr("Export"), pathText(start), filters.join(";;"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QFileDialog* dialog =
+        fileDialog(parent, QFileDialog::tr("Export"), pathText(start), filters.join(";;"));
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     // A desktop's own dialog would ask about the name as typed, before it has its suffix.
     dialog->setOption(QFileDialog::DontConfirmOverwrite);

@@ -2,7 +2,6 @@
 
 #include <QBoxLayout>
 #include <QCloseEvent>
-#include <QFileDialog>
 #include <QMessageBox>
 #include <QPushButton>
 #include <QResource>
@@ -22,6 +21,7 @@
 #include "ui/settings/settings.h"
 #include "ui/timings/compare_dialog.h"
 #include "ui/timings/timings_page.h"
+#include "ui/widgets/file_dialog.h"
 #include "ui/widgets/notice.h"
 #include "ui/widgets/plain_text.h"
 #include "ui/widgets/reading_order.h"
@@ -211,8 +211,7 @@ void MainWindow::openUsers(DocumentPage* page) {
 }
 
 void MainWindow::browseForFolder() {
-    auto* dialog = new QFileDialog(this, tr("Open a folder of models"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QFileDialog* dialog = fileDialog(this, tr("Open a folder of models"));
     dialog->setFileMode(QFileDialog::Directory);
     connect(dialog, &QFileDialog::fileSelected, this,
             [this](const QString& name) { openAny(toPath(name)); });
@@ -244,10 +243,9 @@ void MainWindow::chooseModels(const QString& title, DropTarget use, bool fromPyT
                         tr("All files (*)")};
     if (fromPyTorch) filters.removeFirst();
     const std::vector<Path> recent = settings::recentFiles();
-    auto* dialog =
-        new QFileDialog(this, title, recent.empty() ? QString() : pathText(recent[0].parent_path()),
-                        filters.join(";;"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QFileDialog* dialog =
+        fileDialog(this, title, recent.empty() ? QString() : pathText(recent[0].parent_path()),
+                   filters.join(";;"));
     dialog->setFileMode(QFileDialog::ExistingFiles);
     connect(dialog, &QFileDialog::filesSelected, this, [this, use](const QStringList& names) {
         std::vector<Path> files;
