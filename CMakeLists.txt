@@ -24,6 +24,11 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
                     -Wno-missing-field-initializers)
 # GCC 12 reports an overlap that cannot happen in std::string's operator+.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# GCC collects its own garbage less often, which saves a tenth of its time.
+# Clang's tools, which read the exported commands, would not know the flag.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_EXPORT_COMPILE_COMMANDS AND NOT ONNXSCOPE_SANITIZERS)
+    add_compile_options(--param=ggc-min-heapsize=1048576)
+endif()
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${ONNXSCOPE_WARNINGS_AS_ERRORS})
 # Abseil names a hundred libraries, and loading each one costs start-up time.
 add_link_options(LINKER:--as-needed)
@@ -59,10 +64,18 @@ function(add_folders target)
     endforeach()
 endfunction()
 
+# For targets that spend their time in the core library, Qt or ONNX Runtime. They compile a quarter faster.
+function(optimise_lightly target)
+    if(NOT ONNXSCOPE_SANITIZERS)
+        target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+    endif()
+endfunction()
+
 add_subdirectory(core)
 if(ONNXSCOPE_BUILD_APP)
-    add_subdirectory(ui)
+    # The command line is the longest unit. Started last, it would leave the other cores idle.
     add_subdirectory(app)
+    add_subdirectory(ui)
 endif()
 if(ONNXSCOPE_INSTALL)
     add_subdirectory(installer)
