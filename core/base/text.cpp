@@ -63,6 +63,9 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 }
 
 std::string printable(std::string_view text, std::size_t maxCharacters) {
+    // Nearly every name is plain ASCII, and a table may ask for a hundred thousand.
+    if (text.size() <= maxCharacters && std::ranges::all_of(text, absl::ascii_isprint))
+        return std::string(text);
     std::string out;
     for (std::size_t count = 0; !text.empty(); ++count) {
         if (count == maxCharacters) return out + "…";

@@ -5,7 +5,6 @@ import json
 import string
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -65,20 +64,18 @@ def main() -> None:
     parser.add_argument("model", type=Path, help="ch_PP-OCRv4_rec_infer.onnx")
     parser.add_argument("keys", type=Path, help="ppocr_keys_v1.txt, its list of characters")
     options = parser.parse_args()
-    print("| Model | Lines read exactly | Size | Seconds to quantize |\n|---|--:|--:|--:|")
+    print("| Model | Lines read exactly | Size |\n|---|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        print(f"| float32 | {share_read(options.model, options.keys, scratch):.1%} | 100% | |")
+        print(f"| float32 | {share_read(options.model, options.keys, scratch):.1%} | 100% |")
         for seed in (1, 2, 3):
             target = scratch / f"{seed}.onnx"
             command: Command = [ONNXSCOPE, "convert", options.model, "-o", target, "--no-history"]
             lines = write_lines(scratch / f"lines{seed}", seed)
-            started = time.perf_counter()
             subprocess.check_output([*command, "--quantize", "int8", "--calibration", lines])
-            seconds = time.perf_counter() - started
             print(
                 f"| int8, calibration set {seed} | {share_read(target, options.keys, scratch):.1%} "
-                f"| {target.stat().st_size / options.model.stat().st_size:.0%} | {seconds:.0f} |",
+                f"| {target.stat().st_size / options.model.stat().st_size:.0%} |",
                 flush=True,
             )
 

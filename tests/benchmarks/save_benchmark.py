@@ -19,6 +19,10 @@ HERE = Path(__file__).resolve().parent
 FLOOR = "Direct copy"
 
 
+def written_by(pid: int) -> int:
+    return int(Path(f"/proc/{pid}/io").read_text().split("\nwrite_bytes:")[1].split()[0])
+
+
 class Bench:
     def __init__(self, folder: Path, repeat: int, copier: Path) -> None:
         self.folder = folder
@@ -104,27 +108,23 @@ class Bench:
         self.clear()
 
     def cancel(self) -> None:
-        """The time from Ctrl+C to the end of the process, late in a save of 25 GiB."""
+        """The time from Ctrl+C to the end of the process, during a save of 25 GiB."""
         source = write_model(self.folder / "model.onnx", 25, 16384)
         command = self.ours("split", source).command
-        self.target.parent.mkdir()
-        os.sync()
-        whole = Variant("", command)
-        whole.run()
-        print(f"\n| Cancelling 25 GiB, of {whole.seconds[0]:.0f} s | ms |\n|---|--:|")
-        for share in (0.1, 0.3, 0.5, 0.7, 0.8):
-            shutil.rmtree(self.target.parent)
+        print("\n| Cancelling 25 GiB | ms |\n|---|--:|")
+        for share in (0.1, 0.5, 0.9):
             self.target.parent.mkdir()
-            time.sleep(10)  # The last one's space is freed in the background.
             os.sync()
             with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-                time.sleep(share * whole.seconds[0])
+                while process.poll() is None and written_by(process.pid) < share * 25 * 2**30:
+                    time.sleep(0.05)
                 asked = time.perf_counter()
                 process.send_signal(signal.SIGINT)
                 if process.wait() == 0:
                     sys.exit("The save ended before it was cancelled.")
             print(f"| After {share:.0%} | {1000 * (time.perf_counter() - asked):.0f} |", flush=True)
-        self.target.parent.rmdir()
+            shutil.rmtree(self.target.parent)
+            time.sleep(10)  # Its space is freed in the background.
         self.clear()
 
     def shape(self, title: str, count: int, width: int, *peers: str) -> None:
