@@ -10,6 +10,7 @@ class QStackedWidget;
 class QMainWindow;
 class QMenu;
 class QTreeWidget;
+class QTreeWidgetItem;
 
 namespace onnxscope::ui {
 
