@@ -203,7 +203,7 @@ private:
 
     std::string whyNotParsed(Node node, TensorRtSupport support) const {
         if (!node.isStandard() || node.op().schema == nullptr)
-            return cat(" is no standard operator, so TensorRT ", version_.text(),
+            return cat(" is not a standard operator, so TensorRT ", version_.text(),
                        " may need a plugin for it.");
         const auto since = supportedSince(node.type());
         return cat(support == TensorRtSupport::No ? " is not supported by"

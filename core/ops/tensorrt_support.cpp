@@ -67,9 +67,9 @@ std::vector<TensorRtRestriction> allRestrictions() {
         constant("CumSum ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean "
                  "ReduceMin ReduceProd ReduceSum ReduceSumSquare Squeeze Unsqueeze",
                  1, "has axes that are no constant"),
-        constant("OneHot", 1, "has a depth that is no constant"),
-        constant("STFT", 1, "has a step that is no constant"),
-        constant("STFT", 2, "has a window that is no constant"),
+        constant("OneHot", 1, "has a depth that is not a constant"),
+        constant("STFT", 1, "has a step that is not a constant"),
+        constant("STFT", 2, "has a window that is not a constant"),
         {"STFT", RealInput, "has a complex input"},
         {"TopK", AttributeAmong, "leaves its result unsorted", "sorted", "1"},
         {.types = "TopK",

@@ -157,7 +157,7 @@ KernelTimes readKernelTimes(const Path& path, std::size_t warmUp, const Job& job
     } catch (const Json::parse_error&) {
         throw refusal("is not JSON, or is cut short");
     } catch (const Json::exception&) {
-        throw refusal("is no profile");
+        throw refusal("is not a profile");
     }
     KernelTimes times = events.finish(warmUp);
     // A model that is all constants runs without a kernel.

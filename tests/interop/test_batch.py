@@ -312,7 +312,7 @@ def test_the_check_admits_what_another_batch_or_size_kept_from_it(convert, onnxs
 
     assert gaps() == ""
     assert "Intermediate values were not compared" in gaps("--intermediates")
-    assert "the others of a file were not compared" in gaps("--input=x.npy")
+    assert "remaining samples in each file were not compared" in gaps("--input=x.npy")
     flags = ["--input-shape=x=4,width", "--check-outputs", f"--input={tmp_path / 'x.npy'}"]
     [gap] = convert(onnx.load(tmp_path / "4.onnx"), *flags).report["check"]["uncovered"]
     assert "not tried at other sizes" in gap

@@ -151,9 +151,10 @@ void askForValues(Document& document, int tensor, QWidget* parent) {
     const Tensor& stored = graph->model().tensors[tensor];
     const Value value = graph->find(ScopeId(stored.scope), stored.name);
     if (value.tensor() != tensor)
-        return document.report(EditDialog::tr("Nothing was changed."),
-                               {ErrorKind::BadOption, "That tensor is no initializer or Constant.",
-                                "Change it among its node's attributes."});
+        return document.report(
+            EditDialog::tr("Nothing was changed."),
+            {ErrorKind::BadOption, "That tensor is not an initializer or a Constant.",
+             "Change it among its node's attributes."});
     auto* dialog = new EditDialog(EditDialog::tr("Values of %1").arg(toQt(quote(stored.name))),
                                   document, parent);
     const QString what = toQt(cat(stored.type.name(), " ", formatDims(stored.dims)));

@@ -54,7 +54,7 @@ Connections connectionsOf(PassContext& context, const Shapes& second, const Argu
         if (std::ranges::count(inputs, input) == 0 || !connections.emplace(name, output).second)
             throw Error(
                 ErrorKind::BadOption,
-                cat(quote(name), " is no input of the second model, or is connected twice."),
+                cat(quote(name), " is not an input of the second model, or is connected twice."),
                 cat("Its inputs are ", namesText(inputs), "."));
         if (!canFeed(first->of(output), second.of(input)))
             throw Error(ErrorKind::BadOption,

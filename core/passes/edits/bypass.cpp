@@ -8,7 +8,7 @@ namespace onnxscope {
 
 namespace {
 
-/// The first input that is no constant, or else the first.
+/// The first input that is not a constant, or else the first.
 Value inputToPassOn(Node node) {
     const std::vector<Value> inputs = node.inputs();
     const auto flowing =
