@@ -112,7 +112,7 @@ class Bench:
         source = write_model(self.folder / "model.onnx", 25, 16384)
         command = self.ours("split", source).command
         print("\n| Cancelling 25 GiB | ms |\n|---|--:|")
-        for share in (0.1, 0.5, 0.9):
+        for share in (0.1, 0.5):
             self.target.parent.mkdir()
             os.sync()
             with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
